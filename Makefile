@@ -1,0 +1,61 @@
+VERSION := 0.1.0
+BUILD ?= build
+CLANG ?= clang
+PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
+CFLAGS ?= -O2 -g
+ifndef BPFTOOL
+BPFTOOL := $(or $(shell scripts/find-bpftool.sh),bpftool)
+endif
+
+LIBRARIES := libbpf libelf zlib libtraceevent
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(WERROR),-Werror)
+# Expanded late, since `make test` may be about to install the libraries.
+LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
+	-Isrc -Iinclude -isystem $(BUILD)/generated $(LIBRARY_CFLAGS) $(WARNINGS)
+BPF_FLAGS = -target bpf -O2 -g -Iinclude -Ivmlinux $(LIBRARY_CFLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+SOURCES := $(wildcard src/*/*.c)
+CORE_SOURCES := $(filter-out src/cli/%,$(SOURCES))
+GENERATED := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*.bpf.c)) \
+	$(patsubst data/%.txt,$(BUILD)/generated/%.inc,$(wildcard data/*.txt))
+objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
+
+.PHONY: all clean build-tools
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/gpusnoop
+
+build-tools:
+	@scripts/check-build-tools.sh '$(CLANG)' '$(BPFTOOL)' '$(PKG_CONFIG)'
+
+$(BUILD)/gpusnoop: $(call objects,plain,$(SOURCES))
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+
+$(BUILD)/plain/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile | build-tools
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -MD -MP -c $< -o $@
+
+# Linking drops the DWARF, which would otherwise be embedded too.
+$(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
+	@mkdir -p $(@D)
+	$(BPFTOOL) gen object $(BUILD)/bpf/$*.linked.o $<
+	$(BPFTOOL) gen skeleton $(BUILD)/bpf/$*.linked.o name $*_bpf >$@
+
+$(BUILD)/generated/%.inc: data/%.txt
+	@mkdir -p $(@D)
+	sed -e '/^#/d' -e '/^$$/d' -e 's/.*/"&",/' $< >$@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*/*.d)

@@ -1,0 +1,143 @@
+/* The `bpf` source: BTF tracepoints, reading the scheduler's own structures. */
+#ifndef GS_BPF_DRM_SCHED_BTF_H
+#define GS_BPF_DRM_SCHED_BTF_H
+
+#include "drm_sched_state.h"
+
+#define PANFROST_JD_REQ_FS 1
+#define PAN_JS 0x736a5f6e6170ULL /* "pan_js" */
+
+static __always_inline void read_job(struct job_record *record, const struct drm_sched_job *job)
+{
+	const struct drm_sched_fence *fence = job->s_fence;
+	const struct drm_gpu_scheduler *scheduler = job->sched;
+
+	SET_NUMBER(record, GS_SCHED_CONTEXT, fence->finished.context);
+	SET_NUMBER(record, GS_SCHED_SEQNO, fence->finished.seqno);
+	SET_TEXT(record, GS_SCHED_RING, scheduler->name);
+	if (bpf_core_field_exists(fence->drm_client_id))
+		SET_NUMBER(record, GS_SCHED_CLIENT, fence->drm_client_id);
+	if (bpf_core_field_exists(scheduler->dev))
+		SET_TEXT(record, GS_SCHED_DEVICE, BPF_CORE_READ(scheduler, dev, kobj.name));
+	if (bpf_core_type_exists(struct panfrost_job) &&
+	    *(const __u64 *)record->text[GS_SCHED_RING] == PAN_JS) {
+		const struct panfrost_job *outer = (const struct panfrost_job *)job;
+
+		SET_NUMBER(record, GS_SCHED_SLOT,
+			   !(BPF_CORE_READ(outer, requirements) & PANFROST_JD_REQ_FS));
+	}
+}
+
+static __always_inline int on_queue(const __u64 *arguments)
+{
+	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_QUEUE, 0);
+
+	read_job(&record, (const struct drm_sched_job *)arguments[0]);
+	job_queued(control, &record, true);
+	return 0;
+}
+
+static __always_inline int on_run(const __u64 *arguments)
+{
+	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_RUN, 0);
+	const struct drm_sched_job *job = (const struct drm_sched_job *)arguments[0];
+	const struct drm_gpu_scheduler *scheduler = job->sched;
+	struct gs_entity *entity;
+
+	read_job(&record, job);
+	SET_NUMBER(&record, GS_SCHED_SCHEDULER_HANDLE,
+		   handle_of(control, (__u64)BPF_CORE_READ(job, sched)));
+	if (bpf_core_field_exists(scheduler->credit_count))
+		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->credit_count.counter);
+	else if (bpf_core_field_exists(scheduler->hw_rq_count))
+		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->hw_rq_count.counter);
+	entity = entity_for(&record);
+	if (entity)
+		job_dispatched(entity, &record);
+	SEND(control, &record);
+	return 0;
+}
+
+static __always_inline bool restarting_after_reset(const struct drm_gpu_scheduler *scheduler)
+{
+	if (bpf_core_field_exists(scheduler->pause_submit))
+		return scheduler->pause_submit;
+	return (__u64)BPF_CORE_READ(scheduler, thread) != bpf_get_current_task();
+}
+
+static __always_inline int on_done(const __u64 *arguments)
+{
+	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, 0);
+	const struct drm_sched_fence *fence = (const struct drm_sched_fence *)arguments[0];
+	const struct dma_fence *hardware = fence->parent;
+	const __u64 scheduler = handle_of(control, (__u64)BPF_CORE_READ(fence, sched));
+
+	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->finished.context);
+	SET_NUMBER(&record, GS_SCHED_SEQNO, fence->finished.seqno);
+	SET_NUMBER(&record, GS_SCHED_SCHEDULER_HANDLE, scheduler);
+	if (hardware) {
+		/* The error has not been copied to the finished fence yet. */
+		SET_NUMBER(&record, GS_SCHED_ERRNO, (__u32)-hardware->error);
+		SET_NUMBER(&record, GS_SCHED_OUTCOME, GS_SCHED_SIGNALED);
+		engine_for(hardware->context, 0);
+	} else {
+		SET_NUMBER(&record, GS_SCHED_ERRNO, (__u32)-fence->finished.error);
+		SET_NUMBER(&record, GS_SCHED_OUTCOME,
+			   restarting_after_reset(fence->sched) ? GS_SCHED_ABANDONED :
+								  GS_SCHED_SKIPPED);
+	}
+	job_done(control, &record,
+		 bpf_map_lookup_elem(&gs_entities, &record.number[GS_SCHED_CONTEXT]),
+		 engine_for(scheduler, 0));
+	return 0;
+}
+
+static __always_inline int on_dependency(const __u64 *arguments)
+{
+	BEGIN_SCHED_RECORD(dependency_record, record, GS_SCHED_DEPENDENCY, 0);
+	const struct drm_sched_fence *waiter =
+		((const struct drm_sched_job *)arguments[0])->s_fence;
+	const struct dma_fence *fence = (const struct dma_fence *)arguments[1];
+
+	SET_NUMBER(&record, GS_SCHED_CONTEXT, waiter->finished.context);
+	SET_NUMBER(&record, GS_SCHED_SEQNO, waiter->finished.seqno);
+	SET_NUMBER(&record, GS_SCHED_ON_CONTEXT, fence->context);
+	SET_NUMBER(&record, GS_SCHED_ON_SEQNO, (__u32)fence->seqno);
+	dependency_seen(control, &record);
+	return 0;
+}
+
+#define BTF_PROGRAM(name, tracepoint, handler) \
+	SEC("tp_btf/" #tracepoint)             \
+	int name(const __u64 *arguments)       \
+	{                                      \
+		return handler(arguments);     \
+	}
+
+/* The names changed in 6.17; the arguments did not. */
+BTF_PROGRAM(gs_queue, drm_sched_job_queue, on_queue)
+BTF_PROGRAM(gs_run, drm_sched_job_run, on_run)
+BTF_PROGRAM(gs_done, drm_sched_job_done, on_done)
+BTF_PROGRAM(gs_dep, drm_sched_job_add_dep, on_dependency)
+BTF_PROGRAM(gs_old_queue, drm_sched_job, on_queue)
+BTF_PROGRAM(gs_old_run, drm_run_job, on_run)
+BTF_PROGRAM(gs_old_done, drm_sched_process_job, on_done)
+BTF_PROGRAM(gs_old_dep, drm_sched_job_wait_dep, on_dependency)
+
+SEC("tp_btf/dma_fence_signaled")
+int gs_signal(const __u64 *arguments)
+{
+	const struct dma_fence *fence = (const struct dma_fence *)arguments[0];
+
+	if (!fence->context)
+		return 0;
+	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
+
+	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->context);
+	SET_NUMBER(&record, GS_SCHED_SEQNO, (__u32)fence->seqno);
+	if (signal_is_news(fence->context, fence->seqno, record.head.time_ns))
+		SEND(control, &record);
+	return 0;
+}
+
+#endif

@@ -1,0 +1,225 @@
+/* What the scheduler's programs remember, to keep gs_contexts and to hold back needless events. */
+#ifndef GS_BPF_DRM_SCHED_STATE_H
+#define GS_BPF_DRM_SCHED_STATE_H
+
+#include "drm_sched.h"
+
+#include "common.h"
+#include "drm_sched_events.h"
+
+#define IN_FLIGHT 8 /* at least as many jobs as one entity can have on the hardware */
+#define ECANCELED 125
+
+RECORD_TYPE(job_record, GS_SCHED_JOB_NUMBERS, GS_SCHED_JOB_TEXTS);
+RECORD_TYPE(done_record, GS_SCHED_DONE_NUMBERS, 0);
+RECORD_TYPE(dependency_record, GS_SCHED_DEPENDENCY_NUMBERS, 0);
+RECORD_TYPE(fence_record, GS_SCHED_FENCE_NUMBERS, GS_SCHED_FENCE_TEXTS);
+
+#define BEGIN_SCHED_RECORD(type, name, event, idle_result) \
+	BEGIN_RECORD(type, name, GS_FAMILY_DRM_SCHED, event, idle_result)
+
+struct gs_dispatch {
+	__u64 time_ns;
+	__u32 seqno;
+	__u32 hardware_seqno;
+};
+
+struct gs_entity {
+	__u64 engine; /* key of gs_engines */
+	__u32 last_pid;
+	__u32 first_queued_seqno;
+	__u32 last_run_seqno;
+	__u32 slot_plus_one;
+	__u64 abandoned_ns;
+	struct gs_dispatch dispatches[IN_FLIGHT];
+};
+
+struct gs_engine {
+	__u64 free_ns;
+	__u32 first_seqno;
+	__u32 signaled_seqno;
+	__u64 nameless_jobs; /* a bit for each hardware seqno whose done will name no entity */
+};
+
+/* Keyed by finished-fence context. */
+LRU_MAP(gs_entities, __u64, struct gs_entity, GS_MAX_TRACKED_CONTEXTS);
+/* Keyed by hardware-fence context, and with BTF by scheduler handle too. */
+LRU_MAP(gs_engines, __u64, struct gs_engine, 4096);
+
+const volatile union gs_ring_name in_order_rings[GS_SCHED_MAX_RINGS];
+static const struct gs_entity new_entity;
+
+static __always_inline struct gs_context_account *account_of(__u64 context)
+{
+	const struct gs_context_key key = { .driver_id = context, .family = GS_FAMILY_DRM_SCHED };
+
+	return bpf_map_lookup_elem(&gs_contexts, &key);
+}
+
+static __always_inline bool runs_in_order(const struct job_record *record)
+{
+	const __u64 *name = (const __u64 *)record->text[GS_SCHED_RING];
+
+	for (int i = 0; i < GS_SCHED_MAX_RINGS; i++)
+		if (name[0] && name[0] == in_order_rings[i].words[0] &&
+		    name[1] == in_order_rings[i].words[1])
+			return true;
+	return false;
+}
+
+static __always_inline struct gs_entity *entity_for(const struct job_record *record)
+{
+	const struct gs_context_key key = { .driver_id = record->number[GS_SCHED_CONTEXT],
+					    .family = GS_FAMILY_DRM_SCHED };
+	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &key.driver_id);
+	struct gs_context_account account;
+
+	if (entity || !key.driver_id)
+		return entity;
+	__builtin_memset(&account, 0, sizeof(account));
+	account.busy_valid = runs_in_order(record);
+	bpf_map_update_elem(&gs_contexts, &key, &account, BPF_NOEXIST);
+	bpf_map_update_elem(&gs_entities, &key.driver_id, &new_entity, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&gs_entities, &key.driver_id);
+}
+
+static __always_inline struct gs_engine *engine_for(__u64 key, __u32 first_seqno)
+{
+	const struct gs_engine fresh = { .first_seqno = first_seqno };
+	struct gs_engine *engine = bpf_map_lookup_elem(&gs_engines, &key);
+
+	if (engine)
+		return engine;
+	bpf_map_update_elem(&gs_engines, &key, &fresh, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&gs_engines, &key);
+}
+
+static __always_inline void job_queued(struct gs_control *control, struct job_record *record,
+				       bool has_btf)
+{
+	struct gs_entity *entity = entity_for(record);
+	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
+
+	stamp_task(&record->head);
+	if (!entity || entity->last_pid != record->head.task.pid) {
+		char comm[GS_COMM_BYTES];
+
+		__builtin_memcpy(comm, record->head.task.comm, sizeof(comm));
+		if (has_btf)
+			send_process(control, &record->head, comm);
+		else
+			record->head.flags |= GS_RECORD_NEW_OWNER;
+		if (account && !account->pid) {
+			account->pid = record->head.task.pid;
+			__builtin_memcpy(account->comm, comm, sizeof(comm));
+		}
+	}
+	if (entity && account) {
+		entity->last_pid = record->head.task.pid;
+		if (!entity->first_queued_seqno)
+			entity->first_queued_seqno = record->number[GS_SCHED_SEQNO];
+		__sync_fetch_and_add(&account->submitted, 1);
+		__sync_fetch_and_add(&account->pending, 1);
+	}
+	SEND(control, record);
+}
+
+static __always_inline void job_dispatched(struct gs_entity *entity,
+					   const struct job_record *record)
+{
+	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+
+	entity->last_run_seqno = seqno;
+	entity->dispatches[seqno % IN_FLIGHT] =
+		(struct gs_dispatch){ .time_ns = record->head.time_ns, .seqno = seqno };
+}
+
+static __always_inline void job_left(const struct gs_entity *entity,
+				     struct gs_context_account *account, __u32 seqno)
+{
+	if (entity->first_queued_seqno && seqno >= entity->first_queued_seqno)
+		__sync_fetch_and_add(&account->pending, -1);
+}
+
+static __always_inline void job_done(struct gs_control *control, struct done_record *record,
+				     struct gs_entity *entity, struct gs_engine *engine)
+{
+	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
+	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+	const __u64 outcome = record->number[GS_SCHED_OUTCOME], now_ns = record->head.time_ns;
+	bool held_engine = outcome != GS_SCHED_SKIPPED;
+
+	if (entity && account) {
+		const struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
+
+		job_left(entity, account, seqno);
+		/* A reset drops the jobs behind the one that hung, unstarted. */
+		if (outcome == GS_SCHED_ABANDONED) {
+			held_engine = dispatch->time_ns >= entity->abandoned_ns;
+			entity->abandoned_ns = now_ns;
+		}
+		if (held_engine && dispatch->seqno == seqno) {
+			if (outcome != GS_SCHED_SIGNALED ||
+			    record->number[GS_SCHED_ERRNO] != ECANCELED)
+				__sync_fetch_and_add(&account->retired, 1);
+			if (!engine)
+				account->busy_valid = false;
+			else if (account->busy_valid)
+				__sync_fetch_and_add(&account->busy_ns,
+						     in_order_busy_ns(engine->free_ns,
+								      dispatch->time_ns, now_ns));
+		}
+	}
+	if (engine && held_engine)
+		engine->free_ns = now_ns;
+	SEND(control, record);
+}
+
+static __always_inline void dependency_seen(struct gs_control *control,
+					    struct dependency_record *record)
+{
+	const __u64 on = record->number[GS_SCHED_ON_CONTEXT],
+		    own = record->number[GS_SCHED_CONTEXT];
+
+	/* Context 0 is the always-signalled stub; a job never waits for its own entity. */
+	if (on && on != own && on + 1 != own)
+		SEND(control, record);
+}
+
+/*
+ * Most signals repeat what run and done say. The rest are news: a job killed while queued, the end
+ * of a job older than this trace, or a foreign fence that a job may wait for.
+ */
+static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now_ns)
+{
+	const __u64 finished_context = context + 1;
+	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	struct gs_engine *engine;
+
+	if (entity) {
+		struct gs_context_account *account;
+
+		if (seqno <= entity->last_run_seqno)
+			return false;
+		account = account_of(context);
+		if (account)
+			job_left(entity, account, seqno);
+		return true;
+	}
+	if (bpf_map_lookup_elem(&gs_entities, &finished_context))
+		return false;
+	engine = bpf_map_lookup_elem(&gs_engines, &context);
+	if (!engine)
+		return true;
+	engine->signaled_seqno = seqno;
+	if (engine->nameless_jobs & 1ULL << seqno % 64) {
+		engine->nameless_jobs &= ~(1ULL << seqno % 64);
+		engine->free_ns = now_ns;
+	}
+	if (seqno >= engine->first_seqno)
+		return false;
+	engine->free_ns = now_ns;
+	return true;
+}
+
+#endif

@@ -1,0 +1,276 @@
+/*
+ * The `bpf-tracefs` source: classic tracepoints. Before 6.17 their records name a job by pointer
+ * and no slot at all, so the dma_fence_init events just before queue and just after run fill in.
+ */
+#ifndef GS_BPF_DRM_SCHED_TRACEFS_H
+#define GS_BPF_DRM_SCHED_TRACEFS_H
+
+#include "drm_sched_state.h"
+
+#define DRM_SCHE 0x656863735f6d7264ULL /* how the driver name "drm_sched" begins */
+#define PANFROST 0x74736f72666e6170ULL /* how the timeline "panfrost-js-N" begins */
+#define PANFROST_SLOT_DIGIT 12
+
+struct gs_fence {
+	__u64 context;
+	__u64 seqno;
+};
+
+struct gs_thread {
+	struct gs_fence armed;	 /* the job that this thread is about to queue */
+	struct gs_fence running; /* the job that it is handing to the driver */
+};
+
+LRU_MAP(gs_threads, __u32, struct gs_thread, 4096);
+/* Keyed by fence handle, from queue to done. */
+LRU_MAP(gs_jobs, __u64, struct gs_fence, 16384);
+
+static __always_inline struct gs_thread *current_thread(void)
+{
+	const __u32 tid = (__u32)bpf_get_current_pid_tgid();
+	struct gs_thread *thread = bpf_map_lookup_elem(&gs_threads, &tid);
+	const struct gs_thread fresh = { 0 };
+
+	if (thread)
+		return thread;
+	bpf_map_update_elem(&gs_threads, &tid, &fresh, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&gs_threads, &tid);
+}
+
+#define SET_FENCE(record, fence)                                 \
+	(SET_NUMBER(record, GS_SCHED_CONTEXT, (fence)->context), \
+	 SET_NUMBER(record, GS_SCHED_SEQNO, (fence)->seqno))
+
+/* A handle changes with every job, so it goes out only when nothing better names the job. */
+#define DROP_NUMBER(record, index) ((record)->head.present &= ~GS_NUMBER_BIT(index))
+
+#define READ_JOB_RECORD(control, record, trace)                                        \
+	do {                                                                           \
+		COPY_FIELD(record, GS_SCHED_CONTEXT, trace, fence_context);            \
+		COPY_FIELD(record, GS_SCHED_SEQNO, trace, fence_seqno);                \
+		COPY_FIELD(record, GS_SCHED_CLIENT, trace, client_id);                 \
+		if (bpf_core_field_exists((trace)->fence)) {                           \
+			SET_NUMBER(record, GS_SCHED_FENCE_HANDLE,                      \
+				   handle_of(control, (__u64)(trace)->fence));         \
+			SET_NUMBER(record, GS_SCHED_ENTITY_HANDLE,                     \
+				   handle_of(control, (__u64)(trace)->entity));        \
+		}                                                                      \
+		if (bpf_core_field_exists((trace)->__data_loc_name))                   \
+			SET_TEXT(record, GS_SCHED_RING, DYNAMIC_STRING(trace, name));  \
+		else                                                                   \
+			SET_TEXT(record, GS_SCHED_RING, (trace)->name);                \
+		if (bpf_core_field_exists((trace)->__data_loc_dev))                    \
+			SET_TEXT(record, GS_SCHED_DEVICE, DYNAMIC_STRING(trace, dev)); \
+	} while (0)
+
+static __always_inline void classic_queue(struct gs_control *control, struct job_record *record)
+{
+	struct gs_thread *thread = current_thread();
+	const __u64 *handle = &record->number[GS_SCHED_FENCE_HANDLE];
+
+	if (*handle && thread && thread->armed.context) {
+		SET_FENCE(record, &thread->armed);
+		if (!bpf_map_update_elem(&gs_jobs, handle, &thread->armed, BPF_ANY))
+			DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
+		thread->armed.context = 0;
+	} else if (*handle) {
+		/* A killed job may have left this pointer behind. */
+		bpf_map_delete_elem(&gs_jobs, handle);
+	}
+	job_queued(control, record, false);
+}
+
+static __always_inline void classic_run(struct gs_control *control, struct job_record *record)
+{
+	const struct gs_fence *fence =
+		bpf_map_lookup_elem(&gs_jobs, &record->number[GS_SCHED_FENCE_HANDLE]);
+	struct gs_thread *thread = current_thread();
+	struct gs_entity *entity;
+
+	if (fence) {
+		SET_FENCE(record, fence);
+		DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
+	}
+	entity = entity_for(record);
+	if (entity)
+		job_dispatched(entity, record);
+	/* Until the slot is known, the decoder pairs this event with the next fence by thread. */
+	if (entity && entity->slot_plus_one)
+		SET_NUMBER(record, GS_SCHED_SLOT, entity->slot_plus_one - 1);
+	else
+		stamp_task(&record->head);
+	if (thread) {
+		thread->running.context = record->number[GS_SCHED_CONTEXT];
+		thread->running.seqno = entity ? record->number[GS_SCHED_SEQNO] : 1;
+	}
+	SEND(control, record);
+}
+
+static __always_inline void classic_done(struct gs_control *control, struct done_record *record)
+{
+	const __u64 context = record->number[GS_SCHED_CONTEXT];
+	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	struct gs_engine *engine =
+		entity ? bpf_map_lookup_elem(&gs_engines, &entity->engine) : NULL;
+	struct gs_thread *thread = current_thread();
+
+	if (entity && thread && thread->running.context == context &&
+	    thread->running.seqno == seqno) {
+		SET_NUMBER(record, GS_SCHED_OUTCOME, GS_SCHED_SKIPPED);
+		thread->running.seqno = 0;
+	} else if (entity && engine) {
+		const struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
+		const bool abandoned = dispatch->seqno == seqno &&
+				       dispatch->hardware_seqno > engine->signaled_seqno;
+
+		SET_NUMBER(record, GS_SCHED_OUTCOME,
+			   abandoned ? GS_SCHED_ABANDONED : GS_SCHED_SIGNALED);
+	}
+	job_done(control, record, entity, engine);
+}
+
+#define CLASSIC_JOB_PROGRAM(name, tracepoint, event, handler, index, field) \
+	SEC("tp/gpu_scheduler/" #tracepoint)                                \
+	int name(const struct trace_event_raw_##tracepoint *trace)          \
+	{                                                                   \
+		BEGIN_SCHED_RECORD(job_record, record, event, KEEP_EVENT);  \
+		READ_JOB_RECORD(control, &record, trace);                   \
+		COPY_FIELD(&record, index, trace, field);                   \
+		handler(control, &record);                                  \
+		return KEEP_EVENT;                                          \
+	}
+#define QUEUE_PROGRAM(name, tracepoint) \
+	CLASSIC_JOB_PROGRAM(name, tracepoint, GS_SCHED_QUEUE, classic_queue, GS_SCHED_JOB_ID, id)
+#define RUN_PROGRAM(name, tracepoint)                                                            \
+	CLASSIC_JOB_PROGRAM(name, tracepoint, GS_SCHED_RUN, classic_run, GS_SCHED_HARDWARE_JOBS, \
+			    hw_job_count)
+
+QUEUE_PROGRAM(gs_tp_queue, drm_sched_job_queue)
+QUEUE_PROGRAM(gs_tp_old_queue, drm_sched_job)
+RUN_PROGRAM(gs_tp_run, drm_sched_job_run)
+RUN_PROGRAM(gs_tp_old_run, drm_run_job)
+
+SEC("tp/gpu_scheduler/drm_sched_job_done")
+int gs_tp_done(const struct trace_event_raw_drm_sched_job_done *trace)
+{
+	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, KEEP_EVENT);
+
+	COPY_FIELD(&record, GS_SCHED_CONTEXT, trace, fence_context);
+	COPY_FIELD(&record, GS_SCHED_SEQNO, trace, fence_seqno);
+	classic_done(control, &record);
+	return KEEP_EVENT;
+}
+
+SEC("tp/gpu_scheduler/drm_sched_process_job")
+int gs_tp_old_done(const struct trace_event_raw_drm_sched_process_job *trace)
+{
+	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, KEEP_EVENT);
+	const __u64 handle = handle_of(control, (__u64)trace->fence);
+	const struct gs_fence *fence = bpf_map_lookup_elem(&gs_jobs, &handle);
+
+	if (fence) {
+		SET_FENCE(&record, fence);
+		bpf_map_delete_elem(&gs_jobs, &handle);
+	} else {
+		SET_NUMBER(&record, GS_SCHED_FENCE_HANDLE, handle);
+	}
+	classic_done(control, &record);
+	return KEEP_EVENT;
+}
+
+SEC("tp/gpu_scheduler/drm_sched_job_add_dep")
+int gs_tp_dep(const struct trace_event_raw_drm_sched_job_add_dep *trace)
+{
+	BEGIN_SCHED_RECORD(dependency_record, record, GS_SCHED_DEPENDENCY, KEEP_EVENT);
+
+	COPY_FIELD(&record, GS_SCHED_CONTEXT, trace, fence_context);
+	COPY_FIELD(&record, GS_SCHED_SEQNO, trace, fence_seqno);
+	COPY_FIELD(&record, GS_SCHED_ON_CONTEXT, trace, ctx);
+	COPY_FIELD(&record, GS_SCHED_ON_SEQNO, trace, seqno);
+	dependency_seen(control, &record);
+	return KEEP_EVENT;
+}
+
+SEC("tp/gpu_scheduler/drm_sched_job_wait_dep")
+int gs_tp_old_dep(const struct trace_event_raw_drm_sched_job_wait_dep *trace)
+{
+	BEGIN_SCHED_RECORD(dependency_record, record, GS_SCHED_DEPENDENCY, KEEP_EVENT);
+
+	COPY_FIELD(&record, GS_SCHED_WAITER_ID, trace, id);
+	COPY_FIELD(&record, GS_SCHED_ON_CONTEXT, trace, ctx);
+	COPY_FIELD(&record, GS_SCHED_ON_SEQNO, trace, seqno);
+	dependency_seen(control, &record);
+	return KEEP_EVENT;
+}
+
+#define READ_FENCE_RECORD(record, trace)                                                    \
+	do {                                                                                \
+		COPY_FIELD(record, GS_SCHED_CONTEXT, trace, context);                       \
+		COPY_FIELD(record, GS_SCHED_SEQNO, trace, seqno);                           \
+		SET_TEXT(record, GS_SCHED_FENCE_DRIVER, DYNAMIC_STRING(trace, driver));     \
+		SET_TEXT(record, GS_SCHED_FENCE_TIMELINE, DYNAMIC_STRING(trace, timeline)); \
+	} while (0)
+
+static __always_inline void hardware_fence_made(struct gs_control *control,
+						struct fence_record *record,
+						const struct gs_fence *job)
+{
+	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &job->context);
+	const char *timeline = record->text[GS_SCHED_FENCE_TIMELINE];
+	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+	struct gs_engine *engine = engine_for(record->number[GS_SCHED_CONTEXT], seqno);
+
+	if (engine && !entity)
+		engine->nameless_jobs |= 1ULL << seqno % 64;
+	if (!entity || !entity->engine) {
+		stamp_task(&record->head);
+		SEND(control, record);
+	}
+	if (!entity)
+		return;
+	entity->engine = record->number[GS_SCHED_CONTEXT];
+	entity->dispatches[job->seqno % IN_FLIGHT].hardware_seqno = seqno;
+	if (*(const __u64 *)timeline == PANFROST)
+		entity->slot_plus_one = timeline[PANFROST_SLOT_DIGIT] - '0' + 1;
+}
+
+SEC("tp/dma_fence/dma_fence_init")
+int gs_tp_fence(const struct trace_event_raw_dma_fence_init *trace)
+{
+	if (!READ_FIELD(trace, context))
+		return KEEP_EVENT;
+	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_INIT, KEEP_EVENT);
+	struct gs_thread *thread = current_thread();
+
+	if (!thread)
+		return KEEP_EVENT;
+	READ_FENCE_RECORD(&record, trace);
+	if (*(const __u64 *)record.text[GS_SCHED_FENCE_DRIVER] == DRM_SCHE) {
+		/* Of a job's two fences, the finished one is made last. */
+		thread->armed.context = record.number[GS_SCHED_CONTEXT];
+		thread->armed.seqno = record.number[GS_SCHED_SEQNO];
+	} else if (thread->running.seqno) {
+		hardware_fence_made(control, &record, &thread->running);
+		thread->running.seqno = 0;
+	}
+	return KEEP_EVENT;
+}
+
+SEC("tp/dma_fence/dma_fence_signaled")
+int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
+{
+	const __u64 context = READ_FIELD(trace, context);
+
+	if (!context)
+		return KEEP_EVENT;
+	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, KEEP_EVENT);
+
+	if (signal_is_news(context, READ_FIELD(trace, seqno), record.head.time_ns)) {
+		READ_FENCE_RECORD(&record, trace);
+		SEND(control, &record);
+	}
+	return KEEP_EVENT;
+}
+
+#endif

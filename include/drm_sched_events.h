@@ -1,0 +1,62 @@
+/* Events of the DRM scheduler family, and where each field sits in them. */
+#ifndef GS_DRM_SCHED_EVENTS_H
+#define GS_DRM_SCHED_EVENTS_H
+
+enum gs_sched_event {
+	GS_SCHED_QUEUE,
+	GS_SCHED_RUN,
+	GS_SCHED_DONE,
+	GS_SCHED_DEPENDENCY,
+	GS_SCHED_FENCE_INIT,
+	GS_SCHED_FENCE_SIGNAL,
+	GS_SCHED_EVENTS,
+};
+
+/* Every event opens with a fence: a job's finished fence, or the one that a fence event is about.
+ */
+enum { GS_SCHED_CONTEXT, GS_SCHED_SEQNO, GS_SCHED_FENCE_NUMBERS };
+
+/* Queue, run and done. A handle stands for a kernel pointer, and is reused as that is. */
+enum { GS_SCHED_FENCE_HANDLE = GS_SCHED_FENCE_NUMBERS, GS_SCHED_SCHEDULER_HANDLE };
+
+/* Queue and run. */
+enum {
+	GS_SCHED_ENTITY_HANDLE = GS_SCHED_SCHEDULER_HANDLE + 1,
+	GS_SCHED_JOB_ID,
+	GS_SCHED_CLIENT,
+	GS_SCHED_SLOT,
+	GS_SCHED_HARDWARE_JOBS,
+	GS_SCHED_JOB_NUMBERS,
+};
+enum { GS_SCHED_RING, GS_SCHED_DEVICE, GS_SCHED_JOB_TEXTS };
+
+/* Done. */
+enum { GS_SCHED_ERRNO = GS_SCHED_SCHEDULER_HANDLE + 1, GS_SCHED_OUTCOME, GS_SCHED_DONE_NUMBERS };
+
+/* Dependency. Old kernels name the waiting job by its id alone. */
+enum {
+	GS_SCHED_WAITER_ID = GS_SCHED_FENCE_NUMBERS,
+	GS_SCHED_ON_CONTEXT,
+	GS_SCHED_ON_SEQNO,
+	GS_SCHED_DEPENDENCY_NUMBERS,
+};
+
+/* Fence events. */
+enum { GS_SCHED_FENCE_DRIVER, GS_SCHED_FENCE_TIMELINE, GS_SCHED_FENCE_TEXTS };
+
+/* How a job came to be done. Captures store these values. */
+enum gs_sched_outcome {
+	GS_SCHED_SIGNALED = 0,	/* by its hardware fence */
+	GS_SCHED_SKIPPED = 1,	/* the driver never gave it to the hardware */
+	GS_SCHED_ABANDONED = 2, /* a reset took it off the hardware */
+};
+
+#define GS_SCHED_MAX_RINGS 8
+
+/* A ring that runs its jobs one at a time, in order. Sixteen bytes of its name, zero-padded. */
+union gs_ring_name {
+	char text[16];
+	unsigned long long words[2];
+};
+
+#endif

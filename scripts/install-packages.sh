@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# install-packages.sh GROUP...: on Debian 12, installs the packages of those groups that are
+# missing. On other systems it only lists what seems to be.
+set -euo pipefail
+
+# Each is PACKAGE:PROOF, a command or a header that shows it to be there.
+declare -A groups=(
+	[build]='gcc:gcc libc6-dev:stdio.h clang:clang bpftool:bpftool pkg-config:pkg-config
+		libbpf-dev:bpf/libbpf.h libelf-dev:libelf.h zlib1g-dev:zlib.h
+		libtraceevent-dev:traceevent/event-parse.h'
+	[rig]='python3:python3 qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
+		kmod:depmod pahole:pahole xz-utils:xz libdrm-dev:libdrm/drm.h apt:apt-get'
+	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node'
+	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck'
+)
+PATH=$PATH:/usr/sbin:/sbin
+is_debian_12=false
+grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release && grep -qs '^ID=debian' /etc/os-release &&
+	is_debian_12=true
+
+is_present() {
+	if $is_debian_12; then
+		[ "$(dpkg-query -W -f '${db:Status-Status}' "${1%:*}" 2>/dev/null)" = installed ]
+	else
+		command -v "${1#*:}" >/dev/null || [ -e "/usr/include/${1#*:}" ]
+	fi
+}
+
+missing=()
+for group in "$@"; do
+	for entry in ${groups[$group]}; do
+		is_present "$entry" || missing+=("${entry%:*}")
+	done
+done
+
+if ! $is_debian_12; then
+	[ ${#missing[@]} -gt 0 ] || exit 0
+	echo "This is not Debian 12, so nothing is installed for you. Missing, by Debian's names:" >&2
+	echo "  ${missing[*]}" >&2
+	exit 1
+fi
+
+as_root=()
+[ "$(id -u)" = 0 ] || as_root=(sudo)
+# The rig takes its mirror from apt's lists, so they must exist even if nothing is missing.
+if [ ${#missing[@]} -gt 0 ] || [ -z "$(apt-get indextargets)" ]; then
+	"${as_root[@]}" apt-get -qq update || echo "apt-get update failed in part; going on" >&2
+fi
+if [ ${#missing[@]} -gt 0 ]; then
+	echo "Installing with apt: ${missing[*]}"
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install -y --no-install-recommends "${missing[@]}" >/dev/null
+fi

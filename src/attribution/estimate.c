@@ -1,0 +1,63 @@
+#include "attribution/estimate.h"
+
+static struct gs_share share_of(const struct gs_shares *shares, size_t counter)
+{
+	return shares->counters ? shares->counters[counter] : (struct gs_share){ 0 };
+}
+
+static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
+{
+	return (struct gs_estimate){
+		.value = share.value,
+		.low = share.low,
+		.high = unbounded ? GS_UNKNOWN : share.high,
+		.method = !unbounded && share.low == share.high ? GS_EXACT : GS_TIME_SHARE,
+	};
+}
+
+struct gs_estimate gs_job_estimate(const struct gs_job *job, size_t counter)
+{
+	const struct gs_share share = share_of(&job->shares, counter);
+	const bool never_sampled = job->counts_unknown && !job->shares.counters;
+	struct gs_estimate estimate = estimate_of(share, job->shares.unbounded || never_sampled);
+
+	if (job->counts_unknown || (job->shares.unbounded && !share.high)) {
+		estimate.value = GS_UNKNOWN;
+		estimate.method = GS_NO_METHOD;
+	}
+	return estimate;
+}
+
+struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size_t count,
+					size_t counter)
+{
+	const struct gs_device *device = contexts[0]->device;
+	const struct gs_process *process = contexts[0]->owner.process;
+	struct gs_share sum = { 0 };
+	struct gs_device_total total;
+	uint64_t ownerless_high = 0;
+	bool unbounded = false;
+
+	if (!device->totals)
+		return (struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
+	for (size_t i = 0; i < count; i++) {
+		const struct gs_share share = share_of(&contexts[i]->shares, counter);
+
+		sum.value += share.value;
+		sum.low += share.low;
+		sum.high += share.high;
+		ownerless_high += contexts[i]->counted_without_owner ? share.high : 0;
+		unbounded |= contexts[i]->shares.unbounded;
+	}
+	/* A sample that only one process's contexts shared is that process's for certain. */
+	if (count > 1 && process) {
+		const struct gs_share own = share_of(&process->shares[device->id], counter);
+
+		sum.low = gs_max(sum.low, own.low);
+		sum.high = gs_min(sum.high, own.high + ownerless_high);
+	}
+	total = device->totals[counter];
+	sum.low = gs_less(sum.low, total.doubtful);
+	sum.high += total.unseen + total.doubtful;
+	return estimate_of(sum, unbounded);
+}

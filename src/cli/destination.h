@@ -1,0 +1,29 @@
+/* Where output goes. A file that is already there is kept until the run is known to work. */
+#ifndef GS_DESTINATION_H
+#define GS_DESTINATION_H
+
+#include <limits.h>
+
+#include "base/base.h"
+
+struct gs_destination {
+	FILE *file;
+	const char *name; /* for messages */
+	char path[PATH_MAX];
+	char draft_path[PATH_MAX + 16]; /* what is being written, until it takes the path's place */
+};
+
+enum gs_content {
+	GS_PLAIN_TEXT,
+	GS_BINARY, /* not for a terminal, and only for its owner to read */
+};
+
+int gs_destination_open(struct gs_destination *destination, const char *path,
+			enum gs_content content, struct gs_error *error);
+int gs_destination_commit(struct gs_destination *destination, struct gs_error *error);
+/* Commits if `result` is not -1, and discards the draft if it is. Gives the run's final result. */
+int gs_destination_close(struct gs_destination *destination, int result, struct gs_error *error);
+
+bool gs_same_file(int first, int second);
+
+#endif

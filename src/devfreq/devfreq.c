@@ -1,0 +1,117 @@
+#include "devfreq/devfreq.h"
+
+#include <string.h>
+
+#include "devfreq.skel.h"
+#include "devfreq_events.h"
+#include "source/system.h"
+
+#define FREQUENCY_FACT "frequency_hz"
+
+struct devfreq_decoder {
+	struct gs_decoder decoder;
+	struct gs_decoding *decoding;
+};
+
+struct devfreq_skeleton {
+	struct gs_bpf_skeleton skeleton;
+	struct devfreq_bpf *bpf;
+};
+
+static const struct gs_event_type events[GS_DEVFREQ_EVENTS] = {
+	{ .name = "devfreq.frequency",
+	  .family = GS_FAMILY_DEVFREQ,
+	  .id = GS_DEVFREQ_FREQUENCY,
+	  .numbers = { [GS_DEVFREQ_HZ] = { "hz", GS_FIELD_STEADY } },
+	  .texts = { [GS_DEVFREQ_DEVICE] = "device" } },
+};
+
+static const struct gs_tracepoint tracepoints[] = {
+	{ .system = "devfreq",
+	  .name = "devfreq_frequency",
+	  .event = GS_DEVFREQ_FREQUENCY,
+	  .keys = { { "dev_name=", GS_DEVFREQ_DEVICE, GS_WORD },
+		    { " freq=", GS_DEVFREQ_HZ, GS_DECIMAL } } },
+};
+
+void gs_devfreq_add_facts(struct gs_device_facts *facts)
+{
+	char text[32];
+
+	if (gs_read_file(text, sizeof(text), "/sys/class/devfreq/%s/cur_freq", facts->bus_name) > 0)
+		gs_facts_add(facts, FREQUENCY_FACT, strtoull(text, NULL, 10));
+}
+
+static void emit_frequency(struct gs_timeline *timeline, const struct gs_gpu *gpu, uint64_t hz)
+{
+	if (hz != GS_UNKNOWN)
+		gs_timeline_gauge(timeline, &(struct gs_gauge){ gpu->device, GS_GAUGE_FREQUENCY_HZ,
+								timeline->now_ns, hz });
+}
+
+static bool is_named(const struct gs_gpu *gpu, const char *name)
+{
+	if (gpu->facts.bus_name[0])
+		return !strcmp(gpu->facts.bus_name, name);
+	/* Old text traces name no device; device trees call the node "gpu". */
+	return strstr(name, ".gpu") || !strcmp(name, gpu->driver->name);
+}
+
+static void decode(struct gs_decoder *decoder, const struct gs_event *event)
+{
+	struct gs_decoding *decoding =
+		GS_CONTAINER_OF(decoder, struct devfreq_decoder, decoder)->decoding;
+
+	for (size_t i = 0; i < decoding->gpu_count; i++)
+		if (is_named(&decoding->gpus[i], gs_event_text(event, GS_DEVFREQ_DEVICE)))
+			emit_frequency(decoding->timeline, &decoding->gpus[i],
+				       gs_event_number(event, GS_DEVFREQ_HZ));
+}
+
+static void destroy_decoder(struct gs_decoder *decoder)
+{
+	free(GS_CONTAINER_OF(decoder, struct devfreq_decoder, decoder));
+}
+
+static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
+{
+	struct devfreq_decoder *self = GS_NEW(struct devfreq_decoder);
+
+	*self = (struct devfreq_decoder){ { decode, destroy_decoder }, decoding };
+	for (size_t i = 0; i < decoding->gpu_count; i++)
+		emit_frequency(decoding->timeline, &decoding->gpus[i],
+			       gs_facts_get(&decoding->gpus[i].facts, FREQUENCY_FACT));
+	return &self->decoder;
+}
+
+static void destroy_skeleton(struct gs_bpf_skeleton *skeleton)
+{
+	struct devfreq_skeleton *self =
+		GS_CONTAINER_OF(skeleton, struct devfreq_skeleton, skeleton);
+
+	devfreq_bpf__destroy(self->bpf);
+	free(self);
+}
+
+static struct gs_bpf_skeleton *open_skeleton(const struct bpf_object_open_opts *options)
+{
+	struct devfreq_bpf *bpf = devfreq_bpf__open_opts(options);
+	struct devfreq_skeleton *self;
+
+	if (!bpf)
+		return NULL;
+	self = GS_NEW(struct devfreq_skeleton);
+	*self = (struct devfreq_skeleton){ { bpf->obj, destroy_skeleton }, bpf };
+	return &self->skeleton;
+}
+
+const struct gs_family gs_devfreq_family = {
+	.name = "devfreq",
+	.optional = true,
+	.events = events,
+	.event_count = GS_COUNT_OF(events),
+	.tracepoints = tracepoints,
+	.tracepoint_count = GS_COUNT_OF(tracepoints),
+	.create_decoder = create_decoder,
+	.open_skeleton = open_skeleton,
+};

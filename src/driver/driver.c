@@ -1,0 +1,62 @@
+#include "driver/driver.h"
+
+#include <string.h>
+
+const struct gs_driver *gs_driver_named(const char *name)
+{
+	const struct gs_driver *const *driver = gs_drivers;
+
+	while (*driver && strcmp((*driver)->name, name) != 0)
+		driver++;
+	return *driver;
+}
+
+int gs_find_devices(struct gs_session *session, struct gs_error *error)
+{
+	char names[256] = "";
+
+	for (const struct gs_driver *const *driver = gs_drivers; *driver; driver++) {
+		(*driver)->find_devices(session);
+		gs_append(names, sizeof(names), "%s%s", names[0] ? ", " : "", (*driver)->name);
+	}
+	if (session->device_count)
+		return 0;
+	return gs_fail(error,
+		       "no GPU found: no device is bound to a supported driver (%s). "
+		       "Load the driver with modprobe, and look in dmesg for why it did not bind",
+		       names);
+}
+
+struct gs_gpu *gs_decoding_add_gpu(struct gs_decoding *decoding, const struct gs_driver *driver,
+				   const struct gs_device_facts *facts)
+{
+	struct gs_device *device = gs_model_add_device(decoding->timeline->model, driver->name);
+
+	if (!device)
+		return NULL;
+	driver->describe(facts, device);
+	decoding->gpus[decoding->gpu_count] = (struct gs_gpu){ driver, *facts, device };
+	return &decoding->gpus[decoding->gpu_count++];
+}
+
+struct gs_gpu *gs_decoding_find_gpu(struct gs_decoding *decoding, const struct gs_driver *driver,
+				    const char *bus_name)
+{
+	struct gs_device_facts facts = { 0 };
+	struct gs_gpu *found = NULL;
+
+	for (struct gs_gpu *gpu = decoding->gpus; gpu < decoding->gpus + decoding->gpu_count;
+	     gpu++) {
+		if (gpu->driver != driver ||
+		    (bus_name[0] && strcmp(gpu->facts.bus_name, bus_name) != 0))
+			continue;
+		if (found)
+			return NULL;
+		found = gpu;
+	}
+	if (found || !decoding->imported)
+		return found;
+	GS_COPY_TEXT(facts.driver, driver->name);
+	GS_COPY_TEXT(facts.bus_name, bus_name);
+	return gs_decoding_add_gpu(decoding, driver, &facts);
+}

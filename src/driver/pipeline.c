@@ -1,0 +1,189 @@
+#include "driver/pipeline.h"
+
+#include <string.h>
+
+#include "driver/selection.h"
+
+static uint64_t edge_ns(struct gs_window_edge edge, uint64_t start_ns, uint64_t unset_ns)
+{
+	if (!edge.set)
+		return unset_ns;
+	return edge.absolute ? edge.ns : start_ns + edge.ns;
+}
+
+static void add_counter_name(struct gs_report *report, const char *name)
+{
+	GS_FOR_EACH(known, &report->counter_names)
+		if (!strcmp(*known, name))
+			return;
+	GS_PUSH(&report->counter_names, name);
+}
+
+static void add_session_gpu(struct gs_pipeline *pipeline, size_t index)
+{
+	const struct gs_session *session = pipeline->report.session;
+	const struct gs_device_facts *facts = &session->devices[index];
+	const struct gs_driver *driver = gs_driver_named(facts->driver);
+	const struct gs_gpu *gpu;
+
+	if (!driver) {
+		gs_model_warn(&pipeline->model, "a GPU is left out, as this gpusnoop does not know "
+						"its driver: use a newer gpusnoop");
+		return;
+	}
+	gpu = pipeline->session_gpus[index] =
+		gs_decoding_add_gpu(&pipeline->decoding, driver, facts);
+	gs_selected_counters(session, facts, &gpu->device->counters);
+	GS_FOR_EACH(counter, &gpu->device->counters)
+		add_counter_name(&pipeline->report, counter->name);
+}
+
+static int begin(struct gs_consumer *consumer, const struct gs_session *session,
+		 struct gs_error *error)
+{
+	struct gs_pipeline *pipeline = GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer);
+	struct gs_interval *window = &pipeline->model.window;
+
+	window->start_ns = edge_ns(pipeline->since, session->start_ns, 0);
+	window->end_ns = edge_ns(pipeline->until, session->start_ns, GS_UNKNOWN);
+	if (window->end_ns <= window->start_ns)
+		return gs_fail_usage(error, "--until must come after --since");
+	if (pipeline->counters && !session->counters)
+		return gs_fail_usage(error, "this file holds no counters: record again with -e");
+	pipeline->session = *session;
+	pipeline->session.counters =
+		session->counters ? gs_allocated(strdup(session->counters)) : NULL;
+	if (pipeline->counters && gs_select_counters(&pipeline->session, pipeline->counters, error))
+		return -1;
+	pipeline->begun = true;
+	gs_timeline_init(&pipeline->timeline, &pipeline->model, &pipeline->attribution.sink,
+			 session->start_ns);
+	pipeline->decoding.imported = session->imported;
+	for (size_t i = 0; i < session->device_count; i++)
+		add_session_gpu(pipeline, i);
+	if (pipeline->output->clocks && !session->imported)
+		pipeline->output->clocks(pipeline->output, session->start_ns,
+					 &session->start_clocks);
+	for (size_t i = 0; i < GS_FAMILIES; i++)
+		pipeline->decoders[i] = gs_families[i]->create_decoder(&pipeline->decoding);
+	return 0;
+}
+
+static void take_reply(struct gs_pipeline *pipeline, const struct gs_reply *reply)
+{
+	const struct gs_gpu *gpu =
+		reply->device < GS_MAX_DEVICES ? pipeline->session_gpus[reply->device] : NULL;
+
+	if (gpu && gpu->device->counters.count)
+		gpu->driver->decode_reply(&pipeline->timeline, gpu, reply);
+}
+
+static void take(struct gs_consumer *consumer, const struct gs_input *input)
+{
+	struct gs_pipeline *pipeline = GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer);
+	struct gs_timeline *timeline = &pipeline->timeline;
+	struct gs_decoder *decoder;
+
+	timeline->now_ns = gs_max(timeline->now_ns, input->time_ns);
+	switch (input->kind) {
+	case GS_INPUT_EVENT:
+		pipeline->report.events++;
+		decoder = pipeline->decoders[input->event.type->family];
+		decoder->decode(decoder, &input->event);
+		break;
+	case GS_INPUT_WATERMARK:
+		gs_timeline_advance(timeline);
+		if (pipeline->flush_at_watermarks)
+			fflush(pipeline->output->file);
+		consumer->stopped = ferror(pipeline->output->file);
+		break;
+	case GS_INPUT_REPLY:
+		take_reply(pipeline, &input->reply);
+		break;
+	case GS_INPUT_PROCESS:
+		gs_model_learn_process(&pipeline->model, &input->process);
+		break;
+	case GS_INPUT_LOSS:
+		pipeline->report.damaged_chunks += input->loss.damaged_chunks;
+		gs_timeline_loss(timeline, &input->loss);
+		break;
+	case GS_INPUT_CLOCKS:
+		if (pipeline->output->clocks)
+			pipeline->output->clocks(pipeline->output, input->time_ns, &input->clocks);
+		break;
+	case GS_INPUT_END:
+		pipeline->report.command_status = input->command_status;
+		break;
+	}
+}
+
+static void warn(struct gs_consumer *consumer, const char *text)
+{
+	gs_model_warn(&GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer)->model, text);
+}
+
+struct gs_pipeline *gs_pipeline_create(struct gs_output *output)
+{
+	struct gs_pipeline *pipeline = GS_NEW(struct gs_pipeline);
+
+	pipeline->consumer = (struct gs_consumer){ .begin = begin, .take = take, .warn = warn };
+	pipeline->output = output;
+	pipeline->report.session = &pipeline->session;
+	pipeline->report.model = &pipeline->model;
+	pipeline->report.command_status = GS_UNKNOWN;
+	pipeline->decoding.timeline = &pipeline->timeline;
+	output->report = &pipeline->report;
+	gs_model_init(&pipeline->model);
+	gs_attribution_init(&pipeline->attribution, &pipeline->model, output);
+	return pipeline;
+}
+
+static void warn_of_gaps(struct gs_pipeline *pipeline)
+{
+	if (pipeline->report.lost_events || pipeline->timeline.loss_until_ns)
+		gs_model_warn(&pipeline->model,
+			      "events were lost, so job counts and GPU times are too low. "
+			      "If the trace buffer overflowed, capture again with a larger one");
+	for (unsigned i = 0; i < pipeline->model.device_count; i++)
+		if (pipeline->model.devices[i].unread_ns)
+			gs_model_warn(&pipeline->model,
+				      "the counters were out of action for a time, as after a GPU "
+				      "reset, so their totals are too low");
+}
+
+void gs_pipeline_finish(struct gs_pipeline *pipeline)
+{
+	const struct gs_timeline *timeline = &pipeline->timeline;
+	struct gs_report *report = &pipeline->report;
+
+	gs_timeline_finish(&pipeline->timeline);
+	/* An event that the source reported lost shows up in the timeline as well. */
+	report->lost_events = gs_max(timeline->reported_losses, timeline->inferred_losses);
+	report->window.start_ns = gs_max(timeline->start_ns, pipeline->model.window.start_ns);
+	report->window.end_ns = gs_min(timeline->now_ns, pipeline->model.window.end_ns);
+	if (report->window.end_ns < report->window.start_ns) {
+		report->window.end_ns = report->window.start_ns;
+		gs_model_warn(&pipeline->model, "--since and --until leave nothing of this trace");
+	}
+	warn_of_gaps(pipeline);
+	pipeline->output->finish(pipeline->output);
+}
+
+void gs_pipeline_destroy(struct gs_pipeline *pipeline)
+{
+	if (pipeline->begun) {
+		/* After a failure jobs are still open; free them without showing them. */
+		struct gs_output silent = { 0 };
+
+		pipeline->attribution.output = &silent;
+		gs_timeline_finish(&pipeline->timeline);
+		for (size_t i = 0; i < GS_FAMILIES; i++)
+			pipeline->decoders[i]->destroy(pipeline->decoders[i]);
+	}
+	pipeline->output->destroy(pipeline->output);
+	gs_attribution_free(&pipeline->attribution);
+	gs_model_free(&pipeline->model);
+	free(pipeline->report.counter_names.items);
+	free(pipeline->session.counters);
+	free(pipeline);
+}

@@ -1,0 +1,418 @@
+/* Pairs the scheduler's queue, run and done events into jobs. */
+#include <string.h>
+
+#include "drm_sched/state.h"
+
+#define LINUX_ECANCELED 125 /* as captures hold it, whatever machine reads them */
+
+static struct gs_sched_thread *thread_of(struct gs_sched_decoder *self,
+					 const struct gs_event *event)
+{
+	struct gs_sched_thread *thread = &self->threads[event->task.tid % GS_SCHED_THREADS];
+
+	if (!event->has_task)
+		return NULL;
+	if (thread->tid != event->task.tid)
+		*thread = (struct gs_sched_thread){ .tid = event->task.tid };
+	return thread;
+}
+
+static void leave_queued(struct gs_sched_job *job)
+{
+	if (job->awaits_run)
+		TAILQ_REMOVE(&job->decoder->queued, job, queued_link);
+	job->awaits_run = false;
+}
+
+static void forget_job(struct gs_job_watch *watch)
+{
+	struct gs_sched_job *job = GS_CONTAINER_OF(watch, struct gs_sched_job, watch);
+
+	leave_queued(job);
+	TAILQ_REMOVE(&job->entity->jobs, job, entity_link);
+	gs_hash_remove(&job->decoder->jobs_by_handle, &job->by_handle);
+	if (job->runner && job->runner->running == job)
+		job->runner->running = NULL;
+	if (job->job->engine == GS_NO_ENGINE)
+		job->job->engine = job->entity->engine;
+	free(job->dependencies.items);
+	free(job);
+}
+
+static struct gs_sched_job *open_job(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+				     const struct gs_event *event, struct gs_fence fence)
+{
+	const uint64_t handle = gs_event_number(event, GS_SCHED_FENCE_HANDLE);
+	struct gs_sched_job *job = GS_NEW(struct gs_sched_job), *later;
+
+	job->watch.closed = forget_job;
+	job->decoder = self;
+	job->entity = entity;
+	job->job = gs_timeline_open(self->timeline, entity->gpu->device,
+				    gs_sched_context_for(self, entity, NULL), &job->watch);
+	if (fence.context)
+		job->job->seqno = fence.seqno;
+	if (handle != GS_UNKNOWN)
+		gs_hash_put(&self->jobs_by_handle, &job->by_handle, handle);
+	/* A job whose queue event was missed is older than some that are already here. */
+	later = event->type->id == GS_SCHED_QUEUE ? NULL : TAILQ_FIRST(&entity->jobs);
+	while (later && (fence.context ? later->job->seqno < fence.seqno : !later->awaits_run))
+		later = TAILQ_NEXT(later, entity_link);
+	if (later)
+		TAILQ_INSERT_BEFORE(later, job, entity_link);
+	else
+		TAILQ_INSERT_TAIL(&entity->jobs, job, entity_link);
+	return job;
+}
+
+static struct gs_sched_job *find_job(const struct gs_sched_decoder *self,
+				     const struct gs_event *event)
+{
+	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+
+	if (fence.context)
+		return gs_sched_job_of(self, fence);
+	return GS_HASH_FIND(&self->jobs_by_handle, gs_event_number(event, GS_SCHED_FENCE_HANDLE),
+			    struct gs_sched_job, by_handle);
+}
+
+static struct gs_fence finished_fence(const struct gs_sched_job *job)
+{
+	if (job->job->seqno == GS_UNKNOWN)
+		return (struct gs_fence){ 0 };
+	return (struct gs_fence){ job->entity->fence_context, (uint32_t)job->job->seqno };
+}
+
+static void learn_engine(struct gs_sched_entity *entity, uint64_t engine)
+{
+	if (engine < entity->gpu->device->engine_count)
+		entity->engine = (int)engine;
+}
+
+static struct gs_sched_engine *remember_engine(struct gs_sched_decoder *self, struct gs_hash *index,
+					       uint64_t key, const struct gs_sched_entity *entity)
+{
+	struct gs_sched_engine *engine = GS_HASH_FIND(index, key, struct gs_sched_engine, node);
+
+	if (engine)
+		return engine;
+	engine = GS_NEW(struct gs_sched_engine);
+	engine->gpu = entity->gpu;
+	engine->engine = entity->engine;
+	gs_hash_put(index, &engine->node, key);
+	GS_PUSH(&self->engines, engine);
+	return engine;
+}
+
+static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	struct gs_sched_thread *thread = thread_of(self, event);
+	struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+	struct gs_sched_entity *entity;
+	struct gs_sched_job *job;
+	struct gs_owner owner;
+
+	if (!thread)
+		return;
+	fence = fence.context ? fence : thread->armed;
+	thread->armed.context = 0;
+	entity = gs_sched_entity_for(self, event, fence);
+	if (!entity || !entity->gpu)
+		return;
+	if (!entity->queued_to)
+		entity->first_queued_seqno = fence.context ? fence.seqno : GS_UNKNOWN;
+	entity->queued_to = true;
+	learn_engine(entity, gs_event_number(event, GS_SCHED_SLOT));
+	owner = gs_model_owner(self->timeline->model, &event->task);
+	gs_sched_context_for(self, entity, &owner);
+	job = open_job(self, entity, event, fence);
+	job->job->owner = owner;
+	job->job->submit_ns = self->timeline->now_ns;
+	job->id = gs_event_number(event, GS_SCHED_JOB_ID);
+	job->awaits_run = true;
+	TAILQ_INSERT_TAIL(&self->queued, job, queued_link);
+}
+
+/* For a job that shows up without having been queued. */
+static struct gs_sched_job *adopt_job(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+				      const struct gs_event *event)
+{
+	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+
+	if (!entity || !entity->gpu)
+		return NULL;
+	if (entity->queued_to && fence.context && fence.seqno > entity->first_queued_seqno)
+		self->timeline->inferred_losses++;
+	return open_job(self, entity, event, fence);
+}
+
+static void place_on_engine(const struct gs_sched_decoder *self, struct gs_sched_job *job)
+{
+	if (job->job->on_engine || job->entity->engine == GS_NO_ENGINE)
+		return;
+	gs_timeline_enqueue(job->job, job->entity->engine, job->jobs_ahead);
+	job->job->ready_ns = gs_sched_ready_ns(self, job);
+}
+
+static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	const uint64_t hardware_jobs = gs_event_number(event, GS_SCHED_HARDWARE_JOBS);
+	const uint64_t scheduler = gs_event_number(event, GS_SCHED_SCHEDULER_HANDLE);
+	struct gs_sched_thread *thread = thread_of(self, event);
+	struct gs_sched_job *job = find_job(self, event);
+	struct gs_fence scheduled;
+
+	/* A job runs once, so this handle has passed to another while events were missed. */
+	if (job && job->job->dispatch_ns != GS_UNKNOWN) {
+		self->timeline->inferred_losses++;
+		job = NULL;
+	}
+	if (!job)
+		job = adopt_job(self,
+				gs_sched_entity_for(self, event,
+						    gs_sched_fence_at(event, GS_SCHED_CONTEXT)),
+				event);
+	if (thread)
+		thread->running = job;
+	if (!job)
+		return;
+	job->runner = thread;
+	job->jobs_ahead = hardware_jobs == GS_UNKNOWN ? GS_UNKNOWN : gs_less(hardware_jobs, 1);
+	leave_queued(job);
+	learn_engine(job->entity, gs_event_number(event, GS_SCHED_SLOT));
+	gs_timeline_dispatch(self->timeline, job->job, self->timeline->now_ns);
+	place_on_engine(self, job);
+	if (scheduler != GS_UNKNOWN)
+		remember_engine(self, &self->engines_by_scheduler, scheduler, job->entity);
+	scheduled = finished_fence(job);
+	scheduled.context -= scheduled.context != 0;
+	gs_sched_note_signal(self, scheduled);
+}
+
+static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+	const char *timeline = gs_event_text(event, GS_SCHED_FENCE_TIMELINE), *prefix;
+	struct gs_sched_thread *thread = thread_of(self, event);
+	struct gs_sched_engine *engine;
+	struct gs_sched_job *job;
+
+	if (!thread || !fence.context)
+		return;
+	/* Of a job's two fences, the finished one is made last. */
+	if (!strcmp(gs_event_text(event, GS_SCHED_FENCE_DRIVER), "drm_sched"))
+		thread->armed = fence;
+	job = thread->running;
+	if (!job)
+		return;
+	prefix = job->entity->gpu->driver->scheduler->hardware_timeline;
+	if (strncmp(timeline, prefix, strlen(prefix)) != 0)
+		return;
+	thread->running = NULL;
+	job->hardware = fence;
+	learn_engine(job->entity, strtoull(timeline + strlen(prefix), NULL, 10));
+	place_on_engine(self, job);
+	engine = remember_engine(self, &self->engines_by_context, fence.context, job->entity);
+	engine->first_seqno = engine->first_seqno ?: fence.seqno;
+}
+
+static void on_fence_signal(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+	struct gs_sched_engine *engine = GS_HASH_FIND(&self->engines_by_context, fence.context,
+						      struct gs_sched_engine, node);
+	struct gs_sched_job *job = gs_sched_job_of(self, fence);
+
+	gs_sched_note_signal(self, fence);
+	if (engine) {
+		engine->signaled_seqno = fence.seqno;
+		if (fence.seqno < engine->first_seqno)
+			gs_timeline_unseen_job_left(self->timeline, engine->gpu->device,
+						    engine->engine);
+	} else if (job && job->awaits_run) {
+		/* Its process was killed, unless the run and the done were lost. */
+		if (gs_timeline_lost_since(self->timeline, job->job->submit_ns))
+			gs_timeline_give_up(self->timeline, job->job);
+		else
+			gs_timeline_close(self->timeline, job->job, GS_CANCELLED,
+					  self->timeline->now_ns);
+	}
+}
+
+static uint64_t outcome_of(struct gs_sched_decoder *self, const struct gs_sched_job *job,
+			   const struct gs_event *event)
+{
+	const struct gs_sched_thread *thread = thread_of(self, event);
+	const struct gs_sched_engine *engine;
+
+	if (event->present & GS_NUMBER_BIT(GS_SCHED_OUTCOME))
+		return event->number[GS_SCHED_OUTCOME];
+	if (!self->decoding->imported ||
+	    gs_timeline_lost_since(self->timeline, job->job->dispatch_ns))
+		return GS_SCHED_SIGNALED;
+	if (thread && thread->running == job && gs_sched_is_on(self, GS_SCHED_FENCE_INIT))
+		return GS_SCHED_SKIPPED;
+	engine = GS_HASH_FIND(&self->engines_by_context, job->hardware.context,
+			      struct gs_sched_engine, node);
+	if (engine && gs_sched_is_on(self, GS_SCHED_FENCE_SIGNAL) &&
+	    engine->signaled_seqno < job->hardware.seqno)
+		return GS_SCHED_ABANDONED;
+	return GS_SCHED_SIGNALED;
+}
+
+static enum gs_status status_of(uint64_t error)
+{
+	if (error == GS_UNKNOWN)
+		return GS_ENDED;
+	if (error == LINUX_ECANCELED)
+		return GS_CANCELLED;
+	return error ? GS_FAULT : GS_OK;
+}
+
+static void on_abandoned(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t error)
+{
+	struct gs_timeline *timeline = self->timeline;
+	struct gs_device *device = job->job->device;
+	const uint64_t dispatch_ns = job->job->dispatch_ns;
+	/* The scheduler's timer runs in jiffies, and can be that much short. */
+	const uint64_t timeout_ns = job->entity->gpu->driver->scheduler->timeout_ns * 9 / 10;
+
+	if (dispatch_ns < job->entity->hung_ns) {
+		/* It was behind its context's hung job, and is dropped with it. */
+		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
+	} else if (error == GS_UNKNOWN ? gs_less(timeline->now_ns, dispatch_ns) >= timeout_ns :
+					 error != 0) {
+		job->entity->hung_ns = timeline->now_ns;
+		gs_timeline_reset(device, job->job->engine);
+		gs_timeline_retire(timeline, job->job, GS_FAULT);
+	} else {
+		/* It ended while the scheduler was stopped, some time before this event. */
+		job->job->disturbed |= error != GS_UNKNOWN;
+		gs_timeline_retire(timeline, job->job, GS_ENDED);
+	}
+}
+
+/* A job ended of which nothing was seen, not even its entity: it was in flight at the start. */
+static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	const struct gs_sched_engine *engine = GS_HASH_FIND(
+		&self->engines_by_scheduler, gs_event_number(event, GS_SCHED_SCHEDULER_HANDLE),
+		struct gs_sched_engine, node);
+	struct gs_decoding *decoding = self->decoding;
+	struct gs_device *device = engine ? engine->gpu->device : NULL;
+
+	if (!device && decoding->gpu_count == 1 && !self->saw_other_driver)
+		device = decoding->gpus[0].device;
+	if (device) {
+		struct gs_job *job = gs_timeline_open(self->timeline, device, NULL, NULL);
+
+		job->engine = engine ? engine->engine : GS_NO_ENGINE;
+		gs_timeline_retire(self->timeline, job, GS_INCOMPLETE);
+		return;
+	}
+	/* It may be another driver's. Only early on can it have come from before the trace. */
+	for (size_t i = 0; i < decoding->gpu_count; i++) {
+		device = decoding->gpus[i].device;
+		if (self->timeline->now_ns < self->timeline->start_ns + device->longest_dispatch_ns)
+			gs_timeline_unseen_job_left(self->timeline, device, GS_NO_ENGINE);
+	}
+}
+
+static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t outcome,
+		    uint64_t error)
+{
+	struct gs_timeline *timeline = self->timeline;
+
+	if (outcome == GS_SCHED_SKIPPED) {
+		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
+		return;
+	}
+	/* An entity's jobs end in order. The timeline sees to those on an engine. */
+	for (struct gs_sched_job *older = TAILQ_FIRST(&job->entity->jobs), *next; older != job;
+	     older = next) {
+		next = TAILQ_NEXT(older, entity_link);
+		if (!older->job->on_engine) {
+			timeline->inferred_losses++;
+			gs_timeline_give_up(timeline, older->job);
+		}
+	}
+	timeline->inferred_losses += job->awaits_run;
+	job->job->engine = job->entity->engine;
+	if (job->entity->engine == GS_NO_ENGINE && !gs_sched_is_on(self, GS_SCHED_FENCE_INIT))
+		gs_model_warn(
+			timeline->model,
+			"this trace cannot tell the GPU's job slots apart, so start times and GPU "
+			"times are unknown. Capture again with dma_fence:dma_fence_init enabled "
+			"too, or with `gpusnoop record`");
+	if (outcome == GS_SCHED_ABANDONED)
+		on_abandoned(self, job, error);
+	else
+		gs_timeline_retire(timeline, job->job, status_of(error));
+}
+
+static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
+{
+	struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
+	struct gs_sched_job *job = find_job(self, event) ?: adopt_job(self, entity, event);
+
+	if (job)
+		fence = finished_fence(job);
+	if (!fence.context)
+		self->nameless_done_ns = self->timeline->now_ns;
+	gs_sched_note_signal(self, fence);
+	if (job)
+		end_job(self, job, outcome_of(self, job, event),
+			gs_event_number(event, GS_SCHED_ERRNO));
+	else if (!entity)
+		on_unseen_done(self, event);
+}
+
+static void decode(struct gs_decoder *decoder, const struct gs_event *event)
+{
+	static void (*const handlers[GS_SCHED_EVENTS])(struct gs_sched_decoder *,
+						       const struct gs_event *) = {
+		[GS_SCHED_QUEUE] = on_queue,
+		[GS_SCHED_RUN] = on_run,
+		[GS_SCHED_DONE] = on_done,
+		[GS_SCHED_DEPENDENCY] = gs_sched_note_dependency,
+		[GS_SCHED_FENCE_INIT] = on_fence_init,
+		[GS_SCHED_FENCE_SIGNAL] = on_fence_signal,
+	};
+	struct gs_sched_decoder *self = GS_CONTAINER_OF(decoder, struct gs_sched_decoder, decoder);
+
+	self->events_on |= 1U << event->type->id;
+	handlers[event->type->id](self, event);
+}
+
+static void destroy(struct gs_decoder *decoder)
+{
+	struct gs_sched_decoder *self = GS_CONTAINER_OF(decoder, struct gs_sched_decoder, decoder);
+
+	GS_FOR_EACH(entity, &self->entities) {
+		free((*entity)->contexts.items);
+		free(*entity);
+	}
+	GS_FOR_EACH(engine, &self->engines)
+		free(*engine);
+	free(self->entities.items);
+	free(self->engines.items);
+	gs_hash_free(&self->entities_by_context);
+	gs_hash_free(&self->entities_by_handle);
+	gs_hash_free(&self->jobs_by_handle);
+	gs_hash_free(&self->engines_by_scheduler);
+	gs_hash_free(&self->engines_by_context);
+	free(self);
+}
+
+struct gs_decoder *gs_sched_create_decoder(struct gs_decoding *decoding)
+{
+	struct gs_sched_decoder *self = GS_NEW(struct gs_sched_decoder);
+
+	self->decoder = (struct gs_decoder){ decode, destroy };
+	self->decoding = decoding;
+	self->timeline = decoding->timeline;
+	self->events_on = decoding->imported ? 0 : UINT32_MAX;
+	TAILQ_INIT(&self->queued);
+	return &self->decoder;
+}

@@ -1,0 +1,138 @@
+/* Finds the entity, device, engine and context that an event is about. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "drm_sched/state.h"
+
+struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, uint32_t context)
+{
+	return GS_HASH_FIND(&self->entities_by_context, context, struct gs_sched_entity,
+			    by_context);
+}
+
+static const struct gs_sched_ring *find_ring(const struct gs_sched_profile *profile,
+					     const char *name)
+{
+	for (size_t i = 0; profile && i < GS_COUNT_OF(profile->rings); i++)
+		if (profile->rings[i].name && !strcmp(profile->rings[i].name, name))
+			return &profile->rings[i];
+	return NULL;
+}
+
+static void bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+			const struct gs_event *event)
+{
+	const char *name = gs_event_text(event, GS_SCHED_RING);
+	char warning[256];
+
+	for (const struct gs_driver *const *driver = gs_drivers; *driver; driver++) {
+		const struct gs_sched_ring *ring = find_ring((*driver)->scheduler, name);
+
+		if (!ring)
+			continue;
+		entity->gpu = gs_decoding_find_gpu(self->decoding, *driver,
+						   gs_event_text(event, GS_SCHED_DEVICE));
+		entity->engine = ring->engine;
+		if (!entity->gpu)
+			gs_model_warn(
+				self->timeline->model,
+				"some jobs are left out, as their events do not say which GPU "
+				"ran them: use --source bpf, or Linux 6.17 or later");
+		return;
+	}
+	self->saw_other_driver = true;
+	snprintf(warning, sizeof(warning),
+		 "jobs on the scheduler ring '%s' are left out: it is not a supported GPU's", name);
+	gs_model_warn(self->timeline->model, warning);
+}
+
+static void name_context(struct gs_context *context, const struct gs_sched_entity *entity)
+{
+	if (entity->fence_context)
+		snprintf(context->driver_id, sizeof(context->driver_id), "%" PRIu32,
+			 entity->fence_context);
+	context->client = entity->client;
+}
+
+static struct gs_sched_entity *find_or_add(struct gs_sched_decoder *self,
+					   const struct gs_event *event, struct gs_fence fence)
+{
+	const uint64_t handle = gs_event_number(event, GS_SCHED_ENTITY_HANDLE);
+	struct gs_sched_entity *entity =
+		GS_HASH_FIND(&self->entities_by_handle, handle, struct gs_sched_entity, by_handle);
+
+	/* A fence context that is new to us means a reused handle, unless ours had none yet. */
+	if (entity && (!fence.context || (!entity->fence_context && fence.seqno != 1)))
+		return entity;
+	if (handle == GS_UNKNOWN && !fence.context)
+		return NULL;
+	entity = GS_NEW(struct gs_sched_entity);
+	entity->engine = GS_NO_ENGINE;
+	entity->client = gs_event_number(event, GS_SCHED_CLIENT);
+	TAILQ_INIT(&entity->jobs);
+	GS_PUSH(&self->entities, entity);
+	if (handle != GS_UNKNOWN)
+		gs_hash_put(&self->entities_by_handle, &entity->by_handle, handle);
+	bind_to_gpu(self, entity, event);
+	return entity;
+}
+
+struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,
+					    const struct gs_event *event, struct gs_fence fence)
+{
+	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
+
+	if (entity)
+		return entity;
+	entity = find_or_add(self, event, fence);
+	if (entity && fence.context) {
+		entity->fence_context = fence.context;
+		gs_hash_put(&self->entities_by_context, &entity->by_context, fence.context);
+		GS_FOR_EACH(context, &entity->contexts)
+			name_context(*context, entity);
+	}
+	return entity;
+}
+
+struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
+					struct gs_sched_entity *entity,
+					const struct gs_owner *owner)
+{
+	if (entity->context && (!owner || entity->context->owner.process == owner->process))
+		return entity->context;
+	entity->context = NULL;
+	GS_FOR_EACH(context, &entity->contexts)
+		if (!(*context)->owner.process ||
+		    (owner && (*context)->owner.process == owner->process))
+			entity->context = *context;
+	if (!entity->context) {
+		entity->context = gs_model_add_context(self->timeline->model, entity->gpu->device);
+		name_context(entity->context, entity);
+		GS_PUSH(&entity->contexts, entity->context);
+	}
+	if (owner && !entity->context->owner.process)
+		entity->context->owner = *owner;
+	return entity->context;
+}
+
+static bool has_seqno(const struct gs_sched_job *job, uint32_t seqno)
+{
+	return job && job->job->seqno == seqno;
+}
+
+struct gs_sched_job *gs_sched_job_of(const struct gs_sched_decoder *self, struct gs_fence fence)
+{
+	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
+	struct gs_sched_job *job;
+
+	if (!entity)
+		return NULL;
+	/* Events are about the newest job or one of the oldest. */
+	job = TAILQ_LAST(&entity->jobs, gs_sched_jobs);
+	if (has_seqno(job, fence.seqno))
+		return job;
+	TAILQ_FOREACH(job, &entity->jobs, entity_link)
+		if (has_seqno(job, fence.seqno))
+			return job;
+	return NULL;
+}

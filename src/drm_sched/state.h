@@ -1,0 +1,119 @@
+/* What the scheduler's decoder remembers, shared between its files. */
+#ifndef GS_DRM_SCHED_STATE_H
+#define GS_DRM_SCHED_STATE_H
+
+#include "drm_sched/drm_sched.h"
+
+#define GS_SCHED_THREADS 1024
+#define GS_SCHED_SIGNALS 16384
+#define GS_SCHED_MOST_DEPENDENCIES 256
+
+/* As dma_fence events give it: both halves cut to 32 bits. Context 0 is no fence. */
+struct gs_fence {
+	uint32_t context;
+	uint32_t seqno;
+};
+
+struct gs_sched_entity {
+	struct gs_hash_node by_context, by_handle;
+	uint32_t fence_context; /* of its finished fences; 0 until known */
+	struct gs_gpu *gpu;	/* NULL for one of a driver that is not traced */
+	int engine;
+	uint64_t client;
+	/* A DRM file can be inherited, so there is a context for each process that queues here. */
+	GS_VECTOR(struct gs_context *) contexts;
+	struct gs_context *context; /* the last one used */
+	TAILQ_HEAD(gs_sched_jobs, gs_sched_job) jobs;
+	bool queued_to;
+	uint64_t first_queued_seqno;
+	uint64_t hung_ns;
+};
+
+struct gs_sched_dependency {
+	struct gs_fence fence;
+	bool doubtful; /* the event might have been about another job with the same id */
+};
+
+struct gs_sched_job {
+	struct gs_job_watch watch;
+	struct gs_sched_decoder *decoder;
+	struct gs_sched_entity *entity;
+	struct gs_job *job;
+	TAILQ_ENTRY(gs_sched_job) entity_link, queued_link;
+	struct gs_hash_node by_handle;
+	bool awaits_run; /* it was seen to be queued, and is in the decoder's `queued` list */
+	uint64_t id;
+	uint64_t jobs_ahead;
+	struct gs_sched_thread *runner;
+	struct gs_fence hardware;
+	GS_VECTOR(struct gs_sched_dependency) dependencies;
+};
+
+struct gs_sched_thread {
+	uint32_t tid;
+	struct gs_fence armed;	      /* the job that it is about to queue */
+	struct gs_sched_job *running; /* the job that it is handing to the driver */
+};
+
+/* An engine, found by its scheduler's handle or its hardware fences' context. */
+struct gs_sched_engine {
+	struct gs_hash_node node;
+	struct gs_gpu *gpu;
+	int engine;
+	uint32_t first_seqno, signaled_seqno;
+};
+
+struct gs_sched_decoder {
+	struct gs_decoder decoder;
+	struct gs_decoding *decoding;
+	struct gs_timeline *timeline;
+	GS_VECTOR(struct gs_sched_entity *) entities;
+	GS_VECTOR(struct gs_sched_engine *) engines;
+	struct gs_hash entities_by_context, entities_by_handle, jobs_by_handle;
+	struct gs_hash engines_by_scheduler, engines_by_context;
+	TAILQ_HEAD(, gs_sched_job) queued;
+	uint32_t events_on; /* a bit for each event that is known to be traced */
+	bool saw_other_driver;
+	uint64_t nameless_done_ns; /* when a job last ended whose fence is not known */
+	/* Both are caches: a collision loses knowledge, and never gives a wrong answer. */
+	struct gs_sched_thread threads[GS_SCHED_THREADS];
+	struct gs_sched_signal {
+		struct gs_fence fence;
+		uint64_t time_ns;
+		uint64_t evicted_ns; /* the time of the signal that was here before */
+	} signals[GS_SCHED_SIGNALS];
+};
+
+static inline struct gs_fence gs_sched_fence_at(const struct gs_event *event,
+						unsigned context_index)
+{
+	const uint32_t both = GS_NUMBER_BIT(context_index) | GS_NUMBER_BIT(context_index + 1);
+
+	if ((event->present & both) != both)
+		return (struct gs_fence){ 0 };
+	return (struct gs_fence){ (uint32_t)event->number[context_index],
+				  (uint32_t)event->number[context_index + 1] };
+}
+
+static inline bool gs_sched_is_on(const struct gs_sched_decoder *self, enum gs_sched_event event)
+{
+	return self->events_on & 1U << event;
+}
+
+/* entities.c: who is who. */
+struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, uint32_t context);
+/* For a queue or run event. NULL if the event does not say which entity it is about. */
+struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,
+					    const struct gs_event *event, struct gs_fence fence);
+/* Makes the context of that owner the entity's current one. The owner may be NULL. */
+struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
+					struct gs_sched_entity *entity,
+					const struct gs_owner *owner);
+struct gs_sched_job *gs_sched_job_of(const struct gs_sched_decoder *self, struct gs_fence fence);
+
+/* readiness.c: when a job's dependencies were met. */
+void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence);
+void gs_sched_note_dependency(struct gs_sched_decoder *self, const struct gs_event *event);
+uint64_t gs_sched_ready_ns(const struct gs_sched_decoder *self, const struct gs_sched_job *job);
+
+#endif

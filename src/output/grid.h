@@ -1,0 +1,21 @@
+/* Aligns cells into columns. All zeroes is an empty grid. */
+#ifndef GS_GRID_H
+#define GS_GRID_H
+
+#include "base/base.h"
+
+#define GS_TABLE_WIDTH 100
+
+struct gs_grid {
+	size_t columns;
+	/* The first so many columns name the row. They are repeated when the grid has to wrap. */
+	size_t label_columns;
+	uint32_t left_aligned; /* a bit for each such column */
+	GS_VECTOR(char *) cells;
+};
+
+void gs_grid_add(struct gs_grid *grid, const char *format, ...) GS_PRINTF(2);
+/* Prints the grid in as many bands as GS_TABLE_WIDTH needs, and frees it. */
+void gs_grid_print(struct gs_grid *grid, FILE *file);
+
+#endif

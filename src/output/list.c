@@ -1,0 +1,70 @@
+#include "output/list.h"
+
+#include "output/grid.h"
+#include "output/records.h"
+
+static void print_counters(FILE *file, const struct gs_device *device, bool usual)
+{
+	struct gs_grid grid = { .columns = usual ? 4 : 3, .left_aligned = UINT32_MAX };
+
+	gs_grid_add(&grid, usual ? "DEFAULT COUNTERS" : "OTHER COUNTERS");
+	gs_grid_add(&grid, "BLOCK");
+	gs_grid_add(&grid, "UNIT");
+	if (usual)
+		gs_grid_add(&grid, "MEANING");
+	GS_FOR_EACH(counter, &device->counters) {
+		if (usual != (counter->meaning[0] != '\0'))
+			continue;
+		gs_grid_add(&grid, "%s", counter->name);
+		gs_grid_add(&grid, "%s", counter->block);
+		gs_grid_add(&grid, "%s", counter->unit);
+		if (usual)
+			gs_grid_add(&grid, "%s", counter->meaning);
+	}
+	gs_grid_print(&grid, file);
+}
+
+void gs_list_as_table(FILE *file, const struct gs_device *device,
+		      const struct gs_device_facts *facts)
+{
+	fprintf(file, "GPU %u: %s%s%s, %s\nEngines:", device->id, device->model,
+		device->model[0] ? " on " : "", device->driver, facts->node);
+	for (unsigned i = 0; i < device->engine_count; i++)
+		fprintf(file, "%s %s", i ? "," : "", device->engines[i].name);
+	fputc('\n', file);
+	if (!device->counters.count)
+		return;
+	print_counters(file, device, true);
+	print_counters(file, device, false);
+}
+
+static void write_counter(struct gs_writer *writer, unsigned device,
+			  const struct gs_counter *counter)
+{
+	gs_write_record(writer, "counter");
+	gs_write_number(writer, "device", device);
+	gs_write_string(writer, "name", counter->name);
+	gs_write_string(writer, "block", counter->block);
+	gs_write_string(writer, "unit", counter->unit);
+	gs_write_number(writer, "instances", counter->instances);
+	gs_write_string(writer, "set", counter->meaning[0] ? "default" : NULL);
+	gs_write_string(writer, "meaning", counter->meaning);
+	gs_write_end(writer);
+}
+
+void gs_list_as_records(struct gs_writer *writer, const struct gs_device *device)
+{
+	if (writer->syntax == GS_JSON) {
+		gs_write_record(writer, "device");
+		gs_write_device(writer, device);
+		gs_write_end(writer);
+	}
+	GS_FOR_EACH(counter, &device->counters)
+		write_counter(writer, device->id, counter);
+}
+
+void gs_list_csv_header(FILE *file)
+{
+	write_counter(&(struct gs_writer){ .file = file, .syntax = GS_CSV_HEADER }, 0,
+		      &(struct gs_counter){ 0 });
+}

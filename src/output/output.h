@@ -1,0 +1,55 @@
+/* The last stage: what every output format is told. A NULL callback is not wanted. */
+#ifndef GS_OUTPUT_H
+#define GS_OUTPUT_H
+
+#include "timeline/model.h"
+
+enum gs_rows { GS_BY_CONTEXT, GS_BY_PROCESS, GS_BY_JOB };
+
+/* What the user asked to see. */
+struct gs_view {
+	enum gs_rows rows;
+	bool samples;
+	bool per_core;
+	bool core_average;
+	bool bounds;
+	uint32_t pid;	  /* GS_UNKNOWN_ID for any */
+	uint32_t device;  /* likewise */
+	const char *name; /* NULL for any */
+};
+
+/* The session so far. From `window` on, members are final only when the output is finished. */
+struct gs_report {
+	const struct gs_session *session;
+	const struct gs_model *model;
+	/* The counters being read, on any device. */
+	GS_VECTOR(const char *) counter_names;
+	struct gs_interval window;
+	uint64_t events;
+	uint64_t lost_events;
+	uint64_t damaged_chunks;
+	uint64_t command_status;
+};
+
+struct gs_output {
+	void (*job)(struct gs_output *self, const struct gs_job *job);
+	/* Timed spans only. Their jobs have not ended yet. */
+	void (*span)(struct gs_output *self, const struct gs_span *span);
+	void (*sample)(struct gs_output *self, const struct gs_delta *delta);
+	void (*gauge)(struct gs_output *self, const struct gs_gauge *gauge);
+	void (*clocks)(struct gs_output *self, uint64_t time_ns,
+		       const struct gs_clock_pair *clocks);
+	void (*finish)(struct gs_output *self);
+	void (*destroy)(struct gs_output *self);
+
+	FILE *file;
+	struct gs_view view;
+	const struct gs_report *report; /* set before any callback but destroy */
+};
+
+struct gs_output *gs_jsonl_output(FILE *file, const struct gs_view *view);
+struct gs_output *gs_csv_output(FILE *file, const struct gs_view *view);
+struct gs_output *gs_table_output(FILE *file, const struct gs_view *view);
+struct gs_output *gs_perfetto_output(FILE *file, const struct gs_view *view);
+
+#endif

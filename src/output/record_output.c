@@ -1,0 +1,115 @@
+/* JSON Lines and CSV: which records are written, and when. */
+#include "output/records.h"
+
+struct record_output {
+	struct gs_output output;
+	struct gs_writer writer;
+	bool begun;
+};
+
+static struct record_output *self_of(struct gs_output *output)
+{
+	return GS_CONTAINER_OF(output, struct record_output, output);
+}
+
+/* A blank record of the file's one type gives the column names. */
+static void write_csv_header(const struct gs_output *output)
+{
+	struct gs_writer writer = { .file = output->file, .syntax = GS_CSV_HEADER };
+	struct gs_device device = { 0 };
+	struct gs_context context = { .device = &device }, *contexts = &context;
+	const struct gs_row row = gs_context_row(&contexts);
+
+	if (output->view.samples)
+		gs_write_sample(&writer, output->report, &(struct gs_delta){ .device = &device },
+				output->view.per_core);
+	else if (output->view.rows == GS_BY_JOB)
+		gs_write_job(&writer, output->report, &(struct gs_job){ .device = &device });
+	else
+		gs_write_row(&writer, output->report, &row, output->view.rows);
+}
+
+/* Put off until the first record, as an imported trace names its GPUs only as it goes. */
+static struct gs_writer *begin(struct gs_output *output)
+{
+	struct record_output *self = self_of(output);
+
+	if (!self->begun && self->writer.syntax == GS_JSON)
+		gs_write_session(&self->writer, output->report);
+	else if (!self->begun)
+		write_csv_header(output);
+	self->begun = true;
+	return &self->writer;
+}
+
+static void write_job(struct gs_output *output, const struct gs_job *job)
+{
+	if (gs_view_shows(&output->view, job->device, gs_job_owner(job)))
+		gs_write_job(begin(output), output->report, job);
+}
+
+static void write_sample(struct gs_output *output, const struct gs_delta *delta)
+{
+	if (gs_view_shows_device(&output->view, delta->device))
+		gs_write_sample(begin(output), output->report, delta, output->view.per_core);
+}
+
+static void write_rows(struct gs_output *output, struct gs_writer *writer)
+{
+	struct gs_row_set rows;
+
+	gs_rows_collect(&rows, output);
+	GS_FOR_EACH(process, &rows.processes) {
+		if (output->view.rows == GS_BY_PROCESS)
+			gs_write_row(writer, output->report, process, GS_BY_PROCESS);
+		for (size_t i = 0; output->view.rows == GS_BY_CONTEXT && i < process->context_count;
+		     i++) {
+			const struct gs_row row = gs_context_row(&process->contexts[i]);
+
+			gs_write_row(writer, output->report, &row, GS_BY_CONTEXT);
+		}
+	}
+	gs_rows_free(&rows);
+}
+
+static void finish(struct gs_output *output)
+{
+	struct gs_writer *writer = begin(output);
+
+	if (writer->syntax == GS_JSON || !output->view.samples)
+		write_rows(output, writer);
+	if (writer->syntax == GS_JSON)
+		gs_write_summary(writer, output->report);
+}
+
+static void destroy(struct gs_output *output)
+{
+	free(self_of(output));
+}
+
+static struct gs_output *create(FILE *file, const struct gs_view *view, enum gs_syntax syntax)
+{
+	struct record_output *self = GS_NEW(struct record_output);
+	const bool only_samples = syntax == GS_CSV && view->samples;
+
+	self->writer = (struct gs_writer){ .file = file, .syntax = syntax };
+	self->output = (struct gs_output){
+		.job = view->rows == GS_BY_JOB && !only_samples ? write_job : NULL,
+		.sample = view->samples ? write_sample : NULL,
+		.finish = finish,
+		.destroy = destroy,
+		.file = file,
+		.view = *view,
+	};
+	return &self->output;
+}
+
+struct gs_output *gs_jsonl_output(FILE *file, const struct gs_view *view)
+{
+	return create(file, view, GS_JSON);
+}
+
+struct gs_output *gs_csv_output(FILE *file, const struct gs_view *view)
+{
+	return create(file, view, GS_CSV);
+}

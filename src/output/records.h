@@ -1,0 +1,25 @@
+/* The records of docs/records.md. In CSV every row of a type has the same columns. */
+#ifndef GS_RECORDS_H
+#define GS_RECORDS_H
+
+#include "output/rows.h"
+#include "output/writer.h"
+
+void gs_write_session(struct gs_writer *writer, const struct gs_report *report);
+void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
+		  const struct gs_job *job);
+/* A `context` or a `process` record. */
+void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
+		  const struct gs_row *row, enum gs_rows kind);
+void gs_write_sample(struct gs_writer *writer, const struct gs_report *report,
+		     const struct gs_delta *delta, bool per_core);
+void gs_write_summary(struct gs_writer *writer, const struct gs_report *report);
+
+/* The members that describe a device, inside an open object. */
+void gs_write_device(struct gs_writer *writer, const struct gs_device *device);
+
+/* Where the values of a counter's instances begin in a delta. */
+const uint64_t *gs_delta_values(const struct gs_delta *delta, size_t counter);
+uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter);
+
+#endif

@@ -1,0 +1,162 @@
+#include "output/rows.h"
+
+#include <string.h>
+
+bool gs_view_shows_device(const struct gs_view *view, const struct gs_device *device)
+{
+	return view->device == GS_UNKNOWN_ID || view->device == device->id;
+}
+
+static bool is_named(const struct gs_owner *owner, const char *name)
+{
+	const struct gs_process *process = owner->process;
+
+	return !strcmp(process->name, name) || !strcmp(basename(process->name), name) ||
+	       !strcmp(process->comm, name) || !strcmp(owner->thread, name);
+}
+
+bool gs_view_shows(const struct gs_view *view, const struct gs_device *device,
+		   const struct gs_owner *owner)
+{
+	const struct gs_process *process = owner->process;
+
+	if (!gs_view_shows_device(view, device))
+		return false;
+	if (!process)
+		return view->pid == GS_UNKNOWN_ID && !view->name;
+	return (view->pid == GS_UNKNOWN_ID || view->pid == gs_owner_pid(owner)) &&
+	       (!view->name || is_named(owner, view->name));
+}
+
+static uint64_t process_id(const struct gs_context *context)
+{
+	return context->owner.process ? context->owner.process->id : GS_UNKNOWN;
+}
+
+static int compare_contexts(const void *left, const void *right)
+{
+	const struct gs_context *a = *(struct gs_context *const *)left,
+				*b = *(struct gs_context *const *)right;
+
+	return gs_compare(a->device->id, b->device->id)				?:
+		       gs_compare(process_id(a), process_id(b))			?:
+		       gs_compare(a->usage.engines_used, b->usage.engines_used) ?:
+		       gs_compare(a->id, b->id);
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct gs_row *a = left, *b = right;
+
+	return gs_compare(a->device->id, b->device->id)			    ?:
+		       gs_compare(b->usage.all.gpu_ns, a->usage.all.gpu_ns) ?:
+		       gs_compare(a->contexts[0]->id, b->contexts[0]->id);
+}
+
+/* --since and --until can leave a context with nothing. */
+static bool was_active(const struct gs_context *context)
+{
+	const struct gs_usage *usage = &context->usage;
+
+	return usage->all.jobs || usage->timing || usage->cancelled_jobs ||
+	       usage->incomplete_jobs || context->shares.counters;
+}
+
+struct gs_row gs_context_row(struct gs_context *const *context)
+{
+	return (struct gs_row){ context, 1, (*context)->device, (*context)->owner,
+				(*context)->usage };
+}
+
+void gs_rows_collect(struct gs_row_set *rows, const struct gs_output *output)
+{
+	struct gs_row *row = NULL;
+
+	*rows = (struct gs_row_set){ 0 };
+	GS_FOR_EACH(context, &output->report->model->contexts)
+		if (was_active(*context) &&
+		    gs_view_shows(&output->view, (*context)->device, &(*context)->owner))
+			GS_PUSH(&rows->contexts, *context);
+	if (!rows->contexts.count)
+		return;
+	qsort(rows->contexts.items, rows->contexts.count, sizeof(struct gs_context *),
+	      compare_contexts);
+	GS_RESERVE(&rows->processes, rows->contexts.count);
+	GS_FOR_EACH(context, &rows->contexts) {
+		if (!row || row->device != (*context)->device ||
+		    row->owner.process != (*context)->owner.process) {
+			row = &rows->processes.items[rows->processes.count++];
+			*row = (struct gs_row){ .contexts = context,
+						.device = (*context)->device,
+						.owner = (*context)->owner };
+		}
+		row->context_count++;
+		gs_usage_merge(&row->usage, &(*context)->usage);
+	}
+	qsort(rows->processes.items, rows->processes.count, sizeof(*row), compare_rows);
+}
+
+void gs_rows_free(struct gs_row_set *rows)
+{
+	GS_FOR_EACH(row, &rows->processes)
+		gs_usage_free(&row->usage);
+	free(rows->processes.items);
+	free(rows->contexts.items);
+}
+
+uint64_t gs_tally_gpu_ns(const struct gs_tally *tally)
+{
+	return tally->untimed_jobs && !tally->gpu_ns ? GS_UNKNOWN : tally->gpu_ns;
+}
+
+uint64_t gs_device_busy_ns(const struct gs_device *device)
+{
+	return device->has_untimed_jobs && !device->timing ? GS_UNKNOWN : device->busy_ns;
+}
+
+int gs_device_counter(const struct gs_device *device, const char *name)
+{
+	for (size_t i = 0; i < device->counters.count; i++)
+		if (device->counters.items[i].name == name ||
+		    !strcmp(device->counters.items[i].name, name))
+			return (int)i;
+	return -1;
+}
+
+const char *gs_owner_label(const struct gs_owner *owner)
+{
+	const struct gs_process *process = owner->process;
+
+	if (!process)
+		return NULL;
+	if (basename(process->name)[0])
+		return basename(process->name);
+	return process->comm[0] ? process->comm : owner->thread;
+}
+
+const char *gs_status_name(enum gs_status status)
+{
+	static const char *const names[] = { [GS_OK] = "ok",
+					     [GS_FAULT] = "fault",
+					     [GS_CANCELLED] = "cancelled",
+					     [GS_INCOMPLETE] = "incomplete",
+					     [GS_ENDED] = "ended" };
+
+	return names[status];
+}
+
+const char *gs_timing_name(enum gs_timing timing)
+{
+	static const char *const names[] = { [GS_HARDWARE] = "hardware",
+					     [GS_INFERRED] = "inferred",
+					     [GS_UPPER_BOUND] = "upper-bound" };
+
+	return names[timing];
+}
+
+const char *gs_method_name(enum gs_method method)
+{
+	static const char *const names[] = { [GS_EXACT] = "exact", [GS_TIME_SHARE] = "time-share" };
+
+	return names[method];
+}

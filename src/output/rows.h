@@ -1,0 +1,57 @@
+/* Which jobs and contexts are shown, and how contexts add up into rows. */
+#ifndef GS_ROWS_H
+#define GS_ROWS_H
+
+#include "attribution/estimate.h"
+#include "output/output.h"
+
+/* One context, or all the contexts of one process on one device. */
+struct gs_row {
+	struct gs_context *const *contexts;
+	size_t context_count;
+	const struct gs_device *device;
+	struct gs_owner owner;
+	struct gs_usage usage;
+};
+
+struct gs_row_set {
+	GS_VECTOR(struct gs_context *) contexts;
+	/* By device, then busiest first. */
+	GS_VECTOR(struct gs_row) processes;
+};
+
+void gs_rows_collect(struct gs_row_set *rows, const struct gs_output *output);
+void gs_rows_free(struct gs_row_set *rows);
+/* Borrows from the context: there is nothing to free. */
+struct gs_row gs_context_row(struct gs_context *const *context);
+
+bool gs_view_shows_device(const struct gs_view *view, const struct gs_device *device);
+bool gs_view_shows(const struct gs_view *view, const struct gs_device *device,
+		   const struct gs_owner *owner);
+
+/* GS_UNKNOWN where jobs ran and none of them could be timed. */
+uint64_t gs_tally_gpu_ns(const struct gs_tally *tally);
+uint64_t gs_device_busy_ns(const struct gs_device *device);
+/* The counter's place among the device's, or -1. */
+int gs_device_counter(const struct gs_device *device, const char *name);
+/* A job queued before the trace began takes its context's owner, if that has come to light. */
+static inline const struct gs_owner *gs_job_owner(const struct gs_job *job)
+{
+	return job->owner.process || !job->context ? &job->owner : &job->context->owner;
+}
+
+/* The thread's id stands in where the trace has no pids. The owner must be known. */
+static inline uint32_t gs_owner_pid(const struct gs_owner *owner)
+{
+	return owner->process->pid == GS_UNKNOWN_ID ? owner->tid : owner->process->pid;
+}
+
+/* The best name that is known for the owner's process, or NULL. */
+const char *gs_owner_label(const struct gs_owner *owner);
+
+const char *gs_status_name(enum gs_status status);
+/* NULL for GS_UNTIMED and GS_NO_METHOD. */
+const char *gs_timing_name(enum gs_timing timing);
+const char *gs_method_name(enum gs_method method);
+
+#endif

@@ -1,0 +1,160 @@
+/* Tables for people: a line for each job or sample as it comes, and the totals at the end. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "output/grid.h"
+#include "output/records.h"
+#include "output/totals_table.h"
+
+#define NAME_WIDTH 16
+#define TIME_WIDTH 10
+#define JOB_COLUMNS "  %7s  %s%*s  %5s  %-12s  %8s  %8s  %8s  %s\n"
+
+struct table_output {
+	struct gs_output output;
+	bool titled, printed;
+	size_t column;
+};
+
+static struct table_output *self_of(struct gs_output *output)
+{
+	return GS_CONTAINER_OF(output, struct table_output, output);
+}
+
+static void print_time(struct table_output *self, uint64_t time_ns)
+{
+	const uint64_t since_ns = gs_less(time_ns, self->output.report->session->start_ns);
+
+	fprintf(self->output.file, "%*.6f", TIME_WIDTH, (double)since_ns / GS_SECOND);
+	self->printed = true;
+}
+
+/* Counters do not fit in columns beside the rest, so they flow on lines of their own. */
+static void print_pair(struct table_output *self, const char *name, const char *value)
+{
+	const size_t width = 2 + strlen(name) + 1 + strlen(value);
+
+	if (self->column && self->column + width > GS_TABLE_WIDTH) {
+		fputc('\n', self->output.file);
+		self->column = 0;
+	}
+	if (!self->column)
+		self->column = (size_t)fprintf(self->output.file, "%*s", TIME_WIDTH, "");
+	self->column += (size_t)fprintf(self->output.file, "  %s=%s", name, value);
+}
+
+static void end_pairs(struct table_output *self)
+{
+	if (self->column)
+		fputc('\n', self->output.file);
+	self->column = 0;
+}
+
+static uint64_t between_ns(uint64_t from_ns, uint64_t to_ns)
+{
+	return from_ns == GS_UNKNOWN || to_ns == GS_UNKNOWN ? GS_UNKNOWN : gs_less(to_ns, from_ns);
+}
+
+static void print_titles(struct table_output *self)
+{
+	if (self->titled)
+		return;
+	self->titled = true;
+	fprintf(self->output.file, "%*s" JOB_COLUMNS, TIME_WIDTH, "END (s)", "PID", "PROCESS",
+		NAME_WIDTH - (int)strlen("PROCESS"), "", "CTX", "ENGINE", "WAIT", "GPU TIME",
+		"LATENCY", "STATUS");
+}
+
+static void print_job(struct gs_output *output, const struct gs_job *job)
+{
+	struct table_output *self = self_of(output);
+	const struct gs_owner *owner = gs_job_owner(job);
+	const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
+
+	if (!gs_view_shows(&output->view, job->device, owner))
+		return;
+	print_titles(self);
+	print_time(self, job->closed_ns);
+	fprintf(output->file, JOB_COLUMNS, gs_format_pid(owner).text, name.text,
+		NAME_WIDTH - (int)gs_text_width(name.text), "",
+		gs_format_number(job->context ? job->context->id : GS_UNKNOWN).text,
+		job->engine == GS_NO_ENGINE ? "-" : job->device->engines[job->engine].name,
+		gs_format_duration(between_ns(job->submit_ns, job->start_ns)).text,
+		gs_format_gpu_time(job->gpu_ns, job->timing).text,
+		gs_format_duration(between_ns(job->submit_ns, job->end_ns)).text,
+		gs_status_name(job->status));
+	for (size_t i = 0; i < job->device->counters.count; i++) {
+		const struct gs_counter *counter = &job->device->counters.items[i];
+
+		print_pair(
+			self, counter->name,
+			gs_format_estimate(&output->view, counter, gs_job_estimate(job, i)).text);
+	}
+	end_pairs(self);
+}
+
+static void print_instances(struct table_output *self, const struct gs_counter *counter,
+			    const uint64_t *values)
+{
+	for (unsigned i = 0; i < counter->instances; i++) {
+		char name[sizeof(counter->name) + 16];
+
+		snprintf(name, sizeof(name), "%s.%u", counter->name, i);
+		print_pair(self, name, gs_format_count(values[i]).text);
+	}
+}
+
+static void print_sample(struct gs_output *output, const struct gs_delta *delta)
+{
+	struct table_output *self = self_of(output);
+
+	if (!gs_view_shows_device(&output->view, delta->device))
+		return;
+	print_time(self, delta->end_ns);
+	self->column = TIME_WIDTH +
+		       (size_t)fprintf(output->file, "  GPU %u in %7s", delta->device->id,
+				       gs_format_duration(delta->end_ns - delta->start_ns).text);
+	for (size_t i = 0; i < delta->device->counters.count; i++) {
+		const struct gs_counter *counter = &delta->device->counters.items[i];
+
+		if (output->view.per_core && counter->instances > 1)
+			print_instances(self, counter, gs_delta_values(delta, i));
+		else
+			print_pair(
+				self, counter->name,
+				gs_format_counter(&output->view, counter, gs_delta_total(delta, i))
+					.text);
+	}
+	end_pairs(self);
+}
+
+static void finish(struct gs_output *output)
+{
+	if (output->view.rows == GS_BY_JOB) {
+		print_titles(self_of(output));
+		return;
+	}
+	if (self_of(output)->printed)
+		fputc('\n', output->file);
+	gs_print_totals(output);
+}
+
+static void destroy(struct gs_output *output)
+{
+	free(self_of(output));
+}
+
+struct gs_output *gs_table_output(FILE *file, const struct gs_view *view)
+{
+	struct table_output *self = GS_NEW(struct table_output);
+
+	self->output = (struct gs_output){
+		.job = view->rows == GS_BY_JOB ? print_job : NULL,
+		.sample = view->samples ? print_sample : NULL,
+		.finish = finish,
+		.destroy = destroy,
+		.file = file,
+		.view = *view,
+	};
+	return &self->output;
+}

@@ -1,0 +1,247 @@
+#include "output/totals_table.h"
+
+#include <inttypes.h>
+
+#include "output/grid.h"
+
+#define NAME_WIDTH 24
+
+struct table {
+	const struct gs_output *output;
+	const struct gs_device *device;
+	const struct gs_row_set *rows;
+	struct gs_grid grid;
+	bool has_estimates, has_upper_bounds;
+};
+
+struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
+				 uint64_t count)
+{
+	if (view->core_average && counter->per_shader_core && counter->instances &&
+	    count != GS_UNKNOWN)
+		count /= counter->instances;
+	return gs_format_count(count);
+}
+
+struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_counter *counter,
+				  struct gs_estimate estimate)
+{
+	const bool estimated = estimate.method != GS_EXACT && estimate.value != GS_UNKNOWN;
+	struct gs_text result = { "" };
+
+	gs_append(result.text, sizeof(result.text), "%s%s", estimated ? "~" : "",
+		  gs_format_counter(view, counter, estimate.value).text);
+	if (view->bounds && estimated)
+		gs_append(result.text, sizeof(result.text), " [%s, %s]",
+			  gs_format_counter(view, counter, estimate.low).text,
+			  gs_format_counter(view, counter, estimate.high).text);
+	return result;
+}
+
+struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing)
+{
+	struct gs_text result = { "" };
+
+	gs_append(result.text, sizeof(result.text), "%s%s", timing == GS_UPPER_BOUND ? "<" : "",
+		  gs_format_duration(gpu_ns).text);
+	return result;
+}
+
+struct gs_text gs_format_pid(const struct gs_owner *owner)
+{
+	return gs_format_number(owner->process ? gs_owner_pid(owner) : GS_UNKNOWN);
+}
+
+static uint64_t duration_ns(const struct table *table)
+{
+	return table->output->report->window.end_ns - table->output->report->window.start_ns;
+}
+
+static void add_context_label(struct table *table, const struct gs_context *context)
+{
+	const uint32_t used = context->usage.engines_used;
+	const bool one_engine = used && !(used & (used - 1));
+
+	gs_grid_add(&table->grid, "%s", "");
+	gs_grid_add(&table->grid, "  #%" PRIu64 " %s", context->id,
+		    one_engine	 ? table->device->engines[__builtin_ctz(used)].name :
+		    context->api ?:
+				   "");
+}
+
+static void begin_grid(struct table *table, size_t value_columns)
+{
+	table->grid = (struct gs_grid){ .columns = 2 + value_columns,
+					.label_columns = 2,
+					.left_aligned = 1U << 1 };
+	gs_grid_add(&table->grid, "PID");
+	gs_grid_add(&table->grid,
+		    table->output->view.rows == GS_BY_CONTEXT ? "PROCESS / CONTEXT" : "PROCESS");
+}
+
+static void add_rows(struct table *table, void (*add_values)(struct table *, const struct gs_row *))
+{
+	GS_FOR_EACH(process, &table->rows->processes) {
+		if (process->device != table->device)
+			continue;
+		gs_grid_add(&table->grid, "%s", gs_format_pid(&process->owner).text);
+		gs_grid_add(&table->grid, "%s",
+			    gs_format_name(gs_owner_label(&process->owner), NAME_WIDTH).text);
+		add_values(table, process);
+		for (size_t i = 0;
+		     table->output->view.rows == GS_BY_CONTEXT && i < process->context_count; i++) {
+			const struct gs_row row = gs_context_row(&process->contexts[i]);
+
+			add_context_label(table, process->contexts[i]);
+			add_values(table, &row);
+		}
+	}
+}
+
+static void add_times(struct table *table, const struct gs_row *row)
+{
+	const struct gs_usage *usage = &row->usage;
+	const uint64_t gpu_ns = gs_tally_gpu_ns(&usage->all);
+	const uint64_t waits_ns[] = {
+		gs_histogram_percentile(&usage->queue_ns, 50),
+		gs_histogram_percentile(&usage->queue_ns, 99),
+		gs_histogram_percentile(&usage->latency_ns, 50),
+		gs_histogram_percentile(&usage->latency_ns, 99),
+	};
+
+	table->has_upper_bounds |= usage->timing == GS_UPPER_BOUND;
+	gs_grid_add(&table->grid, "%s",
+		    gs_format_number(row->device->has_jobs ? usage->all.jobs : GS_UNKNOWN).text);
+	gs_grid_add(&table->grid, "%s", gs_format_gpu_time(gpu_ns, usage->timing).text);
+	gs_grid_add(&table->grid, "%s", gs_format_percent(gpu_ns, duration_ns(table)).text);
+	for (size_t i = 0; i < GS_COUNT_OF(waits_ns); i++)
+		gs_grid_add(&table->grid, "%s", gs_format_duration(waits_ns[i]).text);
+}
+
+static void print_times(struct table *table)
+{
+	static const char *const titles[] = { "JOBS", "GPU TIME",    "SHARE", "WAIT p50",
+					      "p99",  "LATENCY p50", "p99" };
+
+	begin_grid(table, GS_COUNT_OF(titles));
+	for (size_t i = 0; i < GS_COUNT_OF(titles); i++)
+		gs_grid_add(&table->grid, "%s", titles[i]);
+	add_rows(table, add_times);
+	gs_grid_print(&table->grid, table->output->file);
+}
+
+static void add_counters(struct table *table, const struct gs_row *row)
+{
+	for (size_t i = 0; i < table->device->counters.count; i++) {
+		const struct gs_estimate estimate =
+			gs_contexts_estimate(row->contexts, row->context_count, i);
+
+		table->has_estimates |= estimate.method != GS_EXACT;
+		gs_grid_add(&table->grid, "%s",
+			    gs_format_estimate(&table->output->view,
+					       &table->device->counters.items[i], estimate)
+				    .text);
+	}
+}
+
+static void add_device_counters(struct table *table, bool whole)
+{
+	const struct gs_device *device = table->device;
+
+	gs_grid_add(&table->grid, "%s", "");
+	gs_grid_add(&table->grid, whole ? "whole GPU" : "unattributed");
+	for (size_t i = 0; i < device->counters.count; i++)
+		gs_grid_add(&table->grid, "%s",
+			    gs_format_counter(&table->output->view, &device->counters.items[i],
+					      whole ? device->totals[i].total :
+						      device->totals[i].unattributed)
+				    .text);
+}
+
+static void print_counters(struct table *table)
+{
+	begin_grid(table, table->device->counters.count);
+	GS_FOR_EACH(counter, &table->device->counters)
+		gs_grid_add(&table->grid, "%s", counter->name);
+	add_rows(table, add_counters);
+	add_device_counters(table, false);
+	add_device_counters(table, true);
+	gs_grid_print(&table->grid, table->output->file);
+}
+
+static void print_note(FILE *file, bool *any, uint64_t count, const char *text)
+{
+	if (!count)
+		return;
+	fprintf(file, "%s%" PRIu64 " job%s %s\n", *any ? "" : "\n", count, count == 1 ? "" : "s",
+		text);
+	*any = true;
+}
+
+static void print_notes(const struct table *table, const struct gs_usage *all)
+{
+	FILE *file = table->output->file;
+	bool any = table->has_estimates || table->has_upper_bounds;
+
+	fputs(any ? "\n" : "", file);
+	if (table->has_estimates)
+		fputs(table->output->view.bounds ?
+			      "~ estimated; the truth is within [low, high]\n" :
+			      "~ estimated from GPU-wide counts; --bounds shows how far it can be "
+			      "off\n",
+		      file);
+	if (table->has_upper_bounds)
+		fputs("< an upper bound\n", file);
+	print_note(file, &any, all->faults, "faulted or hung");
+	print_note(file, &any, all->cancelled_jobs, "cancelled: not in JOBS");
+	print_note(file, &any, all->incomplete_jobs, "seen only in part: not in JOBS or GPU TIME");
+	print_note(file, &any, all->all.untimed_jobs, "with an unknown start: not in GPU TIME");
+}
+
+static void print_device(struct table *table)
+{
+	const struct gs_device *device = table->device;
+	FILE *file = table->output->file;
+	struct gs_usage all = { 0 };
+	bool any_row = false;
+
+	fprintf(file, "GPU %u: %s%s%s, busy %s of %s\n", device->id, device->model,
+		device->model[0] ? " on " : "", device->driver,
+		gs_format_percent(gs_device_busy_ns(device), duration_ns(table)).text,
+		gs_format_duration(duration_ns(table)).text);
+	GS_FOR_EACH(process, &table->rows->processes) {
+		if (process->device == device) {
+			gs_usage_merge(&all, &process->usage);
+			any_row = true;
+		}
+	}
+	if (any_row)
+		print_times(table);
+	else
+		fprintf(file, "\nNo GPU work was seen%s.\n",
+			table->output->view.name || table->output->view.pid != GS_UNKNOWN_ID ?
+				" that matches -p and --name" :
+				"");
+	if (device->totals)
+		print_counters(table);
+	print_notes(table, &all);
+	gs_usage_free(&all);
+}
+
+void gs_print_totals(const struct gs_output *output)
+{
+	const struct gs_model *model = output->report->model;
+	struct gs_row_set rows;
+	bool first = true;
+
+	gs_rows_collect(&rows, output);
+	for (unsigned i = 0; i < model->device_count; i++) {
+		if (!gs_view_shows_device(&output->view, &model->devices[i]))
+			continue;
+		fputs(first ? "" : "\n", output->file);
+		print_device(&(struct table){
+			.output = output, .device = &model->devices[i], .rows = &rows });
+		first = false;
+	}
+	gs_rows_free(&rows);
+}

@@ -1,0 +1,20 @@
+/* The tables that end `stat` and `report`. */
+#ifndef GS_TOTALS_TABLE_H
+#define GS_TOTALS_TABLE_H
+
+#include "output/rows.h"
+#include "output/text.h"
+
+void gs_print_totals(const struct gs_output *output);
+
+/* The count, averaged over the shader cores if the view asks for that. */
+struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
+				 uint64_t count);
+/* With "~" before an estimate, and its bounds if the view asks for them. */
+struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_counter *counter,
+				  struct gs_estimate estimate);
+/* With "<" before an upper bound. */
+struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing);
+struct gs_text gs_format_pid(const struct gs_owner *owner);
+
+#endif

@@ -1,0 +1,138 @@
+#include "output/writer.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "output/text.h"
+
+static void put(const struct gs_writer *writer, const char *text)
+{
+	fputs_unlocked(text, writer->file);
+}
+
+static void put_json_string(const struct gs_writer *writer, const char *text)
+{
+	putc_unlocked('"', writer->file);
+	while (*text) {
+		const size_t length = gs_utf8_length(text);
+
+		if (!length)
+			put(writer, "\\ufffd");
+		else if ((unsigned char)*text < ' ' || *text == 0x7f)
+			fprintf(writer->file, "\\u%04x", *text);
+		else if (*text == '"' || *text == '\\')
+			fprintf(writer->file, "\\%c", *text);
+		else
+			fwrite_unlocked(text, 1, length, writer->file);
+		text += length ?: 1;
+	}
+	putc_unlocked('"', writer->file);
+}
+
+static void put_csv_string(const struct gs_writer *writer, const char *text)
+{
+	const struct gs_text safe = gs_format_name(text, SIZE_MAX);
+	const char *quote = strpbrk(safe.text, "\",") ? "\"" : "";
+
+	put(writer, quote);
+	/* A spreadsheet would run it as a formula. */
+	if (strchr("=+-@", safe.text[0]))
+		put(writer, "'");
+	for (text = safe.text; *text; text++)
+		put(writer, *text == '"' ? "\"\"" : (char[]){ *text, '\0' });
+	put(writer, quote);
+}
+
+static void put_column_name(const struct gs_writer *writer, const char *key)
+{
+	for (unsigned i = 1; i <= writer->depth; i++) {
+		const char *part = i < writer->depth ? writer->levels[i].key : key;
+
+		put(writer, i > 1 ? "." : "");
+		put(writer, part ?: gs_format_number(writer->levels[i - 1].items - 1).text);
+	}
+}
+
+/* Gives whether the value itself should follow. */
+static bool begin_value(struct gs_writer *writer, const char *key)
+{
+	writer->levels[writer->depth - 1].items++;
+	if (writer->needs_comma)
+		putc_unlocked(',', writer->file);
+	writer->needs_comma = true;
+	if (writer->syntax == GS_CSV_HEADER) {
+		put_column_name(writer, key);
+	} else if (writer->syntax == GS_JSON && key) {
+		putc_unlocked('"', writer->file);
+		put(writer, key);
+		put(writer, "\":");
+	}
+	return writer->syntax != GS_CSV_HEADER;
+}
+
+static void open_level(struct gs_writer *writer, const char *key, bool is_list)
+{
+	assert(writer->depth < GS_WRITER_DEPTH);
+	if (writer->syntax == GS_JSON) {
+		if (writer->depth)
+			begin_value(writer, key);
+		put(writer, is_list ? "[" : "{");
+		writer->needs_comma = false;
+	} else if (writer->depth) {
+		writer->levels[writer->depth - 1].items++;
+	}
+	writer->levels[writer->depth++] = (struct gs_level){ key, is_list, 0 };
+}
+
+void gs_write_record(struct gs_writer *writer, const char *type)
+{
+	writer->needs_comma = false;
+	open_level(writer, NULL, false);
+	gs_write_string(writer, "type", type);
+}
+
+void gs_write_object(struct gs_writer *writer, const char *key)
+{
+	open_level(writer, key, false);
+}
+
+void gs_write_list(struct gs_writer *writer, const char *key)
+{
+	open_level(writer, key, true);
+}
+
+void gs_write_end(struct gs_writer *writer)
+{
+	writer->depth--;
+	if (writer->syntax == GS_JSON) {
+		put(writer, writer->levels[writer->depth].is_list ? "]" : "}");
+		writer->needs_comma = true;
+	}
+	if (!writer->depth)
+		putc_unlocked('\n', writer->file);
+}
+
+void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number)
+{
+	char digits[24] = "", *first = digits + sizeof(digits) - 1;
+
+	if (!begin_value(writer, key))
+		return;
+	if (number == GS_UNKNOWN) {
+		put(writer, writer->syntax == GS_JSON ? "null" : "");
+		return;
+	}
+	do {
+		*--first = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+	put(writer, first);
+}
+
+void gs_write_string(struct gs_writer *writer, const char *key, const char *text)
+{
+	if (!text || !text[0])
+		gs_write_number(writer, key, GS_UNKNOWN);
+	else if (begin_value(writer, key))
+		(writer->syntax == GS_JSON ? put_json_string : put_csv_string)(writer, text);
+}

@@ -1,0 +1,221 @@
+/* Finds panfrost's devices and reads their counters. The ioctls are from Linux's panfrost_drm.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "devfreq/devfreq.h"
+#include "panfrost/panfrost.h"
+#include "source/system.h"
+
+struct parameter_request {
+	uint32_t parameter, pad;
+	uint64_t value;
+};
+
+struct enable_request {
+	uint32_t enable, counter_set;
+};
+
+/* The form from uAPI 1.7. The DRM core trims it for older drivers, which leave `state` zero. */
+struct dump_request {
+	uint64_t buffer;
+	uint32_t state, pad;
+};
+
+#define GET_PARAM _IOWR('d', 0x44, struct parameter_request)
+#define PERFCNT_ENABLE _IOW('d', 0x46, struct enable_request)
+#define PERFCNT_DUMP _IOWR('d', 0x47, struct dump_request)
+
+#define SWITCH_PATH "/sys/module/panfrost/parameters/unstable_ioctls"
+#define HEADER_WORDS 4
+
+struct panfrost_poller {
+	struct gs_poller poller;
+	int gpu;
+	bool flipped_switch;
+	size_t timestamp_at;
+	bool timestamp_moves;
+	uint32_t *previous;
+};
+
+/* The last part of where a link leads. */
+static bool link_target(char *name, size_t size, const char *folder, const char *link)
+{
+	char path[PATH_MAX], target[PATH_MAX] = "";
+
+	snprintf(path, sizeof(path), "%s/%s", folder, link);
+	if (readlink(path, target, sizeof(target) - 1) <= 0)
+		return false;
+	gs_copy_text(name, size, basename(target));
+	return true;
+}
+
+static void add_parameters(struct gs_device_facts *facts)
+{
+	static const struct {
+		const char *name;
+		uint32_t parameter;
+	} wanted[] = { { "product_id", 0 }, { "revision", 1 },	  { "shader_present", 2 },
+		       { "l2_present", 4 }, { "l2_features", 8 }, { "mem_features", 11 } };
+	const int gpu = open(facts->node, O_RDWR | O_CLOEXEC);
+
+	if (gpu < 0)
+		return;
+	for (size_t i = 0; i < GS_COUNT_OF(wanted); i++) {
+		struct parameter_request request = { .parameter = wanted[i].parameter };
+
+		if (ioctl(gpu, GET_PARAM, &request))
+			break;
+		gs_facts_add(facts, wanted[i].name, request.value);
+	}
+	close(gpu);
+}
+
+void gs_panfrost_find_devices(struct gs_session *session)
+{
+	glob_t nodes;
+
+	if (glob("/sys/class/drm/renderD*", 0, NULL, &nodes))
+		return;
+	for (size_t i = 0; i < nodes.gl_pathc && session->device_count < GS_MAX_DEVICES; i++) {
+		const char *folder = nodes.gl_pathv[i];
+		struct gs_device_facts facts = { 0 };
+
+		if (!link_target(facts.driver, sizeof(facts.driver), folder, "device/driver") ||
+		    strcmp(facts.driver, "panfrost") != 0)
+			continue;
+		link_target(facts.bus_name, sizeof(facts.bus_name), folder, "device");
+		snprintf(facts.node, sizeof(facts.node), "/dev/dri/%s", basename(folder));
+		add_parameters(&facts);
+		gs_devfreq_add_facts(&facts);
+		session->devices[session->device_count++] = facts;
+	}
+	globfree(&nodes);
+}
+
+static int set_counting(const struct panfrost_poller *self, bool on)
+{
+	struct enable_request request = { .enable = on };
+
+	return ioctl(self->gpu, PERFCNT_ENABLE, &request) ? -errno : 0;
+}
+
+/*
+ * Before uAPI 1.7 a GPU reset ends counting without a word, and a dump may then return the buffer
+ * as it was. An idle GPU also repeats itself, unless it stamps its dumps.
+ */
+static bool is_stale(struct panfrost_poller *self, const uint32_t *words)
+{
+	const size_t count = self->poller.word_count, at = self->timestamp_at;
+	bool written = false, counted = false;
+
+	if (memcmp(words, self->previous, count * sizeof(*words)) != 0) {
+		self->timestamp_moves |= self->previous[at] && self->previous[at] != words[at];
+		memcpy(self->previous, words, count * sizeof(*words));
+		return false;
+	}
+	for (size_t i = 0; i < count; i++) {
+		written |= words[i] != 0;
+		counted |= words[i] && i % GS_MALI_BLOCK_WORDS >= HEADER_WORDS;
+	}
+	return self->timestamp_moves || counted || !written;
+}
+
+static int read_dump(struct gs_poller *poller, uint32_t *words)
+{
+	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
+	struct dump_request request = { .buffer = (uintptr_t)words };
+
+	/* Never retried: the GPU has taken its sample, so a second try would hide a lost interval.
+	 */
+	if (ioctl(self->gpu, PERFCNT_DUMP, &request))
+		return -errno;
+	return request.state || is_stale(self, words) ? -ESTALE : 0;
+}
+
+static int restart(struct gs_poller *poller)
+{
+	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
+
+	/* Enabling alone does nothing while the driver believes that the counters are on. */
+	set_counting(self, false);
+	memset(self->previous, 0, poller->word_count * sizeof(*self->previous));
+	return set_counting(self, true);
+}
+
+static void close_poller(struct gs_poller *poller)
+{
+	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
+
+	close(self->gpu);
+	if (self->flipped_switch)
+		gs_write_file(SWITCH_PATH, "N");
+	free(self->previous);
+	free(self);
+}
+
+static int start_counting(struct panfrost_poller *self, bool unlock, struct gs_error *error)
+{
+	int result = set_counting(self, true);
+
+	if (result == -ENOSYS && !unlock)
+		return gs_fail(error, "panfrost's counters are switched off (" SWITCH_PATH
+				      "). Add --unlock to switch them on for this run; "
+				      "that taints the kernel until it reboots");
+	if (result == -ENOSYS) {
+		result = gs_write_file(SWITCH_PATH, "Y");
+		if (result)
+			return gs_fail(
+				error,
+				"cannot write " SWITCH_PATH ": %s. Run gpusnoop with sudo; "
+				"under kernel lockdown, boot with panfrost.unstable_ioctls=1",
+				strerror(-result));
+		self->flipped_switch = true;
+		self->poller.side_effects = "switched on " SWITCH_PATH " for this run; the kernel "
+					    "stays tainted until it reboots";
+		result = set_counting(self, true);
+	}
+	if (result == -EBUSY)
+		return gs_fail(
+			error,
+			"another profiler holds the GPU's counters, which only one can: "
+			"stop it (Perfetto's pps-producer, another gpusnoop), or run without -e");
+	if (result)
+		return gs_fail(error,
+			       "panfrost would not start its counters: %s. Look in dmesg, or run "
+			       "without -e",
+			       strerror(-result));
+	return 0;
+}
+
+int gs_panfrost_open_poller(const struct gs_device_facts *facts, bool unlock,
+			    struct gs_poller **poller, struct gs_error *error)
+{
+	const int gpu = open(facts->node, O_RDWR | O_CLOEXEC);
+	struct panfrost_poller *self;
+	struct gs_mali_layout layout;
+	struct gs_mali_shape shape;
+
+	if (gpu < 0)
+		return gs_fail(error, "cannot open %s: %s. Run gpusnoop with sudo", facts->node,
+			       strerror(errno));
+	gs_panfrost_shape(facts, &shape);
+	gs_mali_layout(&shape, &layout);
+	self = GS_NEW(struct panfrost_poller);
+	self->poller =
+		(struct gs_poller){ read_dump, restart, close_poller, layout.word_count, NULL };
+	self->gpu = gpu;
+	self->timestamp_at =
+		(size_t)layout.blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;
+	self->previous = GS_NEW_ARRAY(uint32_t, layout.word_count);
+	if (start_counting(self, unlock, error)) {
+		close_poller(&self->poller);
+		return -1;
+	}
+	*poller = &self->poller;
+	return 0;
+}

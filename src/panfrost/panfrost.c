@@ -1,0 +1,88 @@
+/* What panfrost's devices look like, and how their counter dumps decode. */
+#include "panfrost/panfrost.h"
+
+#include "drm_sched/drm_sched.h"
+
+/* The driver never uses the third slot. */
+enum { FRAGMENT, VERTEX_TILER };
+
+#define JOB_TIMEOUT_NS (500 * GS_MS)
+
+static const struct gs_sched_profile scheduler = {
+	.rings = { { "pan_js", GS_NO_ENGINE },
+		   { "fragment", FRAGMENT },
+		   { "vertex-tiler", VERTEX_TILER } },
+	.hardware_timeline = "panfrost-js-",
+	.timeout_ns = JOB_TIMEOUT_NS,
+};
+
+bool gs_panfrost_shape(const struct gs_device_facts *facts, struct gs_mali_shape *shape)
+{
+	*shape = (struct gs_mali_shape){
+		.product_id = (uint32_t)gs_facts_get(facts, "product_id"),
+		.shader_present = gs_facts_get(facts, "shader_present"),
+		.l2_present = gs_facts_get(facts, "l2_present"),
+		.l2_slices = (unsigned)(gs_facts_get(facts, "mem_features") >> 8 & 0xf) + 1,
+	};
+	return gs_facts_get(facts, "mem_features") != GS_UNKNOWN;
+}
+
+static void describe(const struct gs_device_facts *facts, struct gs_device *device)
+{
+	struct gs_mali_shape shape;
+
+	gs_device_add_engine(device, "fragment");
+	gs_device_add_engine(device, "vertex-tiler");
+	device->has_jobs = true;
+	/* A job ahead and the job itself may each run into the timeout; then there are the resets.
+	 */
+	device->longest_dispatch_ns = 4 * JOB_TIMEOUT_NS;
+	if (gs_panfrost_shape(facts, &shape) &&
+	    !gs_mali_model_name(shape.product_id, device->model, sizeof(device->model)))
+		snprintf(device->model, sizeof(device->model), "unknown Mali 0x%04x",
+			 shape.product_id);
+}
+
+static int list_counters(const struct gs_device_facts *facts, gs_counter_list *counters,
+			 struct gs_error *error)
+{
+	static const struct gs_mali_engines engines = {
+		.slots = { 1U << FRAGMENT, 1U << VERTEX_TILER, 0 },
+		.fragment = 1U << FRAGMENT,
+		.non_fragment = 1U << VERTEX_TILER,
+	};
+	struct gs_mali_shape shape;
+
+	if (!gs_panfrost_shape(facts, &shape))
+		return gs_fail(error, "cannot ask %s which GPU it is: run gpusnoop with sudo",
+			       facts->node);
+	if (!gs_mali_list_counters(&shape, &engines, counters))
+		return gs_fail(
+			error,
+			"there is no counter table for the Mali with id 0x%04x, and another "
+			"GPU's would give wrong numbers. Job timing still works: run without -e",
+			shape.product_id);
+	return 0;
+}
+
+static void decode_reply(struct gs_timeline *timeline, const struct gs_gpu *gpu,
+			 const struct gs_reply *reply)
+{
+	struct gs_mali_shape shape;
+
+	gs_panfrost_shape(&gpu->facts, &shape);
+	gs_mali_decode_dump(timeline, gpu->device, &shape, reply);
+}
+
+const struct gs_driver gs_panfrost_driver = {
+	.name = "panfrost",
+	.families = 1U << GS_FAMILY_DRM_SCHED | 1U << GS_FAMILY_DEVFREQ,
+	.scheduler = &scheduler,
+	.btf_type = "panfrost_job",
+	.btf_module = "panfrost",
+	.find_devices = gs_panfrost_find_devices,
+	.open_poller = gs_panfrost_open_poller,
+	.describe = describe,
+	.list_counters = list_counters,
+	.decode_reply = decode_reply,
+};

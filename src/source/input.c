@@ -1,0 +1,19 @@
+#include "source/input.h"
+
+#include <assert.h>
+#include <string.h>
+
+void gs_facts_add(struct gs_device_facts *device, const char *name, uint64_t value)
+{
+	assert(device->fact_count < GS_MAX_FACTS);
+	GS_COPY_TEXT(device->facts[device->fact_count].name, name);
+	device->facts[device->fact_count++].value = value;
+}
+
+uint64_t gs_facts_get(const struct gs_device_facts *device, const char *name)
+{
+	for (size_t i = 0; i < device->fact_count; i++)
+		if (!strcmp(device->facts[i].name, name))
+			return device->facts[i].value;
+	return GS_UNKNOWN;
+}

@@ -1,0 +1,146 @@
+/* Driver-level input: all that a source yields, and all that a capture stores. */
+#ifndef GS_INPUT_H
+#define GS_INPUT_H
+
+#include "base/base.h"
+#include "maps.h"
+
+#define GS_MAX_DEVICES 8
+#define GS_MAX_FACTS 16
+
+/* Tells a capture how to predict the field. Captures store these values. */
+enum gs_field_kind {
+	GS_FIELD_STEADY = 0, /* usually as in the last such event with the same key */
+	GS_FIELD_KEY = 1,    /* at most one in an event */
+	GS_FIELD_SERIAL = 2, /* usually one more than in that event */
+};
+
+struct gs_field {
+	const char *name;
+	enum gs_field_kind kind;
+};
+
+/* Captures match events and fields by name, so a released name stays. */
+struct gs_event_type {
+	const char *name;
+	enum gs_family_id family;
+	unsigned id;
+	struct gs_field numbers[GS_MAX_NUMBERS];
+	const char *texts[GS_MAX_TEXTS];
+};
+
+struct gs_event {
+	const struct gs_event_type *type;
+	uint32_t present;
+	bool has_task;
+	struct gs_task task; /* pid and uid may be GS_UNKNOWN_ID */
+	uint64_t number[GS_MAX_NUMBERS];
+	char text[GS_MAX_TEXTS][GS_TEXT_BYTES];
+};
+
+/* One read of a device's counters. The input's time is when the read returned. */
+struct gs_reply {
+	unsigned device;
+	int error;	   /* an errno; the counts of this interval are then lost */
+	uint64_t since_ns; /* when the read before this one was entered */
+	uint64_t entry_ns;
+	size_t word_count;
+	uint32_t *words;
+};
+
+struct gs_process_facts {
+	uint32_t pid;
+	uint64_t start_time; /* in any unit: it only tells apart the holders of one pid */
+	char comm[GS_COMM_BYTES];
+	char name[GS_NAME_BYTES];
+};
+
+/* Events went missing between the input's time and until_ns. */
+struct gs_loss {
+	uint64_t events;
+	uint64_t until_ns;
+	uint64_t damaged_chunks; /* found when reading a capture */
+};
+
+/* Other clocks at the input's time. */
+struct gs_clock_pair {
+	uint64_t boottime_ns;
+	uint64_t realtime_ns;
+};
+
+/* Captures store these values. */
+enum gs_input_kind {
+	GS_INPUT_WATERMARK = 0, /* nothing earlier is still to come */
+	GS_INPUT_REPLY = 1,
+	GS_INPUT_PROCESS = 2,
+	GS_INPUT_LOSS = 3,
+	GS_INPUT_CLOCKS = 4,
+	GS_INPUT_END = 5,
+	GS_INPUT_EVENT = 6,
+};
+
+struct gs_input {
+	enum gs_input_kind kind;
+	uint64_t time_ns;
+	union {
+		struct gs_event event;
+		struct gs_reply reply;
+		struct gs_process_facts process;
+		struct gs_loss loss;
+		struct gs_clock_pair clocks;
+		uint64_t command_status; /* with GS_INPUT_END */
+	};
+};
+
+struct gs_device_facts {
+	char driver[GS_TEXT_BYTES];
+	char bus_name[GS_TEXT_BYTES]; /* as tracepoints name the device; may be empty */
+	char node[64];
+	size_t fact_count;
+	struct gs_fact {
+		char name[GS_TEXT_BYTES];
+		uint64_t value;
+	} facts[GS_MAX_FACTS];
+};
+
+/* What is known before the first input. An empty string is not known. */
+struct gs_session {
+	char version[GS_TEXT_BYTES];
+	char kernel[80];
+	char source[GS_TEXT_BYTES];
+	char clock[GS_TEXT_BYTES];
+	/* Someone else chose the events, so one that never shows may just have been off. */
+	bool imported;
+	uint64_t start_ns;
+	struct gs_clock_pair start_clocks; /* zero in an imported trace */
+	uint64_t interval_ns;
+	char *counters; /* hardware names, with commas; NULL if none were read */
+	size_t device_count;
+	struct gs_device_facts devices[GS_MAX_DEVICES];
+};
+
+/* Takes a source's inputs, in time order. */
+struct gs_consumer {
+	int (*begin)(struct gs_consumer *self, const struct gs_session *session,
+		     struct gs_error *error);
+	void (*take)(struct gs_consumer *self, const struct gs_input *input);
+	/* Only sources that read a file have anything to say. */
+	void (*warn)(struct gs_consumer *self, const char *text);
+	/* Set by a consumer that can take no more, such as one whose disk is full. */
+	bool stopped;
+};
+
+static inline uint64_t gs_event_number(const struct gs_event *event, unsigned index)
+{
+	return event->present & GS_NUMBER_BIT(index) ? event->number[index] : GS_UNKNOWN;
+}
+
+static inline const char *gs_event_text(const struct gs_event *event, unsigned index)
+{
+	return event->present & GS_TEXT_BIT(index) ? event->text[index] : "";
+}
+
+void gs_facts_add(struct gs_device_facts *device, const char *name, uint64_t value);
+uint64_t gs_facts_get(const struct gs_device_facts *device, const char *name);
+
+#endif

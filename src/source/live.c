@@ -1,0 +1,219 @@
+#include "source/live.h"
+
+#include <bpf/bpf.h>
+#include <poll.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "driver/selection.h"
+#include "source/command.h"
+#include "source/process.h"
+#include "source/ring.h"
+#include "source/sampler.h"
+#include "source/system.h"
+
+#define DRAIN_PERIOD_NS (125 * GS_MS)
+#define LINGER_PERIOD_NS (5 * GS_MS)
+/* How long a CPU may take between stamping a record and publishing it. */
+#define REORDER_NS (20 * GS_MS)
+#define CLOCK_SKEW_NS (20 * GS_US)
+#define COMMAND_GRACE_NS (2 * GS_SECOND)
+#define LONGEST_LINGER_NS (2 * GS_SECOND)
+
+struct gs_live {
+	struct gs_live_options options;
+	struct gs_session session;
+	struct gs_command command;
+	struct gs_loader loader;
+	struct gs_ring ring;
+	struct gs_reorder reorder;
+	struct gs_sampler sampler;
+	struct gs_consumer *consumer;
+	uint64_t clocks_due_ns;
+};
+
+static int describe_session(struct gs_live *live, struct gs_error *error)
+{
+	struct gs_session *session = &live->session;
+	struct utsname system;
+
+	GS_COPY_TEXT(session->version, GS_VERSION);
+	GS_COPY_TEXT(session->clock, "monotonic");
+	if (!uname(&system))
+		GS_COPY_TEXT(session->kernel, system.release);
+	session->interval_ns = live->options.interval_ns;
+	if (gs_find_devices(session, error))
+		return -1;
+	return live->options.counters ? gs_select_counters(session, live->options.counters, error) :
+					0;
+}
+
+struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_error *error)
+{
+	struct gs_live *live = GS_NEW(struct gs_live);
+
+	live->options = *options;
+	if (gs_command_catch_signals(&live->command, error) || describe_session(live, error) ||
+	    gs_loader_attach(&live->loader, &live->session, &options->loader, error) ||
+	    gs_ring_open(&live->ring, &live->loader, &live->reorder, error) ||
+	    gs_sampler_open(&live->sampler, &live->session, options->unlock, error)) {
+		gs_live_close(live);
+		return NULL;
+	}
+	GS_COPY_TEXT(live->session.source, live->loader.source_name);
+	return live;
+}
+
+const struct gs_session *gs_live_session(const struct gs_live *live)
+{
+	return &live->session;
+}
+
+const char *gs_live_side_effects(const struct gs_live *live)
+{
+	for (size_t i = 0; i < GS_MAX_DEVICES; i++)
+		if (live->sampler.pollers[i] && live->sampler.pollers[i]->side_effects)
+			return live->sampler.pollers[i]->side_effects;
+	return NULL;
+}
+
+static struct gs_input read_clocks(struct gs_live *live)
+{
+	struct gs_input input = { .kind = GS_INPUT_CLOCKS };
+
+	/* Being interrupted between the reads would skew the pair, so try again then. */
+	for (int tries = 0; tries < 4 && gs_now_ns() - input.time_ns > CLOCK_SKEW_NS; tries++) {
+		input.time_ns = gs_now_ns();
+		input.clocks.boottime_ns = gs_clock_ns(CLOCK_BOOTTIME);
+		input.clocks.realtime_ns = gs_clock_ns(CLOCK_REALTIME);
+	}
+	live->clocks_due_ns = input.time_ns + GS_SECOND;
+	return input;
+}
+
+int gs_live_start(struct gs_live *live, struct gs_error *error)
+{
+	const struct gs_input start = read_clocks(live);
+
+	live->session.start_ns = start.time_ns;
+	live->session.start_clocks = start.clocks;
+	live->loader.control->armed = true;
+	if (gs_sampler_start(&live->sampler, error))
+		return -1;
+	if (!live->options.command)
+		return 0;
+	return gs_command_start(&live->command, live->options.command,
+				live->options.command_stdout_to_stderr, error);
+}
+
+static void release_until(struct gs_live *live, uint64_t time_ns)
+{
+	struct gs_consumer *consumer = live->consumer;
+	struct gs_input input;
+
+	if (time_ns <= gs_max(live->session.start_ns, live->reorder.released_ns))
+		return;
+	while (gs_sampler_take(&live->sampler, time_ns, &input)) {
+		gs_reorder_release(&live->reorder, input.time_ns, consumer);
+		consumer->take(consumer, &input);
+		free(input.reply.words);
+	}
+	gs_reorder_release(&live->reorder, time_ns, consumer);
+	consumer->take(consumer,
+		       &(struct gs_input){ .kind = GS_INPUT_WATERMARK, .time_ns = time_ns });
+}
+
+static void drain(struct gs_live *live)
+{
+	const uint64_t now_ns = gs_now_ns();
+	uint64_t drained_ns;
+
+	do {
+		drained_ns = gs_ring_drain(&live->ring, now_ns);
+		release_until(live, gs_less(drained_ns, REORDER_NS));
+	} while (drained_ns < now_ns - 1);
+	if (now_ns >= live->clocks_due_ns) {
+		const struct gs_input clocks = read_clocks(live);
+
+		gs_reorder_add(&live->reorder, &clocks);
+	}
+}
+
+/* Sleeps for at most that long, then deals with whatever has happened. */
+static void step(struct gs_live *live, uint64_t longest_ns)
+{
+	struct pollfd files[] = { { live->ring.wake_fd, POLLIN, 0 },
+				  { live->command.signal_fd, POLLIN, 0 } };
+
+	poll(files, GS_COUNT_OF(files),
+	     (int)((gs_min(longest_ns, DRAIN_PERIOD_NS) + GS_MS - 1) / GS_MS));
+	gs_command_poll(&live->command);
+	drain(live);
+}
+
+/* A process can exit, or be killed, with jobs still on the GPU. */
+static bool orphaned_jobs_remain(const struct gs_live *live)
+{
+	const struct gs_context_key *previous = NULL;
+	struct gs_context_account account;
+	struct gs_context_key key;
+
+	for (int i = 0; i < GS_MAX_TRACKED_CONTEXTS &&
+			!bpf_map_get_next_key(live->loader.contexts_fd, previous, &key);
+	     i++, previous = &key)
+		if (!bpf_map_lookup_elem(live->loader.contexts_fd, &key, &account) &&
+		    account.pending && gs_process_is_gone(account.pid))
+			return true;
+	return false;
+}
+
+static void see_command_out(struct gs_live *live)
+{
+	uint64_t deadline_ns = gs_now_ns() + COMMAND_GRACE_NS;
+
+	if (!live->command.interrupted)
+		gs_command_terminate(&live->command);
+	while (live->command.pid && gs_now_ns() < deadline_ns)
+		step(live, DRAIN_PERIOD_NS);
+	deadline_ns = gs_now_ns() + LONGEST_LINGER_NS;
+	while (gs_now_ns() < deadline_ns && orphaned_jobs_remain(live))
+		step(live, LINGER_PERIOD_NS);
+}
+
+int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_error *error)
+{
+	const uint64_t duration_ns = live->options.duration_ns;
+	const uint64_t deadline_ns =
+		duration_ns == GS_UNKNOWN ? GS_UNKNOWN : live->session.start_ns + duration_ns;
+	struct gs_input end = { .kind = GS_INPUT_END };
+
+	live->consumer = consumer;
+	if (consumer->begin(consumer, &live->session, error))
+		return -1;
+	while (!consumer->stopped && !live->command.interrupted && gs_now_ns() < deadline_ns &&
+	       (!live->options.command || live->command.pid))
+		step(live, gs_less(deadline_ns, gs_now_ns()));
+	if (live->options.command)
+		see_command_out(live);
+	gs_sampler_stop(&live->sampler);
+	live->loader.control->armed = false;
+	drain(live);
+	end.time_ns = gs_now_ns();
+	end.command_status = live->command.status;
+	release_until(live, end.time_ns);
+	consumer->take(consumer, &end);
+	return gs_command_exit_status(&live->command);
+}
+
+void gs_live_close(struct gs_live *live)
+{
+	gs_command_terminate(&live->command);
+	gs_sampler_close(&live->sampler);
+	gs_ring_close(&live->ring);
+	gs_loader_close(&live->loader);
+	gs_reorder_free(&live->reorder);
+	if (live->command.signal_fd >= 0)
+		close(live->command.signal_fd);
+	free(live->session.counters);
+	free(live);
+}

@@ -1,0 +1,29 @@
+/* Loads and attaches the BPF programs that this kernel can take. */
+#ifndef GS_LOADER_H
+#define GS_LOADER_H
+
+#include "driver/driver.h"
+
+enum gs_source { GS_SOURCE_BEST, GS_SOURCE_BPF, GS_SOURCE_BPF_TRACEFS };
+
+struct gs_loader_options {
+	enum gs_source source;
+	uint32_t ring_bytes; /* a power of two */
+	bool verbose;
+};
+
+struct gs_loader {
+	const char *source_name;
+	int ring_fd, contexts_fd;
+	volatile struct gs_statistics *stats;
+	volatile struct gs_control *control;
+	GS_VECTOR(struct gs_bpf_skeleton *) skeletons;
+	GS_VECTOR(struct bpf_link *) links;
+};
+
+/* The programs do nothing until control->armed is set. */
+int gs_loader_attach(struct gs_loader *loader, const struct gs_session *session,
+		     const struct gs_loader_options *options, struct gs_error *error);
+void gs_loader_close(struct gs_loader *loader);
+
+#endif

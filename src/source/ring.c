@@ -1,0 +1,112 @@
+#include "source/ring.h"
+
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+#include "source/process.h"
+
+#define LARGEST_BATCH 8192
+
+static void add_process(struct gs_ring *ring, const struct gs_process_record *record)
+{
+	struct gs_input input = { .kind = GS_INPUT_PROCESS, .time_ns = record->head.time_ns };
+
+	input.process = (struct gs_process_facts){ .pid = record->head.task.pid,
+						   .start_time = record->start_ns };
+	GS_COPY_TEXT(input.process.comm, record->comm);
+	GS_COPY_TEXT(input.process.name, record->name);
+	gs_reorder_add(ring->reorder, &input);
+}
+
+static void add_event(struct gs_ring *ring, const struct gs_record *record)
+{
+	const char *numbers = (const char *)(record + 1);
+	const size_t number_bytes = record->numbers * sizeof(uint64_t);
+	struct gs_input input = { .kind = GS_INPUT_PROCESS, .time_ns = record->time_ns };
+
+	if (record->flags & GS_RECORD_NEW_OWNER) {
+		gs_read_process(&record->task, &input.process);
+		gs_reorder_add(ring->reorder, &input);
+	}
+	input.kind = GS_INPUT_EVENT;
+	input.event = (struct gs_event){
+		.type = &gs_families[record->family]->events[record->event],
+		.present = record->present,
+		.has_task = record->flags & GS_RECORD_HAS_TASK,
+		.task = record->task,
+	};
+	memcpy(input.event.number, numbers, number_bytes);
+	memcpy(input.event.text, numbers + number_bytes, (size_t)record->texts * GS_TEXT_BYTES);
+	gs_reorder_add(ring->reorder, &input);
+}
+
+static int take_record(void *context, void *data, size_t size)
+{
+	const struct gs_record *record = data;
+	struct gs_ring *ring = context;
+
+	(void)size;
+	if (record->flags & GS_RECORD_PROCESS)
+		add_process(ring, data);
+	else
+		add_event(ring, record);
+	ring->newest_ns = record->time_ns;
+	return ++ring->batch < LARGEST_BATCH ? 0 : -EAGAIN;
+}
+
+int gs_ring_open(struct gs_ring *ring, const struct gs_loader *loader, struct gs_reorder *reorder,
+		 struct gs_error *error)
+{
+	/* Edge-triggered, or any unread record would wake the reader. */
+	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
+
+	*ring = (struct gs_ring){ .loader = loader, .reorder = reorder };
+	ring->buffer = ring_buffer__new(loader->ring_fd, take_record, ring, NULL);
+	if (!ring->buffer)
+		return gs_fail(error, "cannot map the BPF ring: %s. Try a smaller --buffer",
+			       strerror(errno));
+	ring->wake_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (ring->wake_fd < 0 || epoll_ctl(ring->wake_fd, EPOLL_CTL_ADD, loader->ring_fd, &wake))
+		return gs_fail(error, "cannot watch the BPF ring: %s", strerror(errno));
+	return 0;
+}
+
+static void report_drops(struct gs_ring *ring)
+{
+	volatile struct gs_control *control = ring->loader->control;
+	const uint64_t drops = ring->loader->stats->drops;
+	struct gs_input input = { .kind = GS_INPUT_LOSS };
+
+	if (drops == ring->drops_reported)
+		return;
+	input.time_ns = __atomic_exchange_n(&control->first_drop_ns, 0, __ATOMIC_SEQ_CST) ?:
+				ring->drained_ns;
+	input.loss = (struct gs_loss){ .events = drops - ring->drops_reported,
+				       .until_ns = control->last_drop_ns };
+	ring->drops_reported = drops;
+	gs_reorder_add(ring->reorder, &input);
+}
+
+uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns)
+{
+	struct epoll_event wake;
+
+	epoll_wait(ring->wake_fd, &wake, 1, 0);
+	ring->batch = 0;
+	if (ring_buffer__consume(ring->buffer) < 0)
+		now_ns = gs_min(now_ns - 1, ring->newest_ns);
+	report_drops(ring);
+	ring->drained_ns = now_ns;
+	return now_ns;
+}
+
+void gs_ring_close(struct gs_ring *ring)
+{
+	if (!ring->buffer)
+		return;
+	ring_buffer__free(ring->buffer);
+	close(ring->wake_fd);
+}

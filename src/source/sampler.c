@@ -1,0 +1,188 @@
+#include "source/sampler.h"
+
+#include <string.h>
+
+#include "driver/selection.h"
+#include "source/system.h"
+
+/* While the reader is stuck, as on a full pipe, further replies are dropped and show as a gap. */
+#define MOST_QUEUED_REPLIES 4096
+
+struct gs_queued_reply {
+	STAILQ_ENTRY(gs_queued_reply) link;
+	uint64_t time_ns;
+	struct gs_reply reply;
+};
+
+int gs_sampler_open(struct gs_sampler *sampler, const struct gs_session *session, bool unlock,
+		    struct gs_error *error)
+{
+	pthread_condattr_t monotonic;
+
+	*sampler = (struct gs_sampler){ .interval_ns = session->interval_ns,
+					.lock = PTHREAD_MUTEX_INITIALIZER };
+	STAILQ_INIT(&sampler->replies);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&sampler->stop, &monotonic);
+	for (size_t i = 0; i < session->device_count; i++) {
+		const struct gs_device_facts *facts = &session->devices[i];
+		gs_counter_list selected = { 0 };
+
+		gs_selected_counters(session, facts, &selected);
+		free(selected.items);
+		if (selected.count &&
+		    gs_driver_named(facts->driver)
+			    ->open_poller(facts, unlock, &sampler->pollers[i], error))
+			return -1;
+	}
+	return 0;
+}
+
+static struct gs_reply read_device(struct gs_sampler *sampler, unsigned device)
+{
+	struct gs_poller *poller = sampler->pollers[device];
+	struct gs_reply reply = { .device = device,
+				  .since_ns = sampler->since_ns[device],
+				  .words = GS_NEW_ARRAY(uint32_t, poller->word_count) };
+
+	reply.entry_ns = sampler->since_ns[device] = gs_now_ns();
+	reply.error = -poller->read(poller, reply.words);
+	reply.word_count = reply.error ? 0 : poller->word_count;
+	return reply;
+}
+
+static void queue_reply(struct gs_sampler *sampler, const struct gs_reply *reply)
+{
+	pthread_mutex_lock(&sampler->lock);
+	if (sampler->reply_count < MOST_QUEUED_REPLIES) {
+		struct gs_queued_reply *queued = GS_NEW(struct gs_queued_reply);
+
+		/* Stamped under the lock, so that it cannot fall behind a watermark. */
+		queued->time_ns = gs_now_ns();
+		queued->reply = *reply;
+		STAILQ_INSERT_TAIL(&sampler->replies, queued, link);
+		sampler->reply_count++;
+	} else {
+		free(reply->words);
+	}
+	pthread_mutex_unlock(&sampler->lock);
+}
+
+/* The counts until then are given up for lost. */
+static void discard_read(struct gs_sampler *sampler, unsigned device)
+{
+	free(read_device(sampler, device).words);
+}
+
+static void read_all(struct gs_sampler *sampler)
+{
+	for (unsigned device = 0; device < GS_MAX_DEVICES; device++) {
+		struct gs_poller *poller = sampler->pollers[device];
+		struct gs_reply reply;
+
+		if (!poller)
+			continue;
+		reply = read_device(sampler, device);
+		queue_reply(sampler, &reply);
+		/* Counting resumes somewhere inside the restart; a read gives a sure starting
+		 * point. */
+		if (reply.error && !poller->restart(poller))
+			discard_read(sampler, device);
+	}
+}
+
+static bool sleep_until(struct gs_sampler *sampler, uint64_t time_ns)
+{
+	const struct timespec deadline = { (time_t)(time_ns / GS_SECOND),
+					   (long)(time_ns % GS_SECOND) };
+	bool stopping;
+
+	pthread_mutex_lock(&sampler->lock);
+	while (!sampler->stopping &&
+	       !pthread_cond_timedwait(&sampler->stop, &sampler->lock, &deadline))
+		continue;
+	stopping = sampler->stopping;
+	pthread_mutex_unlock(&sampler->lock);
+	return !stopping;
+}
+
+static void *sample(void *argument)
+{
+	struct gs_sampler *sampler = argument;
+	uint64_t due_ns = gs_now_ns();
+	bool going_on;
+
+	do {
+		due_ns = gs_max(due_ns + sampler->interval_ns,
+				gs_now_ns() + sampler->interval_ns / 2);
+		going_on = sleep_until(sampler, due_ns);
+		read_all(sampler);
+	} while (going_on);
+	return NULL;
+}
+
+int gs_sampler_start(struct gs_sampler *sampler, struct gs_error *error)
+{
+	bool any = false;
+	int result;
+
+	for (unsigned device = 0; device < GS_MAX_DEVICES; device++) {
+		if (sampler->pollers[device]) {
+			discard_read(sampler, device);
+			any = true;
+		}
+	}
+	if (!any)
+		return 0;
+	result = pthread_create(&sampler->thread, NULL, sample, sampler);
+	if (result)
+		return gs_fail(error, "cannot start the counter thread: %s", strerror(result));
+	sampler->running = true;
+	return 0;
+}
+
+void gs_sampler_stop(struct gs_sampler *sampler)
+{
+	if (!sampler->running)
+		return;
+	pthread_mutex_lock(&sampler->lock);
+	sampler->stopping = true;
+	pthread_cond_signal(&sampler->stop);
+	pthread_mutex_unlock(&sampler->lock);
+	pthread_join(sampler->thread, NULL);
+	sampler->running = false;
+}
+
+bool gs_sampler_take(struct gs_sampler *sampler, uint64_t time_ns, struct gs_input *input)
+{
+	struct gs_queued_reply *queued;
+	bool due;
+
+	pthread_mutex_lock(&sampler->lock);
+	queued = STAILQ_FIRST(&sampler->replies);
+	due = queued && queued->time_ns <= time_ns;
+	if (due) {
+		STAILQ_REMOVE_HEAD(&sampler->replies, link);
+		sampler->reply_count--;
+		*input = (struct gs_input){ .kind = GS_INPUT_REPLY,
+					    .time_ns = queued->time_ns,
+					    .reply = queued->reply };
+		free(queued);
+	}
+	pthread_mutex_unlock(&sampler->lock);
+	return due;
+}
+
+void gs_sampler_close(struct gs_sampler *sampler)
+{
+	struct gs_input input;
+
+	gs_sampler_stop(sampler);
+	while (gs_sampler_take(sampler, GS_UNKNOWN, &input))
+		free(input.reply.words);
+	/* Backwards: the first to open flipped the switch that the others still need. */
+	for (unsigned device = GS_MAX_DEVICES; device--;)
+		if (sampler->pollers[device])
+			sampler->pollers[device]->close(sampler->pollers[device]);
+}

@@ -1,0 +1,101 @@
+#include "source/tracefs.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <event-parse.h>
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "source/system.h"
+
+#define FORMAT_BYTES 65536
+
+const char *gs_tracefs_find(struct gs_error *error)
+{
+	static const char *const places[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+
+	for (size_t i = 0; i < GS_COUNT_OF(places); i++) {
+		char events[PATH_MAX];
+
+		snprintf(events, sizeof(events), "%s/events", places[i]);
+		if (!access(events, R_OK))
+			return places[i];
+	}
+	gs_set_error(error, false,
+		     "tracefs is not mounted: run `mount -t tracefs tracefs /sys/kernel/tracing`");
+	return NULL;
+}
+
+static int add_integer(struct btf *btf, int size, bool is_signed)
+{
+	char name[16];
+
+	snprintf(name, sizeof(name), "%c%d", is_signed ? 's' : 'u', size * CHAR_BIT);
+	return btf__add_int(btf, name, (size_t)size, is_signed ? BTF_INT_SIGNED : 0);
+}
+
+static int add_field_type(struct btf *btf, const struct tep_format_field *field)
+{
+	const bool is_number =
+		field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8;
+	int byte;
+
+	if (field->flags & TEP_FIELD_IS_DYNAMIC)
+		return add_integer(btf, field->size, false);
+	if (is_number && !(field->flags & TEP_FIELD_IS_ARRAY)) {
+		if (!(field->flags & TEP_FIELD_IS_POINTER))
+			return add_integer(btf, field->size, field->flags & TEP_FIELD_IS_SIGNED);
+		btf__set_pointer_size(btf, (size_t)field->size);
+		return btf__add_ptr(btf,
+				    strstr(field->type, "char") ? add_integer(btf, 1, true) : 0);
+	}
+	byte = add_integer(btf, 1, true);
+	return btf__add_array(btf, add_integer(btf, 4, false), byte, (__u32)field->size);
+}
+
+static int add_struct(struct btf *btf, const struct tep_event *event)
+{
+	GS_VECTOR(int) types = { 0 };
+	const struct tep_format_field *field;
+	uint64_t size = 0;
+	char name[128];
+	int result;
+
+	/* A struct's members must follow it at once, so their types go first. */
+	for (field = event->format.fields; field; field = field->next) {
+		GS_PUSH(&types, add_field_type(btf, field));
+		size = gs_max(size, (uint64_t)field->offset + (uint64_t)field->size);
+	}
+	snprintf(name, sizeof(name), "trace_event_raw_%s", event->name);
+	result = btf__add_struct(btf, name, (__u32)size);
+	field = event->format.fields;
+	for (size_t i = 0; result >= 0 && i < types.count; i++, field = field->next) {
+		snprintf(name, sizeof(name), "%s%s",
+			 field->flags & TEP_FIELD_IS_DYNAMIC ? "__data_loc_" : "", field->name);
+		result = btf__add_field(btf, name, types.items[i], (__u32)field->offset * CHAR_BIT,
+					0);
+	}
+	free(types.items);
+	return result;
+}
+
+int gs_tracefs_add_type(struct btf *btf, const char *tracefs, const char *system, const char *name)
+{
+	char *format = GS_NEW_ARRAY(char, FORMAT_BYTES);
+	const ssize_t length =
+		gs_read_file(format, FORMAT_BYTES, "%s/events/%s/%s/format", tracefs, system, name);
+	struct tep_handle *parser = gs_allocated(tep_alloc());
+	struct tep_event *event = NULL;
+	int result = length < 0 ? (int)length : -EINVAL;
+
+	/* Only the fields matter here, not whether the library understands the print format. */
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (length > 0 && !tep_parse_format(parser, &event, format, (unsigned long)length, system))
+		result = add_struct(btf, event);
+	if (result >= 0)
+		result = event->id;
+	tep_free(parser);
+	free(format);
+	return result;
+}

@@ -1,0 +1,329 @@
+/* Turns the lines of a text trace into inputs, and says what the text could not tell. */
+#include "text/text.h"
+
+#include <inttypes.h>
+
+#include "source/reorder.h"
+#include "text/line.h"
+
+#define LONGEST_LINE 65536
+#define MOST_CPUS 1024
+/* trace_pipe and perf merge the CPUs' buffers only roughly. */
+#define REORDER_NS (50 * GS_MS)
+#define MOST_HELD_EVENTS 32768
+#define WATERMARK_NS (50 * GS_MS)
+#define WATERMARK_EVENTS 4096
+/* An event that is out of order by more than this cannot just be moved. */
+#define TOLERATED_DISORDER_NS (100 * GS_US)
+
+struct importer {
+	struct gs_consumer *consumer;
+	struct gs_error *error;
+	struct gs_reorder reorder;
+	uint64_t line_number;
+	bool begun;
+	uint64_t first_ns, newest_ns, watermark_due_ns, events;
+	uint64_t cpu_last_ns[MOST_CPUS];
+	bool loss_pending; /* it lasts until the next event */
+	uint64_t loss_events, loss_from_ns;
+	uint32_t events_seen[GS_FAMILIES];
+	struct flaw {
+		uint64_t count, first_line;
+	} garbled, hidden;
+};
+
+static const char capture_again[] =
+	"the kernel printed (____ptrval____) for pointers, so jobs cannot be paired. Capture again "
+	"after `echo 0 > /sys/kernel/tracing/options/hash-ptr`, or later after boot, or use "
+	"`gpusnoop record`";
+
+static void note_loss(struct importer *self, uint64_t events, uint64_t from_ns)
+{
+	self->loss_from_ns = self->loss_pending ? gs_min(self->loss_from_ns, from_ns) : from_ns;
+	self->loss_events += events;
+	self->loss_pending = true;
+}
+
+static void note_flaw(struct importer *self, struct flaw *flaw)
+{
+	if (!flaw->count++)
+		flaw->first_line = self->line_number;
+	note_loss(self, 1, self->newest_ns);
+}
+
+static void end_loss(struct importer *self)
+{
+	const struct gs_input input = { .kind = GS_INPUT_LOSS,
+					.time_ns = gs_max(self->loss_from_ns, self->first_ns),
+					.loss = { .events = self->loss_events,
+						  .until_ns = self->newest_ns } };
+
+	if (self->loss_pending)
+		gs_reorder_add(&self->reorder, &input);
+	self->loss_pending = false;
+	self->loss_events = 0;
+}
+
+static int release_until(struct importer *self, uint64_t time_ns)
+{
+	struct gs_session session = { .version = GS_VERSION,
+				      .source = "text",
+				      .clock = "trace",
+				      .imported = true,
+				      .start_ns = self->first_ns };
+
+	if (!self->begun && self->consumer->begin(self->consumer, &session, self->error))
+		return -1;
+	self->begun = true;
+	gs_reorder_release(&self->reorder, time_ns, self->consumer);
+	self->consumer->take(self->consumer,
+			     &(struct gs_input){ .kind = GS_INPUT_WATERMARK, .time_ns = time_ns });
+	return 0;
+}
+
+static int advance(struct importer *self)
+{
+	const struct gs_reorder *reorder = &self->reorder;
+	uint64_t time_ns = gs_less(self->newest_ns, REORDER_NS);
+
+	if (self->newest_ns < self->watermark_due_ns && ++self->events % WATERMARK_EVENTS)
+		return 0;
+	self->watermark_due_ns = self->newest_ns + WATERMARK_NS;
+	if (gs_reorder_count(reorder) > MOST_HELD_EVENTS)
+		time_ns = gs_max(
+			time_ns,
+			reorder->inputs.items[reorder->inputs.count - MOST_HELD_EVENTS].time_ns);
+	return time_ns >= self->first_ns ? release_until(self, time_ns) : 0;
+}
+
+static const struct gs_tracepoint *find_tracepoint(const struct gs_line *line,
+						   const struct gs_event_type **type)
+{
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		const struct gs_family *family = gs_families[i];
+
+		for (const struct gs_tracepoint *known = family->tracepoints;
+		     known < family->tracepoints + family->tracepoint_count; known++) {
+			if (!strncmp(known->name, line->name, line->name_length) &&
+			    !known->name[line->name_length]) {
+				*type = &family->events[known->event];
+				return known;
+			}
+		}
+	}
+	return NULL;
+}
+
+static void note_time(struct importer *self, const struct gs_line *line)
+{
+	if (!self->begun)
+		self->first_ns = gs_min(self->first_ns, line->time_ns);
+	self->newest_ns = gs_max(self->newest_ns, line->time_ns);
+	if (line->cpu < MOST_CPUS)
+		self->cpu_last_ns[line->cpu] = line->time_ns;
+	end_loss(self);
+}
+
+static int take_event(struct importer *self, const struct gs_line *line, bool is_whole)
+{
+	struct gs_input input = { .kind = GS_INPUT_EVENT, .time_ns = line->time_ns };
+	const struct gs_tracepoint *tracepoint = find_tracepoint(line, &input.event.type);
+	enum gs_fields_result result;
+
+	if (line->time_ns == GS_UNKNOWN)
+		return !tracepoint ? 0 :
+				     gs_fail(self->error,
+					     "line %" PRIu64
+					     ": the trace's clock does not count in seconds. "
+					     "Capture again after `echo mono > "
+					     "/sys/kernel/tracing/trace_clock`",
+					     self->line_number);
+	if (tracepoint && line->time_ns + TOLERATED_DISORDER_NS < self->reorder.released_ns)
+		return gs_fail(self->error,
+			       "line %" PRIu64
+			       ": time goes backward. Give each trace a file of its own, "
+			       "with the CPUs' events merged in time order",
+			       self->line_number);
+	note_time(self, line);
+	if (!tracepoint)
+		return advance(self);
+	result = gs_parse_fields(line->fields, tracepoint, &input.event);
+	if (!is_whole && result != GS_FIELDS_READ) {
+		self->consumer->warn(self->consumer,
+				     "the last line may be cut short, and is left out");
+	} else if (result == GS_FIELDS_GARBLED || result == GS_FIELDS_HIDDEN) {
+		note_flaw(self, result == GS_FIELDS_HIDDEN ? &self->hidden : &self->garbled);
+	} else {
+		input.event.has_task = true;
+		input.event.task = line->task;
+		self->events_seen[input.event.type->family] |= 1U << tracepoint->event;
+		gs_reorder_add(&self->reorder, &input);
+	}
+	return advance(self);
+}
+
+static uint64_t number_after(const char *text, const char *mark)
+{
+	const char *found = strstr(text, mark);
+
+	return found ? strtoull(found + strlen(mark), NULL, 10) : GS_UNKNOWN;
+}
+
+static bool mentions_tracepoint(const char *text)
+{
+	for (size_t family = 0; family < GS_FAMILIES; family++) {
+		for (size_t i = 0; i < gs_families[family]->tracepoint_count; i++) {
+			const char *name = gs_families[family]->tracepoints[i].name,
+				   *found = strstr(text, name);
+
+			if (found && found[strlen(name)] == ':')
+				return true;
+		}
+	}
+	return false;
+}
+
+/* Headers, titles, and the ways in which the tools say that events were lost. */
+static void take_remark(struct importer *self, const char *text)
+{
+	const uint64_t cpu = number_after(text, "CPU:"),
+		       kept = number_after(text, "entries-written: ");
+	const uint64_t cpu_last_ns = cpu < MOST_CPUS ? self->cpu_last_ns[cpu] : self->newest_ns;
+
+	if (kept != GS_UNKNOWN) {
+		const uint64_t written = number_after(strstr(text, "entries-written: "), "/");
+
+		if (written != GS_UNKNOWN && written > kept)
+			note_loss(self, written - kept, 0);
+	} else if (strstr(text, "[LOST ")) {
+		note_loss(self, number_after(text, "[LOST "), cpu_last_ns);
+	} else if (strstr(text, "EVENTS DROPPED]") && strchr(text, '[')) {
+		note_loss(self, number_after(text, "["), cpu_last_ns);
+	} else if (strstr(text, "PERF_RECORD_LOST lost ")) {
+		note_loss(self, number_after(text, "PERF_RECORD_LOST lost "), self->newest_ns);
+	} else if (strstr(text, " buffer started ####")) {
+		note_loss(self, 0, 0);
+	} else if (text[0] != '#' && mentions_tracepoint(text)) {
+		note_flaw(self, &self->garbled);
+	}
+}
+
+/* Ends the next line with a NUL. NULL at the end of the file. */
+static char *next_line(struct gs_file *file, bool *is_whole)
+{
+	size_t held = gs_file_peek(file, 1);
+	uint8_t *line, *end;
+
+	while (!(end = memchr(file->at, '\n', held)) && held < LONGEST_LINE &&
+	       gs_file_peek(file, held + 1) > held)
+		held = (size_t)(file->end - file->at);
+	if (!held)
+		return NULL;
+	line = file->at;
+	*is_whole = end;
+	file->at = end ? end + 1 : file->end;
+	for (end = end ?: file->end; end > line && end[-1] == '\r';)
+		end--;
+	*end = '\0';
+	return (char *)line;
+}
+
+/* With commas between them. */
+static void name_tracepoints(char *text, size_t size, const struct gs_family *family,
+			     uint32_t events)
+{
+	for (size_t i = 0; i < family->tracepoint_count; i++)
+		if (events & 1U << family->tracepoints[i].event)
+			gs_append(text, size, "%s%s", text[0] ? ", " : "",
+				  family->tracepoints[i].name);
+}
+
+static int check_for_jobs(const struct importer *self)
+{
+	char names[512] = "";
+
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		if (self->events_seen[i] & gs_families[i]->job_events)
+			return 0;
+		name_tracepoints(names, sizeof(names), gs_families[i], gs_families[i]->job_events);
+	}
+	if (self->hidden.count)
+		return gs_fail(self->error, "%s", capture_again);
+	if (self->garbled.count)
+		return gs_fail(self->error,
+			       "line %" PRIu64
+			       " names a GPU event, but is not as ftrace, trace-cmd report or "
+			       "perf script writes one. Capture again with their usual options, "
+			       "and leave the text as it is",
+			       self->garbled.first_line);
+	return gs_fail(self->error,
+		       "this is not a gpusnoop capture, and as ftrace text it has no GPU events. "
+		       "Capture again with these enabled, as far as the kernel has them: %s",
+		       names);
+}
+
+static void warn_of_flaws(const struct importer *self)
+{
+	struct gs_consumer *consumer = self->consumer;
+	char text[768];
+
+	if (self->hidden.count)
+		consumer->warn(consumer, capture_again);
+	snprintf(text, sizeof(text),
+		 "%" PRIu64 " GPU event%s could not be read, the first on line %" PRIu64,
+		 self->garbled.count, self->garbled.count == 1 ? "" : "s",
+		 self->garbled.first_line);
+	if (self->garbled.count)
+		consumer->warn(consumer, text);
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		const uint32_t needed = gs_families[i]->job_events,
+			       seen = self->events_seen[i] & needed;
+		char names[512] = "";
+
+		if (!seen || seen == needed)
+			continue;
+		name_tracepoints(names, sizeof(names), gs_families[i], needed & ~seen);
+		snprintf(text, sizeof(text),
+			 "jobs are seen only in part. Capture again with these enabled too, as far "
+			 "as the kernel has them: %s",
+			 names);
+		consumer->warn(consumer, text);
+	}
+}
+
+static int read_lines(struct importer *self, struct gs_file *file)
+{
+	const char *text;
+	bool is_whole;
+
+	if (gs_file_peek(file, 3) >= 3 && !memcmp(file->at, "\xef\xbb\xbf", 3))
+		file->at += 3;
+	while (!self->consumer->stopped && (text = next_line(file, &is_whole))) {
+		struct gs_line line;
+
+		self->line_number++;
+		if (text[0] == '#' || !gs_parse_line(text, &line))
+			take_remark(self, text);
+		else if (take_event(self, &line, is_whole))
+			return -1;
+	}
+	if (check_for_jobs(self))
+		return -1;
+	end_loss(self);
+	warn_of_flaws(self);
+	return release_until(self, self->newest_ns);
+}
+
+int gs_read_text(struct gs_file *file, struct gs_consumer *consumer, struct gs_error *error)
+{
+	struct importer *self = GS_NEW(struct importer);
+	int result;
+
+	self->consumer = consumer;
+	self->error = error;
+	self->first_ns = GS_UNKNOWN;
+	result = read_lines(self, file);
+	gs_reorder_free(&self->reorder);
+	free(self);
+	return result;
+}

@@ -1,0 +1,10 @@
+/* Imports ftrace text: tracefs, trace-cmd report, perf script, atrace and systrace. */
+#ifndef GS_TEXT_IMPORT_H
+#define GS_TEXT_IMPORT_H
+
+#include "source/file.h"
+#include "source/input.h"
+
+int gs_read_text(struct gs_file *file, struct gs_consumer *consumer, struct gs_error *error);
+
+#endif

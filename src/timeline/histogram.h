@@ -1,0 +1,21 @@
+/* Percentiles in bounded memory, within 0.8% of the true value. All zeroes is an empty one. */
+#ifndef GS_HISTOGRAM_H
+#define GS_HISTOGRAM_H
+
+#include "base/base.h"
+
+struct gs_histogram {
+	uint64_t count;
+	uint64_t min;
+	uint64_t max;
+	/* Only the buckets in use, in order. */
+	GS_VECTOR(struct gs_bucket) buckets;
+};
+
+void gs_histogram_add(struct gs_histogram *histogram, uint64_t value);
+void gs_histogram_merge(struct gs_histogram *into, const struct gs_histogram *from);
+/* By nearest rank; GS_UNKNOWN if the histogram is empty. */
+uint64_t gs_histogram_percentile(const struct gs_histogram *histogram, unsigned percent);
+void gs_histogram_free(struct gs_histogram *histogram);
+
+#endif

@@ -1,0 +1,161 @@
+#include "timeline/model.h"
+
+#include <assert.h>
+#include <string.h>
+
+#define MAX_WARNINGS 32
+
+void gs_model_init(struct gs_model *model)
+{
+	*model = (struct gs_model){ .window = { 0, GS_UNKNOWN } };
+}
+
+void gs_model_free(struct gs_model *model)
+{
+	for (struct gs_device *device = model->devices;
+	     device < model->devices + model->device_count; device++) {
+		free(device->counters.items);
+		free(device->recent_busy.items);
+		free(device->totals);
+	}
+	GS_FOR_EACH(context, &model->contexts) {
+		gs_usage_free(&(*context)->usage);
+		free((*context)->shares.counters);
+		free(*context);
+	}
+	GS_FOR_EACH(process, &model->processes) {
+		for (unsigned i = 0; i < GS_MAX_DEVICES; i++)
+			free((*process)->shares[i].counters);
+		free(*process);
+	}
+	GS_FOR_EACH(warning, &model->warnings)
+		free(*warning);
+	free(model->contexts.items);
+	free(model->processes.items);
+	free(model->warnings.items);
+	gs_hash_free(&model->processes_by_pid);
+}
+
+struct gs_device *gs_model_add_device(struct gs_model *model, const char *driver)
+{
+	struct gs_device *device = model->devices + model->device_count;
+
+	if (model->device_count == GS_MAX_DEVICES)
+		return NULL;
+	device->id = model->device_count++;
+	device->driver = driver;
+	TAILQ_INIT(&device->dispatched);
+	return device;
+}
+
+int gs_device_add_engine(struct gs_device *device, const char *name)
+{
+	assert(device->engine_count < GS_MAX_ENGINES);
+	device->engines[device->engine_count].name = name;
+	TAILQ_INIT(&device->engines[device->engine_count].queue);
+	return (int)device->engine_count++;
+}
+
+struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device *device)
+{
+	struct gs_context *context = GS_NEW(struct gs_context);
+
+	GS_PUSH(&model->contexts, context);
+	context->id = model->contexts.count;
+	context->device = device;
+	context->client = GS_UNKNOWN;
+	return context;
+}
+
+static struct gs_process *add_process(struct gs_model *model, uint64_t key, uint32_t pid)
+{
+	struct gs_process *process = GS_NEW(struct gs_process);
+
+	GS_PUSH(&model->processes, process);
+	process->id = model->processes.count;
+	process->pid = pid;
+	process->uid = GS_UNKNOWN_ID;
+	process->start_time = GS_UNKNOWN;
+	gs_hash_put(&model->processes_by_pid, &process->node, key);
+	return process;
+}
+
+void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts)
+{
+	struct gs_process *process =
+		GS_HASH_FIND(&model->processes_by_pid, facts->pid, struct gs_process, node);
+	const bool both_dated =
+		process && process->start_time != GS_UNKNOWN && facts->start_time != GS_UNKNOWN;
+
+	if (!process || (both_dated ? process->start_time != facts->start_time :
+				      facts->comm[0] && process->comm[0] &&
+					      strcmp(process->comm, facts->comm) != 0))
+		process = add_process(model, facts->pid, facts->pid);
+	if (facts->start_time != GS_UNKNOWN)
+		process->start_time = facts->start_time;
+	if (facts->comm[0])
+		GS_COPY_TEXT(process->comm, facts->comm);
+	if (facts->name[0])
+		GS_COPY_TEXT(process->name, facts->name);
+}
+
+struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task)
+{
+	/* With no tgid, each thread stands as a process. */
+	const bool lone_thread = task->pid == GS_UNKNOWN_ID;
+	const uint64_t key = lone_thread ? UINT64_C(1) << 32 | task->tid : task->pid;
+	struct gs_owner owner = {
+		.process = GS_HASH_FIND(&model->processes_by_pid, key, struct gs_process, node),
+		.tid = task->tid,
+	};
+
+	if (!owner.process)
+		owner.process = add_process(model, key, task->pid);
+	if (!owner.process->comm[0] && (lone_thread || task->pid == task->tid))
+		GS_COPY_TEXT(owner.process->comm, task->comm);
+	owner.process->uid = task->uid;
+	memcpy(owner.thread, task->comm, sizeof(owner.thread));
+	return owner;
+}
+
+void gs_model_warn(struct gs_model *model, const char *text)
+{
+	GS_FOR_EACH(warning, &model->warnings)
+		if (!strcmp(*warning, text))
+			return;
+	if (model->warnings.count < MAX_WARNINGS)
+		GS_PUSH(&model->warnings, gs_allocated(strdup(text)));
+}
+
+static void add_tally(struct gs_tally *into, const struct gs_tally *from)
+{
+	into->jobs += from->jobs;
+	into->gpu_ns += from->gpu_ns;
+	into->untimed_jobs += from->untimed_jobs;
+}
+
+void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
+{
+	add_tally(&into->all, &from->all);
+	for (unsigned i = 0; i < GS_MAX_ENGINES; i++)
+		add_tally(&into->engines[i], &from->engines[i]);
+	into->engines_used |= from->engines_used;
+	into->faults += from->faults;
+	into->cancelled_jobs += from->cancelled_jobs;
+	into->incomplete_jobs += from->incomplete_jobs;
+	into->timing = gs_weaker_timing(into->timing, from->timing);
+	gs_histogram_merge(&into->queue_ns, &from->queue_ns);
+	gs_histogram_merge(&into->latency_ns, &from->latency_ns);
+}
+
+void gs_usage_free(struct gs_usage *usage)
+{
+	gs_histogram_free(&usage->queue_ns);
+	gs_histogram_free(&usage->latency_ns);
+}
+
+void gs_job_free(struct gs_job *job)
+{
+	free(job->shares.counters);
+	free(job);
+}

@@ -1,0 +1,247 @@
+/* The neutral vocabulary: what decoders speak of, and what outputs show. */
+#ifndef GS_MODEL_H
+#define GS_MODEL_H
+
+#include <sys/queue.h>
+
+#include "base/hash.h"
+#include "source/input.h"
+#include "timeline/histogram.h"
+
+#define GS_MAX_ENGINES 16
+#define GS_NO_ENGINE (-1)
+#define GS_ANY_ENGINE UINT32_MAX
+
+enum gs_status { GS_OK, GS_FAULT, GS_CANCELLED, GS_INCOMPLETE, GS_ENDED };
+/* From the strongest to the weakest, after "none". */
+enum gs_timing { GS_UNTIMED, GS_HARDWARE, GS_INFERRED, GS_UPPER_BOUND };
+enum gs_scope { GS_SCOPE_CONTEXT, GS_SCOPE_THREAD, GS_SCOPE_UID };
+
+struct gs_counter {
+	char name[48];
+	char unit[16];
+	const char *block;
+	char meaning[80]; /* only for those in the default set */
+	uint32_t address; /* the driver's own */
+	uint32_t engines; /* a bit for each engine that can drive it */
+	unsigned instances;
+	bool per_shader_core;
+	bool ticks_while_idle;
+};
+
+typedef GS_VECTOR(struct gs_counter) gs_counter_list;
+
+struct gs_share {
+	uint64_t value;
+	uint64_t low;
+	uint64_t high;
+	uint64_t last_sample; /* so that two spans in one sample add it to the bounds once */
+};
+
+/* An owner's part of each of its device's counters. */
+struct gs_shares {
+	struct gs_share *counters; /* NULL until something is added */
+	bool unbounded;		   /* it was active while the counters were not being read */
+};
+
+struct gs_engine {
+	const char *name;
+	/* The rest is the timeline's, for engines that run their queue in order. */
+	TAILQ_HEAD(, gs_job) queue;
+	unsigned queued;
+	uint64_t free_ns;
+	uint64_t last_dispatch_ns; /* of the last job to end */
+};
+
+struct gs_interval {
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+struct gs_device {
+	unsigned id;
+	const char *driver;
+	char model[48];
+	unsigned engine_count;
+	struct gs_engine engines[GS_MAX_ENGINES];
+	/* How long after the fact a decoder may report a span. */
+	uint64_t lateness_ns;
+	/* The longest that a job can stay dispatched before the driver gives up on it. */
+	uint64_t longest_dispatch_ns;
+	gs_counter_list counters; /* those being read */
+	bool counts_by_job;	  /* the hardware measures each job, and there are no deltas */
+	bool has_jobs;
+
+	uint64_t busy_ns;
+	enum gs_timing timing;
+	bool has_untimed_jobs;
+	GS_VECTOR(struct gs_interval) recent_busy;
+	TAILQ_HEAD(, gs_job) dispatched;
+	struct gs_device_total {
+		uint64_t total;
+		uint64_t unattributed;
+		/* Counted while unseen work may have run: anyone's high grows by it. */
+		uint64_t unseen;
+		/* Shared out before some work came to light: anyone's bounds widen by it. */
+		uint64_t doubtful;
+	} * totals;
+	uint64_t unread_ns; /* how long the counters were out of action */
+};
+
+struct gs_process {
+	struct gs_hash_node node;
+	uint64_t id;
+	uint32_t pid;
+	uint32_t uid;
+	uint64_t start_time;
+	char comm[GS_COMM_BYTES];
+	char name[GS_NAME_BYTES];
+	struct gs_shares shares[GS_MAX_DEVICES];
+};
+
+struct gs_owner {
+	struct gs_process *process; /* NULL if not known */
+	uint32_t tid;
+	char thread[GS_COMM_BYTES];
+};
+
+struct gs_tally {
+	uint64_t jobs;
+	uint64_t gpu_ns;
+	uint64_t untimed_jobs; /* among `jobs`, but missing from gpu_ns */
+};
+
+struct gs_usage {
+	struct gs_tally all;
+	struct gs_tally engines[GS_MAX_ENGINES];
+	uint32_t engines_used;
+	uint64_t faults;
+	uint64_t cancelled_jobs;
+	uint64_t incomplete_jobs;
+	enum gs_timing timing;
+	struct gs_histogram queue_ns;
+	struct gs_histogram latency_ns;
+};
+
+struct gs_context {
+	uint64_t id;
+	struct gs_device *device;
+	char driver_id[24];
+	enum gs_scope scope;
+	uint64_t client;
+	const char *api;
+	struct gs_owner owner;
+	struct gs_usage usage;
+	struct gs_shares shares;
+	bool counted_without_owner; /* so its process's own bounds leave some of it out */
+};
+
+struct gs_job {
+	uint64_t id;
+	struct gs_device *device;
+	struct gs_context *context; /* NULL if not known */
+	struct gs_owner owner;
+	int engine;
+	uint64_t seqno;
+	uint64_t submit_ns, ready_ns, dispatch_ns, start_ns, end_ns, gpu_ns;
+	enum gs_status status;
+	enum gs_timing timing;
+	struct gs_shares shares;
+	bool counts_unknown; /* the shares are bounds alone */
+
+	/* The timeline's. */
+	struct gs_job_watch *watch;
+	TAILQ_ENTRY(gs_job) stage_link;
+	TAILQ_ENTRY(gs_job) engine_link;
+	uint64_t opened_ns;
+	bool on_engine;
+	bool alone_at_dispatch;
+	bool behind_unseen_job;
+	bool disturbed;
+	/* Attribution's. */
+	uint64_t closed_ns;
+	unsigned pending_spans;
+};
+
+/* Embedded in a decoder's own state for a job, which must let go of the job when told. */
+struct gs_job_watch {
+	void (*closed)(struct gs_job_watch *watch);
+};
+
+/*
+ * An owner was on an engine. It cannot have been there outside earliest..latest. An untimed span
+ * says only that much; one with no context stands for unseen work, which may be anyone's.
+ */
+struct gs_span {
+	struct gs_device *device;
+	struct gs_context *context;
+	struct gs_job *job; /* NULL where the driver shows no jobs */
+	int engine;
+	enum gs_timing timing;
+	uint64_t start_ns, end_ns;
+	uint64_t earliest_ns, latest_ns;
+};
+
+/* What the whole GPU counted between two reads, entered at start_ns and end_ns. */
+struct gs_delta {
+	struct gs_device *device;
+	uint64_t start_ns, end_ns;
+	uint64_t latest_ns; /* when the second read returned */
+	bool partial;	    /* the GPU may have counted more */
+	/* For each counter in turn, a value for each instance. NULL if the read failed. */
+	const uint64_t *values;
+};
+
+enum gs_gauge_kind { GS_GAUGE_FREQUENCY_HZ };
+
+struct gs_gauge {
+	struct gs_device *device;
+	enum gs_gauge_kind kind;
+	uint64_t time_ns;
+	uint64_t value;
+};
+
+/* Everything that lasts for a whole session. */
+struct gs_model {
+	unsigned device_count;
+	struct gs_device devices[GS_MAX_DEVICES];
+	GS_VECTOR(struct gs_context *) contexts;
+	GS_VECTOR(struct gs_process *) processes;
+	struct gs_hash processes_by_pid;
+	/* Only what happens in here is added to the totals. */
+	struct gs_interval window;
+	uint64_t incomplete_jobs;
+	GS_VECTOR(char *) warnings;
+};
+
+void gs_model_init(struct gs_model *model);
+void gs_model_free(struct gs_model *model);
+/* NULL when there is no room for another. */
+struct gs_device *gs_model_add_device(struct gs_model *model, const char *driver);
+int gs_device_add_engine(struct gs_device *device, const char *name);
+struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device *device);
+void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts);
+struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task);
+/* Something that the user should know about the numbers. Each text is kept once. */
+void gs_model_warn(struct gs_model *model, const char *text);
+
+static inline bool gs_model_in_window(const struct gs_model *model, uint64_t time_ns)
+{
+	return time_ns >= model->window.start_ns && time_ns < model->window.end_ns;
+}
+
+static inline uint64_t gs_overlap_ns(struct gs_interval a, struct gs_interval b)
+{
+	return gs_less(gs_min(a.end_ns, b.end_ns), gs_max(a.start_ns, b.start_ns));
+}
+
+static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b)
+{
+	return a > b ? a : b;
+}
+
+void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from);
+void gs_usage_free(struct gs_usage *usage);
+void gs_job_free(struct gs_job *job);
+
+#endif

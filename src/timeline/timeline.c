@@ -1,0 +1,294 @@
+#include "timeline/timeline.h"
+
+#include "timeline/totals.h"
+
+/* A job may wait on a fence for long, but one that waits longer than this is let go. */
+#define LONGEST_WAIT_NS (60 * GS_SECOND)
+#define MOST_WAITING_JOBS 32768
+/* Leaves time for a missed event to come to light. */
+#define SETTLING_NS (250 * GS_MS)
+/* The driver counts the jobs ahead a moment before the event is stamped. */
+#define COUNT_RACE_NS (100 * GS_US)
+
+void gs_timeline_init(struct gs_timeline *timeline, struct gs_model *model,
+		      struct gs_timeline_sink *sink, uint64_t start_ns)
+{
+	*timeline = (struct gs_timeline){
+		.model = model, .sink = sink, .start_ns = start_ns, .now_ns = start_ns
+	};
+	TAILQ_INIT(&timeline->waiting);
+}
+
+struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *device,
+				struct gs_context *context, struct gs_job_watch *watch)
+{
+	struct gs_job *job = GS_NEW(struct gs_job);
+
+	job->id = ++timeline->job_count;
+	job->device = device;
+	job->context = context;
+	job->engine = GS_NO_ENGINE;
+	job->seqno = job->submit_ns = job->ready_ns = job->dispatch_ns = GS_UNKNOWN;
+	job->start_ns = job->end_ns = job->gpu_ns = GS_UNKNOWN;
+	job->watch = watch;
+	job->opened_ns = timeline->now_ns;
+	TAILQ_INSERT_TAIL(&timeline->waiting, job, stage_link);
+	timeline->waiting_count++;
+	return job;
+}
+
+static void leave_stage(struct gs_timeline *timeline, struct gs_job *job)
+{
+	if (job->dispatch_ns != GS_UNKNOWN) {
+		TAILQ_REMOVE(&job->device->dispatched, job, stage_link);
+		return;
+	}
+	TAILQ_REMOVE(&timeline->waiting, job, stage_link);
+	timeline->waiting_count--;
+}
+
+void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint64_t time_ns)
+{
+	if (job->dispatch_ns != GS_UNKNOWN)
+		return;
+	leave_stage(timeline, job);
+	job->dispatch_ns = time_ns;
+	TAILQ_INSERT_TAIL(&job->device->dispatched, job, stage_link);
+}
+
+void gs_timeline_enqueue(struct gs_job *job, int engine_index, uint64_t jobs_ahead)
+{
+	struct gs_engine *engine = &job->device->engines[engine_index];
+
+	job->engine = engine_index;
+	job->alone_at_dispatch = jobs_ahead == 0;
+	job->behind_unseen_job = jobs_ahead != GS_UNKNOWN && jobs_ahead > engine->queued;
+	job->on_engine = true;
+	TAILQ_INSERT_TAIL(&engine->queue, job, engine_link);
+	engine->queued++;
+}
+
+void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
+{
+	struct gs_job *job = span.job;
+
+	span.earliest_ns = span.earliest_ns ?: span.start_ns;
+	span.latest_ns = span.latest_ns ?: span.end_ns;
+	if (job && span.timing == GS_UNTIMED) {
+		job->counts_unknown = true;
+	} else if (job) {
+		job->gpu_ns =
+			(job->gpu_ns == GS_UNKNOWN ? 0 : job->gpu_ns) + span.end_ns - span.start_ns;
+		job->start_ns = gs_min(job->start_ns, span.start_ns);
+		job->timing = gs_weaker_timing(job->timing, span.timing);
+		if (job->engine == GS_NO_ENGINE)
+			job->engine = span.engine;
+	}
+	gs_totals_add_span(timeline->model, &span);
+	timeline->sink->span(timeline->sink, &span);
+}
+
+void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
+		       uint64_t end_ns)
+{
+	leave_stage(timeline, job);
+	if (job->on_engine) {
+		TAILQ_REMOVE(&job->device->engines[job->engine].queue, job, engine_link);
+		job->device->engines[job->engine].queued--;
+	}
+	job->status = status;
+	job->end_ns = end_ns;
+	job->closed_ns = gs_min(end_ns, timeline->now_ns);
+	if (status == GS_CANCELLED && job->gpu_ns == GS_UNKNOWN && !job->counts_unknown)
+		job->gpu_ns = 0;
+	if (job->watch)
+		job->watch->closed(job->watch);
+	gs_totals_add_job(timeline->model, job);
+	timeline->sink->job(timeline->sink, job);
+}
+
+/* The earliest that a job which leaves now can have been on the engine, its dispatch unseen. */
+static uint64_t earliest_unseen_start(const struct gs_timeline *timeline,
+				      const struct gs_device *device, int engine)
+{
+	const uint64_t earliest_ns =
+		gs_max(timeline->start_ns, gs_less(timeline->now_ns, device->longest_dispatch_ns));
+
+	if (engine == GS_NO_ENGINE)
+		return earliest_ns;
+	return gs_max(earliest_ns, device->engines[engine].last_dispatch_ns);
+}
+
+static void may_have_run(struct gs_timeline *timeline, struct gs_job *job, uint64_t earliest_ns)
+{
+	gs_timeline_span(timeline, (struct gs_span){ .device = job->device,
+						     .context = job->context,
+						     .job = job,
+						     .engine = job->engine,
+						     .start_ns = earliest_ns,
+						     .end_ns = timeline->now_ns });
+}
+
+void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job)
+{
+	may_have_run(timeline, job,
+		     job->dispatch_ns != GS_UNKNOWN ? job->dispatch_ns : job->opened_ns);
+	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
+}
+
+/* When the job reached the head of its engine's queue, or GS_UNKNOWN. */
+static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
+{
+	struct gs_engine *engine = &job->device->engines[job->engine];
+	bool known = !gs_timeline_lost_since(timeline, job->dispatch_ns);
+
+	if (job->behind_unseen_job && engine->free_ns + COUNT_RACE_NS < job->dispatch_ns)
+		known = false;
+	/* Jobs still ahead of this one must have ended unseen. */
+	while (TAILQ_FIRST(&engine->queue) != job) {
+		timeline->inferred_losses++;
+		gs_timeline_give_up(timeline, TAILQ_FIRST(&engine->queue));
+		known = false;
+	}
+	if (!known && !job->alone_at_dispatch)
+		return GS_UNKNOWN;
+	return gs_max(job->dispatch_ns, engine->free_ns);
+}
+
+void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status)
+{
+	const uint64_t start_ns = job->on_engine ? infer_start(timeline, job) : GS_UNKNOWN;
+
+	if (start_ns != GS_UNKNOWN) {
+		gs_timeline_span(timeline,
+				 (struct gs_span){
+					 .device = job->device,
+					 .context = job->context,
+					 .job = job,
+					 .engine = job->engine,
+					 .timing = job->disturbed ? GS_UPPER_BOUND : GS_INFERRED,
+					 .start_ns = start_ns,
+					 .end_ns = timeline->now_ns,
+					 .earliest_ns = job->dispatch_ns,
+				 });
+	} else if (job->dispatch_ns != GS_UNKNOWN) {
+		may_have_run(timeline, job, job->dispatch_ns);
+	} else {
+		may_have_run(timeline, job,
+			     earliest_unseen_start(timeline, job->device, job->engine));
+		status = GS_INCOMPLETE;
+	}
+	if (job->engine != GS_NO_ENGINE) {
+		struct gs_engine *engine = &job->device->engines[job->engine];
+
+		engine->free_ns = timeline->now_ns;
+		if (job->dispatch_ns != GS_UNKNOWN)
+			engine->last_dispatch_ns = job->dispatch_ns;
+	}
+	gs_timeline_close(timeline, job, status, timeline->now_ns);
+}
+
+void gs_timeline_job_counters(struct gs_job *job, const uint64_t *values)
+{
+	const size_t count = job->device->counters.count;
+
+	free(job->shares.counters);
+	job->shares.counters = GS_NEW_ARRAY(struct gs_share, count);
+	for (size_t i = 0; i < count; i++)
+		job->shares.counters[i] = (struct gs_share){ .value = values[i],
+							     .low = values[i],
+							     .high = values[i] };
+}
+
+void gs_timeline_unseen_job_left(struct gs_timeline *timeline, struct gs_device *device, int engine)
+{
+	gs_timeline_span(timeline,
+			 (struct gs_span){
+				 .device = device,
+				 .engine = engine,
+				 .start_ns = earliest_unseen_start(timeline, device, engine),
+				 .end_ns = timeline->now_ns,
+			 });
+	if (engine != GS_NO_ENGINE)
+		device->engines[engine].free_ns = timeline->now_ns;
+}
+
+void gs_timeline_reset(struct gs_device *device, int hung_engine)
+{
+	for (int i = 0; i < (int)device->engine_count; i++)
+		if (i != hung_engine && !TAILQ_EMPTY(&device->engines[i].queue))
+			TAILQ_FIRST(&device->engines[i].queue)->disturbed = true;
+}
+
+void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss)
+{
+	timeline->reported_losses += loss->events;
+	/* As when only a spare copy of a capture's header was damaged. */
+	if (!loss->until_ns && !loss->events)
+		return;
+	timeline->loss_until_ns = gs_max(timeline->loss_until_ns, loss->until_ns);
+	for (unsigned i = 0; i < timeline->model->device_count; i++)
+		gs_timeline_span(timeline, (struct gs_span){ .device = &timeline->model->devices[i],
+							     .engine = GS_NO_ENGINE,
+							     .start_ns = timeline->now_ns,
+							     .end_ns = gs_max(timeline->now_ns,
+									      loss->until_ns) });
+}
+
+void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delta)
+{
+	timeline->sink->delta(timeline->sink, delta);
+}
+
+void gs_timeline_gauge(struct gs_timeline *timeline, const struct gs_gauge *gauge)
+{
+	timeline->sink->gauge(timeline->sink, gauge);
+}
+
+static void drop_waiting_job(struct gs_timeline *timeline, struct gs_job *job)
+{
+	job->counts_unknown = true;
+	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
+}
+
+static void settle(struct gs_timeline *timeline, struct gs_device *device)
+{
+	const uint64_t oldest_ns = gs_less(timeline->now_ns, device->longest_dispatch_ns);
+	uint64_t settled_ns = gs_less(timeline->now_ns, SETTLING_NS + device->lateness_ns);
+	struct gs_job *job;
+
+	while ((job = TAILQ_FIRST(&device->dispatched)) && job->dispatch_ns < oldest_ns)
+		gs_timeline_give_up(timeline, job);
+	if (job)
+		settled_ns = gs_min(settled_ns, job->dispatch_ns);
+	/* A job from before the trace shows itself only when it ends. */
+	if (oldest_ns < timeline->start_ns)
+		settled_ns = gs_min(settled_ns, timeline->start_ns);
+	gs_totals_settle(device, settled_ns);
+	timeline->sink->settle(timeline->sink, device, settled_ns);
+}
+
+void gs_timeline_advance(struct gs_timeline *timeline)
+{
+	struct gs_job *job;
+
+	while ((job = TAILQ_FIRST(&timeline->waiting)) &&
+	       (timeline->waiting_count > MOST_WAITING_JOBS ||
+		job->opened_ns < gs_less(timeline->now_ns, LONGEST_WAIT_NS)))
+		drop_waiting_job(timeline, job);
+	for (unsigned i = 0; i < timeline->model->device_count; i++)
+		settle(timeline, &timeline->model->devices[i]);
+}
+
+void gs_timeline_finish(struct gs_timeline *timeline)
+{
+	struct gs_model *model = timeline->model;
+
+	for (unsigned i = 0; i < model->device_count; i++)
+		while (!TAILQ_EMPTY(&model->devices[i].dispatched))
+			gs_timeline_give_up(timeline, TAILQ_FIRST(&model->devices[i].dispatched));
+	while (!TAILQ_EMPTY(&timeline->waiting))
+		drop_waiting_job(timeline, TAILQ_FIRST(&timeline->waiting));
+	for (unsigned i = 0; i < model->device_count; i++)
+		timeline->sink->settle(timeline->sink, &model->devices[i], GS_UNKNOWN);
+}

@@ -1,0 +1,73 @@
+/* Builds jobs from their stages, infers when they started, and adds them up. It does no I/O. */
+#ifndef GS_TIMELINE_H
+#define GS_TIMELINE_H
+
+#include "timeline/model.h"
+
+/* The next stage. */
+struct gs_timeline_sink {
+	void (*span)(struct gs_timeline_sink *self, const struct gs_span *span);
+	/* Follows the job's spans, and hands the job over. */
+	void (*job)(struct gs_timeline_sink *self, struct gs_job *job);
+	void (*delta)(struct gs_timeline_sink *self, const struct gs_delta *delta);
+	void (*gauge)(struct gs_timeline_sink *self, const struct gs_gauge *gauge);
+	/* No span that begins before settled_ns is expected any more; GS_UNKNOWN at the end. */
+	void (*settle)(struct gs_timeline_sink *self, struct gs_device *device,
+		       uint64_t settled_ns);
+};
+
+struct gs_timeline {
+	struct gs_model *model;
+	struct gs_timeline_sink *sink;
+	uint64_t start_ns;
+	uint64_t now_ns; /* the time of the input being decoded */
+	uint64_t loss_until_ns;
+	uint64_t reported_losses;
+	uint64_t inferred_losses;
+	uint64_t job_count;
+	TAILQ_HEAD(, gs_job) waiting;
+	size_t waiting_count;
+};
+
+void gs_timeline_init(struct gs_timeline *timeline, struct gs_model *model,
+		      struct gs_timeline_sink *sink, uint64_t start_ns);
+
+/*
+ * A job's life: open; then the decoder fills in what it knows (owner, seqno, submit_ns, ready_ns);
+ * dispatch; and either enqueue and retire, on an engine that runs its queue in order, or any
+ * number of spans and close. The timeline may close a job itself, and then tells the watch.
+ */
+struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *device,
+				struct gs_context *context, struct gs_job_watch *watch);
+void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint64_t time_ns);
+/* jobs_ahead is the driver's own count at dispatch, or GS_UNKNOWN. */
+void gs_timeline_enqueue(struct gs_job *job, int engine, uint64_t jobs_ahead);
+void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status);
+/* Zero earliest_ns and latest_ns stand for the span's own edges. */
+void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span);
+void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
+		       uint64_t end_ns);
+/* Closes a job whose end will not be seen, and which may have run. */
+void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job);
+/* What the hardware measured for this job alone: a value for each of the device's counters. */
+void gs_timeline_job_counters(struct gs_job *job, const uint64_t *values);
+
+/* A job that was never seen has just left the engine, which may be GS_NO_ENGINE. */
+void gs_timeline_unseen_job_left(struct gs_timeline *timeline, struct gs_device *device,
+				 int engine);
+/* The GPU was reset, so the jobs now running on its other engines stood still for a time. */
+void gs_timeline_reset(struct gs_device *device, int hung_engine);
+void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss);
+void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delta);
+void gs_timeline_gauge(struct gs_timeline *timeline, const struct gs_gauge *gauge);
+
+static inline bool gs_timeline_lost_since(const struct gs_timeline *timeline, uint64_t time_ns)
+{
+	return timeline->loss_until_ns && timeline->loss_until_ns >= time_ns;
+}
+
+/* Call at each watermark, and once at the end. */
+void gs_timeline_advance(struct gs_timeline *timeline);
+void gs_timeline_finish(struct gs_timeline *timeline);
+
+#endif

@@ -1,0 +1,52 @@
+# The tests, the demo, the benchmark and the linters. Included by the Makefile.
+
+UNIT_SOURCES := $(wildcard tests/unit/*.c)
+TEST_PROGRAMS := $(addprefix $(BUILD)/,gpusnoop unit gpusnoop-sanitized unit-sanitized)
+RUN := GPUSNOOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
+IN_PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
+
+.PHONY: check test demo bench lint format
+
+check: $(TEST_PROGRAMS)
+	@$(RUN) tests/run.py unit replay
+
+test:
+	@scripts/install-packages.sh build rig test
+	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(BUILD)/workload $(BUILD)/trace-and-record
+	@$(RUN) tests/run.py unit replay perfetto vm
+
+demo:
+	@scripts/install-packages.sh build rig
+	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload
+	@$(RUN) tests/vm/demo.py
+
+bench: $(BUILD)/gpusnoop $(BUILD)/synthesize
+	@$(RUN) tests/bench/report_speed.py
+
+lint: $(GENERATED)
+	@scripts/install-packages.sh lint
+	@SOURCE_FLAGS='$(subst ',,$(SOURCE_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint.sh
+
+format:
+	clang-format -i $(shell git ls-files '*.[ch]')
+
+$(BUILD)/sanitized/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(SOURCE_FLAGS) -g $(SANITIZE) -MD -MP -c $< -o $@
+
+$(BUILD)/gpusnoop-sanitized: $(call objects,sanitized,$(SOURCES))
+	$(CC) $(SANITIZE) $^ $(LIBRARY_LIBS) -o $@
+
+$(BUILD)/unit: $(call objects,plain,$(CORE_SOURCES) $(UNIT_SOURCES))
+	$(CC) $(LDFLAGS) $^ $(LIBRARY_LIBS) -lcmocka -o $@
+
+$(BUILD)/unit-sanitized: $(call objects,sanitized,$(CORE_SOURCES) $(UNIT_SOURCES))
+	$(CC) $(SANITIZE) $^ $(LIBRARY_LIBS) -lcmocka -o $@
+
+$(BUILD)/workload: $(call objects,plain,tests/vm/workload.c)
+	$(CC) $(LDFLAGS) $^ -pthread -o $@
+
+$(BUILD)/trace-and-record: $(call objects,plain,$(CORE_SOURCES) tests/vm/trace_and_record.c)
+$(BUILD)/synthesize: $(call objects,plain,$(CORE_SOURCES) tests/bench/synthesize.c)
+$(BUILD)/trace-and-record $(BUILD)/synthesize:
+	$(CC) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
