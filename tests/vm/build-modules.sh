@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# build-modules.sh GUEST: builds the model and Debian's unmodified panfrost for a fetched kernel,
+# once for each state of the model's sources, and prints the folder that holds them.
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+# shellcheck source=tests/vm/debian.sh
+. "$here/debian.sh"
+
+home=$CACHE/kernels/$1
+root=$home/root
+release=$(cat "$home/release")
+headers=/usr/src/linux-headers-$release
+inside=/modules/$(cat "$0" "$here"/model/* | sha256sum | cut -c1-16)
+out=$root$inside
+echo "$out"
+[ ! -e "$out/built" ] || exit 0
+
+echo "building the GPU model and panfrost for $release" >&2
+rm -rf "$out"
+mkdir -p "$out/driver"
+cp "$here"/model/* "$out"
+cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
+
+if [ -x "$root/usr/bin/gcc" ]; then
+	namespace=(unshare --mount)
+	[ "$(id -u)" = 0 ] || namespace+=(--map-root-user)
+	# shellcheck disable=SC2016 # the inner shell expands these
+	build=("${namespace[@]}" sh -c 'mount --rbind /proc "$0/proc" && mount --rbind /dev "$0/dev" &&
+		PATH=/usr/sbin:/usr/bin exec chroot "$0" "$@"' "$root" make -C "$headers" "M=$inside")
+else
+	sed -i "s|^include /usr/src|include $root/usr/src|" "$root$headers/Makefile"
+	build=(make -C "$root$headers" "M=$out")
+fi
+if ! MAKEFLAGS='' "${build[@]}" -j"$(nproc)" modules >"$out/log" 2>&1; then
+	cat "$out/log" >&2
+	exit 1
+fi
+
+# panfrost needs BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
+if [ ! -e "$root$headers/vmlinux" ]; then
+	image=$root/boot/vmlinuz-$release
+	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' "$image" | cut -d: -f1 | sed -n 1p)
+	xz -d --single-stream < <(tail -c "+$((offset + 1))" "$image") >"$out/vmlinux"
+	pahole -J --btf_base "$out/vmlinux" "$out/panfrost.ko"
+	rm "$out/vmlinux"
+fi
+strip --strip-debug "$out"/*.ko
+/sbin/depmod -b "$root" "$release" 2>>"$out/log"
+touch "$out/built"

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# fetch-kernel.sh GUEST: unpacks a stock Debian kernel, its headers and the panfrost source
+# under the cache. GUEST is 6.1, 6.12 or newest (from trixie-backports), optionally with -arm64.
+set -euo pipefail
+# shellcheck source=tests/vm/debian.sh
+. "$(dirname "$0")/debian.sh"
+
+guest=$1
+series=${guest%-arm64}
+arch=amd64
+[ "$series" = "$guest" ] || arch=arm64
+home=$CACHE/kernels/$guest
+root=$home/root
+[ ! -e "$home/release" ] || exit 0
+
+echo "downloading Debian's $guest kernel into $home" >&2
+rm -rf "$home"
+debian_make_root "$root"
+
+case $series in
+6.1) suite=bookworm meta=linux-headers-$arch ;;
+6.12) suite=bookworm meta=linux-headers-6.12-$arch ;;
+newest) suite=trixie meta=linux-headers-$arch ;;
+*)
+	echo "no guest is named $guest: use 6.1, 6.12 or newest" >&2
+	exit 2
+	;;
+esac
+debian_open "$home/apt" "$suite" "$arch"
+
+# Debian drops old point releases, so ask which one is current.
+version=$(debian_query madison "$meta" | awk 'NR == 1 { print $3 }')
+headers=$(debian_query depends "$meta=$version" | awk '/Depends: linux-headers-/ { print $2 }')
+release=${headers#linux-headers-}
+branch=$(echo "$release" | cut -d. -f1,2)
+packages=("$headers=$version" "${headers%-"$arch"}-common=$version" "linux-source-$branch=$version")
+kbuild=$(debian_query depends "$headers=$version" | awk '/Depends: linux-kbuild-/ { print $2 }')
+
+if [ "$suite" = bookworm ]; then
+	debian_unpack "$root" "${packages[@]}" "linux-image-$release-unsigned=$version"
+	# The module build tools run here, whatever the guest's architecture.
+	[ "$arch" = amd64 ] || debian_open "$home/apt" "$suite" amd64
+	debian_unpack "$root" "$kbuild=$version"
+else
+	debian_unpack "$root" "${packages[@]}" "$kbuild=$version" \
+		linux-{base,binary-unsigned,modules}-"$release=$version"
+	# This kernel's modules need the compiler and C library of its own release.
+	debian_unpack_with_dependencies "$root" gcc make bash dash coreutils findutils grep sed \
+		diffutils mawk pahole libelf1t64 libssl3t64
+	ln -sf mawk "$root/usr/bin/awk"
+fi
+
+mkdir "$home/source"
+tar -xf "$root/usr/src/linux-source-$branch.tar.xz" -I 'xz -T0' -C "$home/source" \
+	--strip-components=1 --wildcards '*/drivers/gpu/drm/panfrost' '*/drivers/gpu/drm/scheduler' \
+	'*/drivers/iommu/io-pgtable-arm.[ch]' '*/drivers/iommu/iommu-pages.h' 2>"$home/tar.log" ||
+	[ -e "$home/source/drivers/iommu/io-pgtable-arm.c" ] # 6.1 has no iommu-pages.h
+rm -rf "$root/usr/src/linux-source-$branch.tar.xz" "$home/apt"
+echo "$release" >"$home/release"

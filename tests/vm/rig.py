@@ -1,0 +1,124 @@
+"""Boots a Debian kernel under QEMU with real panfrost on the register model, and runs scenarios."""
+
+import dataclasses
+import lzma
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("GPUSNOOP_BUILD", HERE.parents[1] / "build")).resolve()
+KERNELS = ("6.1", "6.12", "newest")
+STOCK_MODULES = (
+    "virtio_pci",
+    "9pnet_virtio",
+    "9p",
+    "gpu_sched",
+    "drm_shmem_helper",
+    "governor_simpleondemand",
+)
+WORKLOAD_NAMES = ("game", "compositor", "inference")
+BOOT_TIMEOUT_S = 900
+
+
+@dataclasses.dataclass(frozen=True)
+class Boot:
+    """One run of a guest. With icount, time is exact; without, two CPUs race each other."""
+
+    kernel: str
+    scenarios: tuple
+    icount: bool = True
+    programs: tuple = ()
+
+    @property
+    def results(self):
+        return BUILD / "vm" / f"{self.kernel}-{'icount' if self.icount else 'smp'}"
+
+
+def output_of(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def prepare(kernel):
+    """Fetches and builds what the kernel needs, unless cached. Returns the modules' folder."""
+    subprocess.run([HERE / "fetch-kernel.sh", kernel], check=True)
+    return Path(output_of(HERE / "build-modules.sh", kernel).strip())
+
+
+def install(tree, source, destination):
+    target = tree / str(destination).lstrip("/")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy(source, target)
+
+
+def install_program(tree, program):
+    install(tree, program, f"/usr/bin/{Path(program).name}")
+    for library in re.findall(r"(/\S+) \(0x", output_of("ldd", program)):
+        install(tree, library, library)
+
+
+def install_modules(tree, modules, release):
+    order = []
+    listing = output_of(
+        "/sbin/modprobe", "-d", modules.parents[1], "-S", release, "-aD", *STOCK_MODULES
+    )
+    for path in dict.fromkeys(re.findall(r"^insmod (\S+)", listing, re.M)):
+        data = Path(path).read_bytes()
+        order.append(f"/modules/{Path(path).name.removesuffix('.xz')}")
+        (tree / order[-1][1:]).write_bytes(lzma.decompress(data) if path.endswith(".xz") else data)
+    (tree / "modules/order").write_text("\n".join(order) + "\n")
+    for module in modules.glob("*.ko"):
+        install(tree, module, f"/modules/{module.name}")
+
+
+def make_initramfs(boot, modules, release, scratch):
+    tree = scratch / "tree"
+    for folder in ("proc", "sys", "dev", "host", "results", "modules", "tmp", "etc"):
+        (tree / folder).mkdir(parents=True)
+    tree.chmod(0o755)
+    install(tree, "/bin/busybox", "/bin/busybox")
+    (tree / "bin/sh").symlink_to("busybox")
+    install(tree, HERE / "init.sh", "/init")
+    install(tree, HERE / "contend.sh", "/usr/bin/contend")
+    install(tree, HERE / "scenario.sh", "/rig/scenario.sh")
+    shutil.copytree(HERE / "scenarios", tree / "rig/scenarios")
+    (tree / "rig/plan").write_text("\n".join(boot.scenarios) + "\n")
+    search_path = f"{os.environ['PATH']}:/usr/sbin"
+    for program in (BUILD / "gpusnoop", BUILD / "workload", *boot.programs):
+        install_program(tree, shutil.which(program, path=search_path))
+    for name in WORKLOAD_NAMES:
+        (tree / "usr/bin" / name).symlink_to("workload")
+    install_modules(tree, modules, release)
+    archive = scratch / "initramfs"
+    with archive.open("wb") as file:
+        command = "find . | cpio --quiet -o -H newc -R 0:0"
+        subprocess.run(command, shell=True, check=True, cwd=tree, stdout=file)
+    return archive
+
+
+def run(boot):
+    """Leaves one folder for each scenario in boot.results."""
+    modules = prepare(boot.kernel)
+    root = modules.parents[1]
+    release = (root.parent / "release").read_text().strip()
+    image = [*root.glob("boot/vmlinuz-*"), *root.glob("usr/lib/modules/*/vmlinuz*")][0]
+    shutil.rmtree(boot.results, ignore_errors=True)
+    boot.results.mkdir(parents=True)
+    console = boot.results / "console.log"
+    cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"] if boot.icount else ["-smp", "2"]
+    with tempfile.TemporaryDirectory() as scratch:
+        subprocess.run(
+            ["qemu-system-x86_64", "-accel", "tcg", "-m", "1024", *cpus]
+            + ["-nodefaults", "-display", "none", "-no-reboot", "-serial", f"file:{console}"]
+            + ["-kernel", image, "-initrd", make_initramfs(boot, modules, release, Path(scratch))]
+            + ["-append", "console=ttyS0 loglevel=3 panic=-1 oops=panic tsc=reliable mitigations=off"]
+            + ["-virtfs", f"local,path={boot.results},mount_tag=host,security_model=none"],
+            check=True,
+            stdin=subprocess.DEVNULL,
+            timeout=BOOT_TIMEOUT_S,
+        )
+    if not (boot.results / "finished").exists():
+        raise RuntimeError(f"the {boot.kernel} guest died:\n{console.read_text()[-4000:]}")

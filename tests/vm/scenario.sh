@@ -1,0 +1,50 @@
+# shellcheck shell=sh
+# What every scenario can call. A scenario only gathers files; the tests on the host judge them.
+
+# load_gpu [MODEL_PARAMETER...]: a fresh GPU, a two-core Mali-G52 unless told otherwise.
+load_gpu() {
+	[ ! -d /sys/module/panfrost ] || rmmod panfrost mali_model
+	insmod /modules/mali_model.ko "$@"
+	insmod /modules/panfrost.ko
+}
+
+# run NAME COMMAND...: keeps the command's output, its status and the model's truth under NAME.
+run() {
+	name=$1
+	shift
+	[ ! -e /proc/gpu_truth ] || echo >/proc/gpu_truth
+	status=0
+	"$@" >"$name.out" 2>"$name.err" || status=$?
+	echo "$status" >"$name.status"
+	[ ! -e /proc/gpu_truth ] || cat /proc/gpu_truth >"$name.truth"
+}
+
+# hiding_btf COMMAND...: as on a kernel built without BTF.
+hiding_btf() {
+	# shellcheck disable=SC2016 # the inner shell expands this
+	unshare -m sh -c 'mount -t tmpfs none /sys/kernel/btf && exec "$@"' sh "$@"
+}
+
+# with SOURCE COMMAND...: where gpusnoop should choose that source by itself.
+with() {
+	if [ "$1" = bpf ]; then
+		shift
+		"$@"
+	else
+		shift
+		hiding_btf "$@"
+	fi
+}
+
+# observe NAME SOURCE COUNTERS SCRIPT: traces a script, keeping a capture and the maps as well.
+observe() {
+	run "$1-$2" with "$2" trace-and-record "$1-$2.gsnoop" "$3" sh -c "$4
+		bpftool map dump name gs_contexts >$1-$2.contexts
+		bpftool map dump name gs_stats >$1-$2.stats"
+}
+
+wait_for_file() {
+	until [ -e "$1" ]; do
+		sleep 0.01
+	done
+}

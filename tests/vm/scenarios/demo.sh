@@ -1,0 +1,2 @@
+# shellcheck shell=sh
+run demo gpusnoop stat -e default --unlock -- contend
