@@ -48,7 +48,9 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile | build-tools
 $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	@mkdir -p $(@D)
 	$(BPFTOOL) gen object $(BUILD)/bpf/$*.linked.o $<
-	$(BPFTOOL) gen skeleton $(BUILD)/bpf/$*.linked.o name $*_bpf >$@
+	echo '// NOLINTBEGIN: generated' >$@
+	$(BPFTOOL) gen skeleton $(BUILD)/bpf/$*.linked.o name $*_bpf >>$@
+	echo '// NOLINTEND' >>$@
 
 $(BUILD)/generated/%.inc: data/%.txt
 	@mkdir -p $(@D)

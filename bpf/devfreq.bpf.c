@@ -16,11 +16,11 @@ static __always_inline int frequency_changed(const char *device, __u64 hz)
 }
 
 SEC("tp_btf/devfreq_frequency")
-int gs_freq(const __u64 *arguments)
+int gs_freq(const void *const *arguments)
 {
-	const struct devfreq *devfreq = (const struct devfreq *)arguments[0];
+	const struct devfreq *devfreq = arguments[0];
 
-	return frequency_changed(BPF_CORE_READ(devfreq, dev.kobj.name), arguments[1]);
+	return devfreq ? frequency_changed(devfreq->dev.kobj.name, (__u64)arguments[1]) : 0;
 }
 
 SEC("tp/devfreq/devfreq_frequency")

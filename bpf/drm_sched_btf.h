@@ -28,19 +28,18 @@ static __always_inline void read_job(struct job_record *record, const struct drm
 	}
 }
 
-static __always_inline int on_queue(const __u64 *arguments)
+static __always_inline int on_queue(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_QUEUE, 0);
 
-	read_job(&record, (const struct drm_sched_job *)arguments[0]);
+	read_job(&record, job);
 	job_queued(control, &record, true);
 	return 0;
 }
 
-static __always_inline int on_run(const __u64 *arguments)
+static __always_inline int on_run(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_RUN, 0);
-	const struct drm_sched_job *job = (const struct drm_sched_job *)arguments[0];
 	const struct drm_gpu_scheduler *scheduler = job->sched;
 	struct gs_entity *entity;
 
@@ -65,10 +64,9 @@ static __always_inline bool restarting_after_reset(const struct drm_gpu_schedule
 	return (__u64)BPF_CORE_READ(scheduler, thread) != bpf_get_current_task();
 }
 
-static __always_inline int on_done(const __u64 *arguments)
+static __always_inline int on_done(const struct drm_sched_fence *fence)
 {
 	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, 0);
-	const struct drm_sched_fence *fence = (const struct drm_sched_fence *)arguments[0];
 	const struct dma_fence *hardware = fence->parent;
 	const __u64 scheduler = handle_of(control, (__u64)BPF_CORE_READ(fence, sched));
 
@@ -92,12 +90,11 @@ static __always_inline int on_done(const __u64 *arguments)
 	return 0;
 }
 
-static __always_inline int on_dependency(const __u64 *arguments)
+static __always_inline int on_dependency(const struct drm_sched_job *job,
+					 const struct dma_fence *fence)
 {
 	BEGIN_SCHED_RECORD(dependency_record, record, GS_SCHED_DEPENDENCY, 0);
-	const struct drm_sched_fence *waiter =
-		((const struct drm_sched_job *)arguments[0])->s_fence;
-	const struct dma_fence *fence = (const struct dma_fence *)arguments[1];
+	const struct drm_sched_fence *waiter = job->s_fence;
 
 	SET_NUMBER(&record, GS_SCHED_CONTEXT, waiter->finished.context);
 	SET_NUMBER(&record, GS_SCHED_SEQNO, waiter->finished.seqno);
@@ -107,29 +104,38 @@ static __always_inline int on_dependency(const __u64 *arguments)
 	return 0;
 }
 
-#define BTF_PROGRAM(name, tracepoint, handler) \
-	SEC("tp_btf/" #tracepoint)             \
-	int name(const __u64 *arguments)       \
-	{                                      \
-		return handler(arguments);     \
+/* The verifier takes any pointer argument to be possibly NULL. */
+#define BTF_PROGRAM(name, tracepoint, handler)         \
+	SEC("tp_btf/" #tracepoint)                     \
+	int name(const void *const *arguments)         \
+	{                                              \
+		const void *subject = arguments[0];    \
+		return subject ? handler(subject) : 0; \
+	}
+#define DEPENDENCY_PROGRAM(name, tracepoint)                           \
+	SEC("tp_btf/" #tracepoint)                                     \
+	int name(const void *const *arguments)                         \
+	{                                                              \
+		const void *job = arguments[0], *fence = arguments[1]; \
+		return job && fence ? on_dependency(job, fence) : 0;   \
 	}
 
 /* The names changed in 6.17; the arguments did not. */
 BTF_PROGRAM(gs_queue, drm_sched_job_queue, on_queue)
 BTF_PROGRAM(gs_run, drm_sched_job_run, on_run)
 BTF_PROGRAM(gs_done, drm_sched_job_done, on_done)
-BTF_PROGRAM(gs_dep, drm_sched_job_add_dep, on_dependency)
+DEPENDENCY_PROGRAM(gs_dep, drm_sched_job_add_dep)
 BTF_PROGRAM(gs_old_queue, drm_sched_job, on_queue)
 BTF_PROGRAM(gs_old_run, drm_run_job, on_run)
 BTF_PROGRAM(gs_old_done, drm_sched_process_job, on_done)
-BTF_PROGRAM(gs_old_dep, drm_sched_job_wait_dep, on_dependency)
+DEPENDENCY_PROGRAM(gs_old_dep, drm_sched_job_wait_dep)
 
 SEC("tp_btf/dma_fence_signaled")
-int gs_signal(const __u64 *arguments)
+int gs_signal(const void *const *arguments)
 {
-	const struct dma_fence *fence = (const struct dma_fence *)arguments[0];
+	const struct dma_fence *fence = arguments[0];
 
-	if (!fence->context)
+	if (!fence || !fence->context)
 		return 0;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
 

@@ -187,8 +187,8 @@ static __always_inline void dependency_seen(struct gs_control *control,
 }
 
 /*
- * Most signals repeat what run and done say. The rest are news: a job killed while queued, the end
- * of a job older than this trace, or a foreign fence that a job may wait for.
+ * Most signals repeat what run and done say. The rest are news: a job killed while queued, a slow
+ * hand-over, the end of a job older than this trace, or a foreign fence that a job may wait for.
  */
 static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now_ns)
 {
@@ -206,8 +206,16 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now
 			job_left(entity, account, seqno);
 		return true;
 	}
-	if (bpf_map_lookup_elem(&gs_entities, &finished_context))
-		return false;
+	entity = bpf_map_lookup_elem(&gs_entities, &finished_context);
+	if (entity) {
+		struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
+
+		if (dispatch->seqno != seqno ||
+		    now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
+			return false;
+		dispatch->time_ns = now_ns;
+		return true;
+	}
 	engine = bpf_map_lookup_elem(&gs_engines, &context);
 	if (!engine)
 		return true;

@@ -51,6 +51,12 @@ enum gs_sched_outcome {
 	GS_SCHED_ABANDONED = 2, /* a reset took it off the hardware */
 };
 
+/*
+ * The run event comes before the driver hands the job to the hardware, and the scheduled fence's
+ * signal just after. When they are this far apart (a power-up, a preemption), the signal counts.
+ */
+#define GS_SCHED_SLOW_HANDOVER_NS 25000
+
 #define GS_SCHED_MAX_RINGS 8
 
 /* A ring that runs its jobs one at a time, in order. Sixteen bytes of its name, zero-padded. */

@@ -10,7 +10,9 @@ declare -A groups=(
 		libtraceevent-dev:traceevent/event-parse.h'
 	[rig]='python3:python3 qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		kmod:depmod pahole:pahole xz-utils:xz libdrm-dev:libdrm/drm.h apt:apt-get'
-	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node'
+	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node
+		bsdutils:script'
+	[bench]='time:time python3:python3'
 	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck'
 )
 PATH=$PATH:/usr/sbin:/sbin

@@ -20,11 +20,14 @@ demo:
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload
 	@$(RUN) tests/vm/demo.py
 
-bench: $(BUILD)/gpusnoop $(BUILD)/synthesize
+bench:
+	@scripts/install-packages.sh build bench
+	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/synthesize
 	@$(RUN) tests/bench/report_speed.py
 
-lint: $(GENERATED)
-	@scripts/install-packages.sh lint
+lint:
+	@scripts/install-packages.sh build rig test lint
+	@$(IN_PARALLEL) $(GENERATED)
 	@SOURCE_FLAGS='$(subst ',,$(SOURCE_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint.sh
 
 format:

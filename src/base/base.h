@@ -46,8 +46,8 @@
 		GS_RESERVE(vector, (vector)->count + 1);     \
 		(vector)->items[(vector)->count++] = (item); \
 	} while (0)
-#define GS_FOR_EACH(item, vector)                                  \
-	for (__typeof__(*(vector)->items) *item = (vector)->items; \
+#define GS_FOR_EACH(item, vector)                                    \
+	for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define GS_COPY_TEXT(array, text) gs_copy_text(array, sizeof(array), text)

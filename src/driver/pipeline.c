@@ -58,7 +58,7 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	pipeline->begun = true;
 	gs_timeline_init(&pipeline->timeline, &pipeline->model, &pipeline->attribution.sink,
 			 session->start_ns);
-	pipeline->decoding.imported = session->imported;
+	pipeline->decoding.imported = pipeline->timeline.losses_go_unreported = session->imported;
 	for (size_t i = 0; i < session->device_count; i++)
 		add_session_gpu(pipeline, i);
 	if (pipeline->output->clocks && !session->imported)

@@ -108,15 +108,25 @@ static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event
 {
 	struct gs_sched_thread *thread = thread_of(self, event);
 	struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
+	const char *ring = gs_event_text(event, GS_SCHED_RING);
 	struct gs_sched_entity *entity;
 	struct gs_sched_job *job;
 	struct gs_owner owner;
 
 	if (!thread)
 		return;
-	fence = fence.context ? fence : thread->armed;
+	if (!fence.context && thread->armed.context) {
+		fence = thread->armed;
+		ring = thread->ring;
+	}
 	thread->armed.context = 0;
-	entity = gs_sched_entity_for(self, event, fence);
+	entity = gs_sched_entity_for(self, event, fence, ring);
+	if (!entity)
+		gs_model_warn(
+			self->timeline->model,
+			"some jobs are left out, as the kernel did not print their ring's name. "
+			"Capture again with dma_fence:dma_fence_init enabled too, or with "
+			"`gpusnoop record`");
 	if (!entity || !entity->gpu)
 		return;
 	if (!entity->queued_to)
@@ -170,7 +180,8 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 	if (!job)
 		job = adopt_job(self,
 				gs_sched_entity_for(self, event,
-						    gs_sched_fence_at(event, GS_SCHED_CONTEXT)),
+						    gs_sched_fence_at(event, GS_SCHED_CONTEXT),
+						    gs_event_text(event, GS_SCHED_RING)),
 				event);
 	if (thread)
 		thread->running = job;
@@ -193,6 +204,8 @@ static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *
 {
 	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
 	const char *timeline = gs_event_text(event, GS_SCHED_FENCE_TIMELINE), *prefix;
+	/* Some kernels print the first string of each event empty. */
+	const char *driver = gs_event_text(event, GS_SCHED_FENCE_DRIVER);
 	struct gs_sched_thread *thread = thread_of(self, event);
 	struct gs_sched_engine *engine;
 	struct gs_sched_job *job;
@@ -200,8 +213,11 @@ static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *
 	if (!thread || !fence.context)
 		return;
 	/* Of a job's two fences, the finished one is made last. */
-	if (!strcmp(gs_event_text(event, GS_SCHED_FENCE_DRIVER), "drm_sched"))
+	if (driver[0] ? !strcmp(driver, "drm_sched") :
+			gs_sched_ring_named(timeline, NULL) != NULL) {
 		thread->armed = fence;
+		GS_COPY_TEXT(thread->ring, timeline);
+	}
 	job = thread->running;
 	if (!job)
 		return;
@@ -222,8 +238,13 @@ static void on_fence_signal(struct gs_sched_decoder *self, const struct gs_event
 	struct gs_sched_engine *engine = GS_HASH_FIND(&self->engines_by_context, fence.context,
 						      struct gs_sched_engine, node);
 	struct gs_sched_job *job = gs_sched_job_of(self, fence);
+	struct gs_sched_job *scheduled =
+		gs_sched_job_of(self, (struct gs_fence){ fence.context + 1, fence.seqno });
 
 	gs_sched_note_signal(self, fence);
+	if (scheduled && gs_less(self->timeline->now_ns, scheduled->job->dispatch_ns) >=
+				 GS_SCHED_SLOW_HANDOVER_NS)
+		scheduled->job->handed_ns = self->timeline->now_ns;
 	if (engine) {
 		engine->signaled_seqno = fence.seqno;
 		if (fence.seqno < engine->first_seqno)
@@ -299,12 +320,10 @@ static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event 
 		&self->engines_by_scheduler, gs_event_number(event, GS_SCHED_SCHEDULER_HANDLE),
 		struct gs_sched_engine, node);
 	struct gs_decoding *decoding = self->decoding;
-	struct gs_device *device = engine ? engine->gpu->device : NULL;
 
-	if (!device && decoding->gpu_count == 1 && !self->saw_other_driver)
-		device = decoding->gpus[0].device;
-	if (device) {
-		struct gs_job *job = gs_timeline_open(self->timeline, device, NULL, NULL);
+	if (engine || (decoding->gpu_count == 1 && !self->saw_other_driver)) {
+		const struct gs_gpu *gpu = engine ? engine->gpu : decoding->gpus;
+		struct gs_job *job = gs_timeline_open(self->timeline, gpu->device, NULL, NULL);
 
 		job->engine = engine ? engine->engine : GS_NO_ENGINE;
 		gs_timeline_retire(self->timeline, job, GS_INCOMPLETE);
@@ -312,7 +331,8 @@ static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event 
 	}
 	/* It may be another driver's. Only early on can it have come from before the trace. */
 	for (size_t i = 0; i < decoding->gpu_count; i++) {
-		device = decoding->gpus[i].device;
+		struct gs_device *device = decoding->gpus[i].device;
+
 		if (self->timeline->now_ns < self->timeline->start_ns + device->longest_dispatch_ns)
 			gs_timeline_unseen_job_left(self->timeline, device, GS_NO_ENGINE);
 	}

@@ -10,28 +10,31 @@ struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, 
 			    by_context);
 }
 
-static const struct gs_sched_ring *find_ring(const struct gs_sched_profile *profile,
-					     const char *name)
+const struct gs_sched_ring *gs_sched_ring_named(const char *name, const struct gs_driver **driver)
 {
-	for (size_t i = 0; profile && i < GS_COUNT_OF(profile->rings); i++)
-		if (profile->rings[i].name && !strcmp(profile->rings[i].name, name))
+	for (const struct gs_driver *const *known = gs_drivers; *known; known++) {
+		const struct gs_sched_profile *profile = (*known)->scheduler;
+
+		for (size_t i = 0; profile && i < GS_COUNT_OF(profile->rings); i++) {
+			if (!profile->rings[i].name || strcmp(profile->rings[i].name, name) != 0)
+				continue;
+			if (driver)
+				*driver = *known;
 			return &profile->rings[i];
+		}
+	}
 	return NULL;
 }
 
 static void bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
-			const struct gs_event *event)
+			const char *bus_name, const char *name)
 {
-	const char *name = gs_event_text(event, GS_SCHED_RING);
+	const struct gs_driver *driver;
+	const struct gs_sched_ring *ring = gs_sched_ring_named(name, &driver);
 	char warning[256];
 
-	for (const struct gs_driver *const *driver = gs_drivers; *driver; driver++) {
-		const struct gs_sched_ring *ring = find_ring((*driver)->scheduler, name);
-
-		if (!ring)
-			continue;
-		entity->gpu = gs_decoding_find_gpu(self->decoding, *driver,
-						   gs_event_text(event, GS_SCHED_DEVICE));
+	if (ring) {
+		entity->gpu = gs_decoding_find_gpu(self->decoding, driver, bus_name);
 		entity->engine = ring->engine;
 		if (!entity->gpu)
 			gs_model_warn(
@@ -55,7 +58,8 @@ static void name_context(struct gs_context *context, const struct gs_sched_entit
 }
 
 static struct gs_sched_entity *find_or_add(struct gs_sched_decoder *self,
-					   const struct gs_event *event, struct gs_fence fence)
+					   const struct gs_event *event, struct gs_fence fence,
+					   const char *ring)
 {
 	const uint64_t handle = gs_event_number(event, GS_SCHED_ENTITY_HANDLE);
 	struct gs_sched_entity *entity =
@@ -64,7 +68,8 @@ static struct gs_sched_entity *find_or_add(struct gs_sched_decoder *self,
 	/* A fence context that is new to us means a reused handle, unless ours had none yet. */
 	if (entity && (!fence.context || (!entity->fence_context && fence.seqno != 1)))
 		return entity;
-	if (handle == GS_UNKNOWN && !fence.context)
+	/* Before 5.19, text can have "[UNSAFE-MEMORY]" for the name. */
+	if ((handle == GS_UNKNOWN && !fence.context) || !ring[0] || strstr(ring, "[UNSAFE"))
 		return NULL;
 	entity = GS_NEW(struct gs_sched_entity);
 	entity->engine = GS_NO_ENGINE;
@@ -73,18 +78,19 @@ static struct gs_sched_entity *find_or_add(struct gs_sched_decoder *self,
 	GS_PUSH(&self->entities, entity);
 	if (handle != GS_UNKNOWN)
 		gs_hash_put(&self->entities_by_handle, &entity->by_handle, handle);
-	bind_to_gpu(self, entity, event);
+	bind_to_gpu(self, entity, gs_event_text(event, GS_SCHED_DEVICE), ring);
 	return entity;
 }
 
 struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,
-					    const struct gs_event *event, struct gs_fence fence)
+					    const struct gs_event *event, struct gs_fence fence,
+					    const char *ring)
 {
 	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
 
 	if (entity)
 		return entity;
-	entity = find_or_add(self, event, fence);
+	entity = find_or_add(self, event, fence, ring);
 	if (entity && fence.context) {
 		entity->fence_context = fence.context;
 		gs_hash_put(&self->entities_by_context, &entity->by_context, fence.context);

@@ -52,6 +52,7 @@ struct gs_sched_job {
 struct gs_sched_thread {
 	uint32_t tid;
 	struct gs_fence armed;	      /* the job that it is about to queue */
+	char ring[GS_TEXT_BYTES];     /* of that job */
 	struct gs_sched_job *running; /* the job that it is handing to the driver */
 };
 
@@ -101,10 +102,12 @@ static inline bool gs_sched_is_on(const struct gs_sched_decoder *self, enum gs_s
 }
 
 /* entities.c: who is who. */
+const struct gs_sched_ring *gs_sched_ring_named(const char *name, const struct gs_driver **driver);
 struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, uint32_t context);
 /* For a queue or run event. NULL if the event does not say which entity it is about. */
 struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,
-					    const struct gs_event *event, struct gs_fence fence);
+					    const struct gs_event *event, struct gs_fence fence,
+					    const char *ring);
 /* Makes the context of that owner the entity's current one. The owner may be NULL. */
 struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
 					struct gs_sched_entity *entity,

@@ -15,7 +15,7 @@
 #define DRAIN_PERIOD_NS (125 * GS_MS)
 #define LINGER_PERIOD_NS (5 * GS_MS)
 /* How long a CPU may take between stamping a record and publishing it. */
-#define REORDER_NS (20 * GS_MS)
+#define REORDER_NS (50 * GS_MS)
 #define CLOCK_SKEW_NS (20 * GS_US)
 #define COMMAND_GRACE_NS (2 * GS_SECOND)
 #define LONGEST_LINGER_NS (2 * GS_SECOND)

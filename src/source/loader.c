@@ -291,6 +291,8 @@ int gs_loader_attach(struct gs_loader *loader, const struct gs_session *session,
 	if (options->source != GS_SOURCE_BPF_TRACEFS)
 		result = try_btf(attempt, session, error);
 	if (result && options->source != GS_SOURCE_BPF) {
+		if (options->verbose && options->source == GS_SOURCE_BEST)
+			fprintf(stderr, "gpusnoop: trying bpf-tracefs, as %s\n", error->text);
 		gs_loader_close(loader);
 		result = try_tracefs(attempt, session, error);
 	}

@@ -21,7 +21,9 @@ static bool is_digit(char c)
 
 static char peek(const struct backward *text)
 {
-	return text->at > text->start ? text->at[-1] : (char)0;
+	if (text->at == text->start)
+		return 0;
+	return text->at[-1];
 }
 
 static bool take(struct backward *text, char c)

@@ -147,6 +147,7 @@ struct gs_job {
 	enum gs_status status;
 	enum gs_timing timing;
 	struct gs_shares shares;
+	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */
 	bool counts_unknown; /* the shares are bounds alone */
 
 	/* The timeline's. */

@@ -136,13 +136,21 @@ void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job)
 	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
 }
 
+/* Once a job has gone through it in full view, only lost events can hide another. */
+static bool may_hide_jobs(const struct gs_timeline *timeline, const struct gs_engine *engine)
+{
+	return timeline->losses_go_unreported || !engine->last_dispatch_ns ||
+	       gs_timeline_lost_since(timeline, engine->last_dispatch_ns);
+}
+
 /* When the job reached the head of its engine's queue, or GS_UNKNOWN. */
 static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
 {
 	struct gs_engine *engine = &job->device->engines[job->engine];
 	bool known = !gs_timeline_lost_since(timeline, job->dispatch_ns);
 
-	if (job->behind_unseen_job && engine->free_ns + COUNT_RACE_NS < job->dispatch_ns)
+	if (job->behind_unseen_job && may_hide_jobs(timeline, engine) &&
+	    engine->free_ns + COUNT_RACE_NS < job->dispatch_ns)
 		known = false;
 	/* Jobs still ahead of this one must have ended unseen. */
 	while (TAILQ_FIRST(&engine->queue) != job) {
@@ -152,7 +160,7 @@ static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
 	}
 	if (!known && !job->alone_at_dispatch)
 		return GS_UNKNOWN;
-	return gs_max(job->dispatch_ns, engine->free_ns);
+	return gs_max(gs_max(job->dispatch_ns, job->handed_ns), engine->free_ns);
 }
 
 void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status)

@@ -20,7 +20,8 @@ struct gs_timeline {
 	struct gs_model *model;
 	struct gs_timeline_sink *sink;
 	uint64_t start_ns;
-	uint64_t now_ns; /* the time of the input being decoded */
+	uint64_t now_ns;	   /* the time of the input being decoded */
+	bool losses_go_unreported; /* as in text, which may have been filtered */
 	uint64_t loss_until_ns;
 	uint64_t reported_losses;
 	uint64_t inferred_losses;

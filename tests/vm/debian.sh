@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Downloads Debian packages into the cache with an apt state of its own: no root, nothing installed.
 
-CACHE=${GPUSNOOP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gpusnoop}
+export CACHE=${GPUSNOOP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/gpusnoop}
 
 # The mirror that this machine's apt uses for the named release.
 debian_mirror() {

@@ -12,13 +12,14 @@ while read -r module; do
 done </modules/order
 mount -t 9p -o trans=virtio,msize=262144 host /host
 
-for scenario in $(cat /rig/plan); do
+read -r plan </rig/plan
+for scenario in $plan; do
+	echo "scenario $scenario"
 	mkdir "/results/$scenario"
 	cd "/results/$scenario" || continue
 	dmesg -c >>/results/boot.log
 	sh -e -c ". /rig/scenario.sh; load_gpu; . /rig/scenarios/$scenario.sh" >scenario.log 2>&1
 	echo $? >scenario.status
-	rmmod panfrost mali_model 2>>scenario.log
 	dmesg -c >kernel.log
 done
 

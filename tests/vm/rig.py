@@ -21,7 +21,7 @@ STOCK_MODULES = (
     "governor_simpleondemand",
 )
 WORKLOAD_NAMES = ("game", "compositor", "inference")
-BOOT_TIMEOUT_S = 900
+BOOT_TIMEOUT_S = int(os.environ.get("GPUSNOOP_BOOT_TIMEOUT_S", 900))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,7 +85,7 @@ def make_initramfs(boot, modules, release, scratch):
     install(tree, HERE / "contend.sh", "/usr/bin/contend")
     install(tree, HERE / "scenario.sh", "/rig/scenario.sh")
     shutil.copytree(HERE / "scenarios", tree / "rig/scenarios")
-    (tree / "rig/plan").write_text("\n".join(boot.scenarios) + "\n")
+    (tree / "rig/plan").write_text(" ".join(boot.scenarios) + "\n")
     search_path = f"{os.environ['PATH']}:/usr/sbin"
     for program in (BUILD / "gpusnoop", BUILD / "workload", *boot.programs):
         install_program(tree, shutil.which(program, path=search_path))
@@ -111,7 +111,7 @@ def run(boot):
     cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"] if boot.icount else ["-smp", "2"]
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
-            ["qemu-system-x86_64", "-accel", "tcg", "-m", "1024", *cpus]
+            ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64,+rdrand", "-m", "1024", *cpus]
             + ["-nodefaults", "-display", "none", "-no-reboot", "-serial", f"file:{console}"]
             + ["-kernel", image, "-initrd", make_initramfs(boot, modules, release, Path(scratch))]
             + ["-append", "console=ttyS0 loglevel=3 panic=-1 oops=panic tsc=reliable mitigations=off"]

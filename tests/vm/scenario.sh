@@ -11,6 +11,7 @@ load_gpu() {
 # run NAME COMMAND...: keeps the command's output, its status and the model's truth under NAME.
 run() {
 	name=$1
+	echo "  $name" >/dev/console
 	shift
 	[ ! -e /proc/gpu_truth ] || echo >/proc/gpu_truth
 	status=0

@@ -24,6 +24,11 @@ struct drm_panfrost_submit {
 	uint64_t bo_handles;
 	uint32_t bo_handle_count, requirements;
 };
+struct drm_panfrost_create_bo {
+	uint32_t size, flags, handle, pad;
+	uint64_t offset;
+};
+#define DRM_IOCTL_PANFROST_CREATE_BO DRM_IOWR(DRM_COMMAND_BASE + 2, struct drm_panfrost_create_bo)
 #define DRM_IOCTL_PANFROST_SUBMIT DRM_IOW(DRM_COMMAND_BASE, struct drm_panfrost_submit)
 #define PANFROST_JD_REQ_FS 1
 
@@ -72,6 +77,21 @@ static uint64_t head_of(long job)
 	       (uint64_t)getpid() << JOB_HEAD_PID_SHIFT;
 }
 
+/* Only a job's buffers keep its address space alive, and a shared one would be a dependency. */
+static void submit_with_buffer(struct drm_panfrost_submit submit)
+{
+	struct drm_panfrost_create_bo buffer = { .size = 4096 };
+
+	if (ioctl(gpu, DRM_IOCTL_PANFROST_CREATE_BO, &buffer))
+		err(1, "PANFROST_CREATE_BO");
+	submit.bo_handles = (uintptr_t)&buffer.handle;
+	submit.bo_handle_count = 1;
+	if (ioctl(gpu, DRM_IOCTL_PANFROST_SUBMIT, &submit))
+		err(1, "PANFROST_SUBMIT");
+	if (ioctl(gpu, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){ .handle = buffer.handle }))
+		err(1, "GEM_CLOSE");
+}
+
 static void *submit_all(void *unused)
 {
 	uint32_t syncobjs[MAX_IN_FLIGHT] = { 0 };
@@ -97,8 +117,7 @@ static void *submit_all(void *unused)
 		};
 
 		wait_for(submit.out_sync);
-		if (ioctl(gpu, DRM_IOCTL_PANFROST_SUBMIT, &submit))
-			err(1, "PANFROST_SUBMIT");
+		submit_with_buffer(submit);
 		if (plan.pause_us)
 			usleep((useconds_t)plan.pause_us);
 	}

@@ -30,10 +30,17 @@ static const u64 model_board[32];
 #define nvmem_cell_read_variable_le_u32(device, name, value) (*(value) = 0, -ENOENT)
 #define devm_pm_opp_set_regulators(device, names) 0
 
+static inline void model_remove_operating_points(void *device)
+{
+	dev_pm_opp_remove_all_dynamic(device);
+}
+
 /* Two operating points, so that the kernel's own devfreq governor has something to choose. */
 static inline int model_add_operating_points(struct device *device)
 {
-	return dev_pm_opp_add(device, 200000000, 0) ?: dev_pm_opp_add(device, 800000000, 0);
+	return dev_pm_opp_add(device, 200000000, 0)	    ?:
+		       dev_pm_opp_add(device, 800000000, 0) ?:
+		       devm_add_action_or_reset(device, model_remove_operating_points, device);
 }
 #define devm_pm_opp_of_add_table model_add_operating_points
 

@@ -4,7 +4,7 @@ switch=/sys/module/panfrost/parameters/unstable_ioctls
 printf 'root:x:0:0::/:/bin/sh\nuser:x:1000:1000::/:/bin/sh\n' >/etc/passwd
 
 run not-root su user -c '/usr/bin/gpusnoop stat -d 10ms'
-run no-tracefs hiding_btf sh -c 'umount /sys/kernel/tracing; gpusnoop stat -d 10ms'
+run no-tracefs unshare -m sh -c 'mount -t tmpfs none /sys/kernel; gpusnoop stat -d 10ms'
 run no-btf hiding_btf gpusnoop stat --source bpf -d 10ms
 run forced-tracefs gpusnoop stat --source bpf-tracefs --format jsonl -- game -n 3
 run no-counter gpusnoop stat -e gpu_activ -- true
@@ -24,5 +24,5 @@ run table gpusnoop stat -e default --unlock --bounds -- contend
 run trace-table gpusnoop trace -e default --unlock --name compositor -- contend
 run csv gpusnoop stat -e js0_active -e Frag_Active --unlock --by process --format csv -o stat.csv -- contend
 run list gpusnoop list
-rmmod panfrost
+rmmod panfrost mali_model
 run no-gpu gpusnoop stat -d 10ms

@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Runs clang-format, clang-tidy and shellcheck over everything. `make lint` supplies the flags.
+set -euo pipefail
+# shellcheck source=tests/vm/debian.sh
+. tests/vm/debian.sh
+
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
+# tidy FLAG... <FILES
+tidy() {
+	xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- "$@" 2>&1 |
+		{ grep -v 'warnings\? generated' || true; }
+}
+
+files '*.[ch]' | xargs clang-format --dry-run --Werror
+files '*.sh' .ci/run | xargs shellcheck -x
+
+read -ra source_flags <<<"${SOURCE_FLAGS:?}"
+read -ra bpf_flags <<<"${BPF_FLAGS:?}"
+files 'src/*.c' 'tests/*.c' ':!tests/vm/model' | tidy "${source_flags[@]}"
+files 'bpf/*.c' | tidy "${bpf_flags[@]}"
+
+tests/vm/fetch-kernel.sh 6.12
+headers=$CACHE/kernels/6.12/root/usr/src/linux-headers-$(cat "$CACHE/kernels/6.12/release")
+common=${headers%-amd64}-common
+kernel_flags=(-std=gnu11 -nostdinc -D__KERNEL__ -DMODULE '-DKBUILD_MODNAME="lint"' -DCC_USING_FENTRY -O2 -w)
+for folder in "$common"/{arch/x86/include,include}{,/uapi} "$headers"/{arch/x86/include,include}/generated{,/uapi} \
+	"$headers/include"; do
+	kernel_flags+=(-isystem "$folder")
+done
+files 'tests/vm/model/*.c' | tidy "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
+echo "lint: clean"

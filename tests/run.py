@@ -1,0 +1,49 @@
+"""run.py SUITE...: runs those folders of tests and ends with the totals."""
+
+import re
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+sys.path[:0] = [str(HERE), str(HERE / "vm")]
+
+from support import BUILD  # noqa: E402
+
+
+def run_unit(program):
+    result = subprocess.run([BUILD / program], capture_output=True, text=True)
+    output = result.stdout + result.stderr
+    passed = len(re.findall(r"^\[       OK \]", output, re.M))
+    failed = len(set(re.findall(r"^\[  FAILED  \] (\w+)$", output, re.M)))
+    if result.returncode or not passed:
+        print(output)
+        failed = max(failed, 1)
+    print(f"{program}: {passed} ok", flush=True)
+    return passed, failed, 0
+
+
+def run_python(suite):
+    tests = unittest.TestLoader().discover(str(HERE / suite))
+    result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(tests)
+    broken = {getattr(test, "test_case", test) for test, _ in result.failures + result.errors}
+    ran_and_broke = sum(isinstance(test, unittest.TestCase) for test in broken)
+    skipped = len(result.skipped)
+    return result.testsRun - ran_and_broke - skipped, len(broken) or int(not result.testsRun), skipped
+
+
+def main(suites):
+    results = []
+    for suite in suites:
+        if suite == "unit":
+            results += [run_unit("unit"), run_unit("unit-sanitized")]
+        else:
+            results.append(run_python(suite))
+    passed, failed, skipped = map(sum, zip(*results))
+    print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,138 @@
+"""Boots every guest once, and gives the tests what the scenarios left behind."""
+
+import dataclasses
+import functools
+import json
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import rig
+from support import ENGINES, Records
+
+SOURCES = ("bpf", "bpf-tracefs")
+TOOLS = ("bpftool", rig.BUILD / "trace-and-record")
+TEXT_TOOLS = (*TOOLS, "trace-cmd", "perf", "script")
+CORE = ("contend", "edges", "reset", "text")
+
+EXACT = {
+    "6.12": rig.Boot("6.12", (*CORE, "gpus", "unknown_gpu", "command_line", "captures"), True, TEXT_TOOLS),
+    "newest": rig.Boot("newest", (*CORE, "captures"), True, TEXT_TOOLS),
+    "6.1": rig.Boot("6.1", CORE, True, TEXT_TOOLS),
+}
+RACING = {kernel: rig.Boot(kernel, ("contend",), False, TOOLS) for kernel in rig.KERNELS}
+BOOTS = (*EXACT.values(), *RACING.values())
+
+BLOCKS = ("frontend", "tiler", "memory", "shader")
+DONE = 1
+# Where the default counters are on a Mali-G52, from Arm's tables, and the slots that drive them.
+G52_COUNTERS = {
+    "JS0_ACTIVE": ("frontend", 10, (0,)),
+    "JS1_ACTIVE": ("frontend", 18, (1,)),
+    "TILER_ACTIVE": ("tiler", 4, (1,)),
+    "L2_EXT_READ_BEATS": ("memory", 32, (0, 1)),
+    "L2_EXT_WRITE_BEATS": ("memory", 47, (0, 1)),
+    "FRAG_ACTIVE": ("shader", 4, (0,)),
+    "COMPUTE_ACTIVE": ("shader", 22, (1,)),
+}
+
+
+@functools.cache
+def boot_all():
+    """GPUSNOOP_KEEP_RESULTS=1 judges the results of the last boots again, for work on the tests."""
+    if os.environ.get("GPUSNOOP_KEEP_RESULTS"):
+        return []
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(rig.prepare, rig.KERNELS))
+        futures = [pool.submit(rig.run, boot) for boot in BOOTS]
+    return [future.exception() for future in futures if future.exception()]
+
+
+@dataclasses.dataclass
+class TrueJob:
+    pid: int
+    slot: int
+    start_ns: int
+    end_ns: int
+    units: int
+    status: int
+
+    @property
+    def gpu_ns(self):
+        return self.end_ns - self.start_ns
+
+    @property
+    def owner(self):
+        return self.pid, ENGINES[self.slot]
+
+    def count(self, name):
+        """What this job added to a counter of the default two-core model."""
+        block, word, slots = G52_COUNTERS[name]
+        if self.slot not in slots:
+            return 0
+        if block == "frontend":
+            return self.gpu_ns * 4 // 5
+        instances = range(2 if block == "shader" else 1)
+        return self.units * sum(1 + (word + 3 * i + 2 * BLOCKS.index(block)) % 7 for i in instances)
+
+
+class Run:
+    """One command that a scenario ran."""
+
+    def __init__(self, boot, scenario, name):
+        failures = boot_all()
+        if failures:
+            raise failures[0]
+        self.folder = boot.results / scenario
+        self.name = name
+
+    def path(self, suffix):
+        return self.folder / f"{self.name}.{suffix}"
+
+    def text(self, suffix):
+        return self.path(suffix).read_text()
+
+    returncode = property(lambda self: int(self.text("status")))
+    stdout = property(lambda self: self.text("out"))
+    stderr = property(lambda self: self.text("err"))
+    records = functools.cached_property(lambda self: Records(self.stdout))
+
+    def truth(self, kind):
+        return [line.split()[1:] for line in self.text("truth").splitlines() if line.startswith(kind)]
+
+    @functools.cached_property
+    def true_jobs(self):
+        return [TrueJob(*map(int, fields)) for fields in self.truth("job")]
+
+    def dumped(self, block, word):
+        """What the model wrote into dumps, for each instance."""
+        return [int(fields[2 + word]) for fields in self.truth("dumped") if fields[0] == block]
+
+    def map(self, suffix):
+        return json.loads(self.text(suffix))
+
+
+def for_each_run(scenario, name, boots=EXACT):
+    """Turns check(self, run, source) into a test of every kernel and source."""
+
+    def decorate(check):
+        def test(self):
+            for kernel, boot in boots.items():
+                for source in SOURCES:
+                    with self.subTest(kernel=kernel, source=source):
+                        check(self, Run(boot, scenario, f"{name}-{source}"), source)
+
+        return test
+
+    return decorate
+
+
+def owner_of(record):
+    """The pid and engine of a job, or of a context."""
+    (engine,) = [record["engine"]] if record["type"] == "job" else record["engines"]
+    return record["pid"], engine
+
+
+def pair_with_truth(jobs, true_jobs):
+    """Each process's jobs on a slot run in the order of their submission."""
+    jobs = sorted(jobs, key=lambda job: (owner_of(job), job["job"]))
+    return list(zip(jobs, sorted(true_jobs, key=lambda job: (job.owner, job.start_ns)), strict=True))
