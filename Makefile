@@ -12,7 +12,9 @@ LIBRARIES := libbpf libelf zlib libtraceevent
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(WERROR),-Werror)
 # Expanded late, since `make test` may be about to install the libraries.
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -pthread
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(LIBRARIES)) -pthread \
+	$(if $(STATIC),$(STATIC_FLAGS))
+STATIC_FLAGS := -static -s -Wl,--gc-sections
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
 	-Isrc -Iinclude -isystem $(BUILD)/generated $(LIBRARY_CFLAGS) $(WARNINGS)
 BPF_FLAGS = -target bpf -O2 -g -Iinclude -Ivmlinux $(LIBRARY_CFLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
@@ -24,7 +26,7 @@ GENERATED := $(patsubst bpf/%.bpf.c,$(BUILD)/generated/%.skel.h,$(wildcard bpf/*
 	$(patsubst data/%.txt,$(BUILD)/generated/%.inc,$(wildcard data/*.txt))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
-.PHONY: all clean build-tools
+.PHONY: all static clean build-tools
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -55,6 +57,18 @@ $(BUILD)/generated/%.skel.h: $(BUILD)/bpf/%.bpf.o
 $(BUILD)/generated/%.inc: data/%.txt
 	@mkdir -p $(@D)
 	sed -e '/^#/d' -e '/^$$/d' -e 's/.*/"&",/' $< >$@
+
+# One binary with no run-time dependencies, for a phone. Debian 12's libraries for ARCH are
+# downloaded into the cache, unless SYSROOT names a tree that has static ones.
+TRIPLET_arm64 := aarch64-linux-gnu
+TRIPLET = $(or $(TRIPLET_$(ARCH)),$(error make static takes ARCH=arm64))
+static:
+	@scripts/install-packages.sh build cross
+	@root=$(or $(SYSROOT),$$(scripts/fetch-sysroot.sh libraries $(ARCH) \
+		libbpf-dev libelf-dev zlib1g-dev libtraceevent-dev)) && \
+	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET)/pkgconfig \
+	$(MAKE) --no-print-directory BUILD=$(BUILD)/$(ARCH) CC="$(TRIPLET)-gcc --sysroot=$$root" \
+		STATIC=1 $(BUILD)/$(ARCH)/gpusnoop
 
 clean:
 	rm -rf $(BUILD)

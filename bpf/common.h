@@ -147,6 +147,23 @@ static __always_inline void send_process(struct gs_control *control, const struc
 	SEND(control, &process);
 }
 
+/* Has the event's task named, and makes it the account's owner if that has none. */
+static __always_inline void introduce_owner(struct gs_control *control, struct gs_record *event,
+					    struct gs_context_account *account, bool has_btf)
+{
+	char comm[GS_COMM_BYTES];
+
+	__builtin_memcpy(comm, event->task.comm, sizeof(comm));
+	if (has_btf)
+		send_process(control, event, comm);
+	else
+		event->flags |= GS_RECORD_NEW_OWNER;
+	if (account && !account->pid) {
+		account->pid = event->task.pid;
+		__builtin_memcpy(account->comm, comm, sizeof(comm));
+	}
+}
+
 /* Busy time on an engine that runs jobs in order: from dispatch, or from the previous job's end. */
 static __always_inline __u64 in_order_busy_ns(__u64 engine_free_ns, __u64 dispatch_ns, __u64 end_ns)
 {

@@ -31,6 +31,7 @@ struct gs_entity {
 	__u32 last_run_seqno;
 	__u32 slot_plus_one;
 	__u64 abandoned_ns;
+	__u32 next_dispatch;
 	struct gs_dispatch dispatches[IN_FLIGHT];
 };
 
@@ -101,19 +102,8 @@ static __always_inline void job_queued(struct gs_control *control, struct job_re
 	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
 
 	stamp_task(&record->head);
-	if (!entity || entity->last_pid != record->head.task.pid) {
-		char comm[GS_COMM_BYTES];
-
-		__builtin_memcpy(comm, record->head.task.comm, sizeof(comm));
-		if (has_btf)
-			send_process(control, &record->head, comm);
-		else
-			record->head.flags |= GS_RECORD_NEW_OWNER;
-		if (account && !account->pid) {
-			account->pid = record->head.task.pid;
-			__builtin_memcpy(account->comm, comm, sizeof(comm));
-		}
-	}
+	if (!entity || entity->last_pid != record->head.task.pid)
+		introduce_owner(control, &record->head, account, has_btf);
 	if (entity && account) {
 		entity->last_pid = record->head.task.pid;
 		if (!entity->first_queued_seqno)
@@ -130,8 +120,17 @@ static __always_inline void job_dispatched(struct gs_entity *entity,
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
 
 	entity->last_run_seqno = seqno;
-	entity->dispatches[seqno % IN_FLIGHT] =
+	entity->dispatches[entity->next_dispatch++ % IN_FLIGHT] =
 		(struct gs_dispatch){ .time_ns = record->head.time_ns, .seqno = seqno };
+}
+
+/* NULL if the job's run was not seen. */
+static __always_inline struct gs_dispatch *dispatch_of(struct gs_entity *entity, __u32 seqno)
+{
+	for (int i = 0; i < IN_FLIGHT; i++)
+		if (entity->dispatches[i].seqno == seqno)
+			return &entity->dispatches[i];
+	return NULL;
 }
 
 static __always_inline void job_left(const struct gs_entity *entity,
@@ -150,15 +149,19 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 	bool held_engine = outcome != GS_SCHED_SKIPPED;
 
 	if (entity && account) {
-		const struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
+		const struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
 
 		job_left(entity, account, seqno);
+		/* Any number of skipped jobs can pass one that is on the hardware, and must not
+		 * evict it. */
+		if (dispatch && outcome == GS_SCHED_SKIPPED)
+			entity->next_dispatch--;
 		/* A reset drops the jobs behind the one that hung, unstarted. */
-		if (outcome == GS_SCHED_ABANDONED) {
+		if (dispatch && outcome == GS_SCHED_ABANDONED) {
 			held_engine = dispatch->time_ns >= entity->abandoned_ns;
 			entity->abandoned_ns = now_ns;
 		}
-		if (held_engine && dispatch->seqno == seqno) {
+		if (held_engine && dispatch) {
 			if (outcome != GS_SCHED_SIGNALED ||
 			    record->number[GS_SCHED_ERRNO] != ECANCELED)
 				__sync_fetch_and_add(&account->retired, 1);
@@ -208,10 +211,9 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now
 	}
 	entity = bpf_map_lookup_elem(&gs_entities, &finished_context);
 	if (entity) {
-		struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
+		struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
 
-		if (dispatch->seqno != seqno ||
-		    now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
+		if (!dispatch || now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
 			return false;
 		dispatch->time_ns = now_ns;
 		return true;

@@ -120,9 +120,9 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 		SET_NUMBER(record, GS_SCHED_OUTCOME, GS_SCHED_SKIPPED);
 		thread->running.seqno = 0;
 	} else if (entity && engine) {
-		const struct gs_dispatch *dispatch = &entity->dispatches[seqno % IN_FLIGHT];
-		const bool abandoned = dispatch->seqno == seqno &&
-				       dispatch->hardware_seqno > engine->signaled_seqno;
+		const struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
+		const bool abandoned =
+			dispatch && dispatch->hardware_seqno > engine->signaled_seqno;
 
 		SET_NUMBER(record, GS_SCHED_OUTCOME,
 			   abandoned ? GS_SCHED_ABANDONED : GS_SCHED_SIGNALED);
@@ -220,6 +220,7 @@ static __always_inline void hardware_fence_made(struct gs_control *control,
 	const char *timeline = record->text[GS_SCHED_FENCE_TIMELINE];
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
 	struct gs_engine *engine = engine_for(record->number[GS_SCHED_CONTEXT], seqno);
+	struct gs_dispatch *dispatch;
 
 	if (engine && !entity)
 		engine->nameless_jobs |= 1ULL << seqno % 64;
@@ -230,7 +231,9 @@ static __always_inline void hardware_fence_made(struct gs_control *control,
 	if (!entity)
 		return;
 	entity->engine = record->number[GS_SCHED_CONTEXT];
-	entity->dispatches[job->seqno % IN_FLIGHT].hardware_seqno = seqno;
+	dispatch = dispatch_of(entity, job->seqno);
+	if (dispatch)
+		dispatch->hardware_seqno = seqno;
 	if (*(const __u64 *)timeline == PANFROST)
 		entity->slot_plus_one = timeline[PANFROST_SLOT_DIGIT] - '0' + 1;
 }

@@ -55,7 +55,7 @@ enum gs_sched_outcome {
  * The run event comes before the driver hands the job to the hardware, and the scheduled fence's
  * signal just after. When they are this far apart (a power-up, a preemption), the signal counts.
  */
-#define GS_SCHED_SLOW_HANDOVER_NS 25000
+#define GS_SCHED_SLOW_HANDOVER_NS 50000
 
 #define GS_SCHED_MAX_RINGS 8
 

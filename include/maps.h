@@ -7,13 +7,13 @@
 #define GS_MAX_TRACKED_CONTEXTS 8192
 
 /* A set of tracepoints with one decoder and one BPF object. */
-enum gs_family_id { GS_FAMILY_DRM_SCHED, GS_FAMILY_DEVFREQ, GS_FAMILIES };
+enum gs_family_id { GS_FAMILY_DRM_SCHED, GS_FAMILY_DEVFREQ, GS_FAMILY_KGSL, GS_FAMILIES };
 
 /* Key of gs_contexts. */
 struct gs_context_key {
 	__u64 driver_id;
 	enum gs_family_id family;
-	__u32 device;
+	__u32 generation; /* how often the driver has reused the id since tracing began */
 };
 
 /* Value of gs_contexts. */

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Runs clang-format, clang-tidy and shellcheck over everything. `make lint` supplies the flags.
 set -euo pipefail
-# shellcheck source=tests/vm/debian.sh
-. tests/vm/debian.sh
+# shellcheck source=scripts/debian.sh
+. scripts/debian.sh
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 

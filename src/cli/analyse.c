@@ -17,11 +17,28 @@ static struct gs_pipeline *create_pipeline(const struct gs_options *options, FIL
 		[GS_FORMAT_TABLE] = gs_table_output,
 		[GS_FORMAT_JSONL] = gs_jsonl_output,
 		[GS_FORMAT_CSV] = gs_csv_output,
+		[GS_FORMAT_ADRENO_PIPE] = gs_adreno_pipe_output,
 	};
 
 	return gs_pipeline_create((options->verb == GS_EXPORT ?
 					   gs_perfetto_output :
 					   outputs[options->format])(file, &options->view));
+}
+
+static int check_format(const struct gs_options *options, const struct gs_session *session,
+			struct gs_error *error)
+{
+	bool has_adreno = false;
+
+	for (size_t i = 0; i < session->device_count; i++)
+		has_adreno |= !strcmp(session->devices[i].driver, "kgsl");
+	if (options->format == GS_FORMAT_ADRENO_PIPE && !(has_adreno && session->counters))
+		return gs_fail_usage(
+			error,
+			"--format adreno-pipe needs an Adreno's counters: trace one with -e");
+	if (options->verb == GS_EXPORT && !session->clock[0])
+		return gs_fail(error, "it has no times to lay out: use `gpusnoop report`");
+	return 0;
 }
 
 static void print_warnings(const struct gs_pipeline *pipeline)
@@ -65,6 +82,7 @@ int gs_run_live(const struct gs_options *options, struct gs_error *error)
 	pipeline = create_pipeline(options, destination.file);
 	pipeline->flush_at_watermarks = true;
 	result = gs_check_device(options, gs_live_session(live)->device_count, error) ?:
+			 check_format(options, gs_live_session(live), error)	      ?:
 			 gs_live_start(live, error)				      ?:
 			 gs_destination_commit(&destination, error)		      ?:
 			 gs_live_run(live, &pipeline->consumer, error);
@@ -123,7 +141,11 @@ static int check_file(const struct gs_options *options, const struct gs_pipeline
 	if (options->view.samples && !pipeline->session.counters)
 		return gs_fail_usage(error,
 				     "this file holds no counter samples: record again with -e");
-	return gs_check_device(options, pipeline->model.device_count, error);
+	if (options->view.samples && pipeline->model.devices[0].counts_by_job)
+		return gs_fail_usage(error, "this file holds each job's own counts, not samples: "
+					    "record again with --sampled");
+	return check_format(options, &pipeline->session, error) ?:
+		       gs_check_device(options, pipeline->model.device_count, error);
 }
 
 int gs_run_file(const struct gs_options *options, struct gs_error *error)

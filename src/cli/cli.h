@@ -7,7 +7,7 @@
 
 enum { GS_EXIT_FAILURE = 1, GS_EXIT_USAGE = 2 };
 
-enum gs_format { GS_FORMAT_TABLE, GS_FORMAT_JSONL, GS_FORMAT_CSV };
+enum gs_format { GS_FORMAT_TABLE, GS_FORMAT_JSONL, GS_FORMAT_CSV, GS_FORMAT_ADRENO_PIPE };
 
 /* Bits, so that an option can say which commands take it. */
 enum gs_verb {

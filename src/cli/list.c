@@ -10,15 +10,19 @@ static void list_device(const struct gs_options *options, const struct gs_device
 	const struct gs_driver *driver = gs_driver_named(facts->driver);
 	struct gs_writer writer = { .file = file,
 				    .syntax = options->format == GS_FORMAT_CSV ? GS_CSV : GS_JSON };
+	gs_group_list groups = { 0 };
 	struct gs_error no_counters;
 
 	driver->describe(facts, device);
 	if (driver->list_counters(facts, &device->counters, &no_counters))
 		gs_say("%s", no_counters.text);
+	if (driver->list_groups)
+		driver->list_groups(facts, &groups);
 	if (options->format == GS_FORMAT_TABLE)
-		gs_list_as_table(file, device, facts);
+		gs_list_as_table(file, device, facts, &groups);
 	else
-		gs_list_as_records(&writer, device);
+		gs_list_as_records(&writer, device, &groups);
+	free(groups.items);
 }
 
 int gs_run_list(const struct gs_options *options, struct gs_error *error)

@@ -22,6 +22,7 @@ enum {
 	CORE_AVERAGE,
 	BOUNDS,
 	UNLOCK,
+	SAMPLED,
 	SOURCE,
 	BUFFER,
 	SINCE,
@@ -38,6 +39,8 @@ static const struct option_entry {
 	  "hardware counters by name, or default, or all" },
 	{ 'i', GS_LIVE_VERBS, "interval", "TIME", "how often to read the counters (1ms)" },
 	{ UNLOCK, GS_LIVE_VERBS, "unlock", NULL, "flip the driver's counter switch for this run" },
+	{ SAMPLED, GS_LIVE_VERBS, "sampled", NULL,
+	  "sample the counters even where the driver can measure each job" },
 	{ SINCE, GS_FILE_VERBS, "since", "TIME",
 	  "leave out what came earlier: 2s from the start, or @123.4" },
 	{ UNTIL, GS_FILE_VERBS, "until", "TIME", "leave out what came later" },
@@ -52,7 +55,7 @@ static const struct option_entry {
 	{ CORE_AVERAGE, TABLE_VERBS, "core-average", NULL,
 	  "in tables, average the shader cores' counters" },
 	{ BOUNDS, TABLE_VERBS, "bounds", NULL, "in tables, show the counters' hard bounds" },
-	{ FORMAT, TABLE_VERBS | GS_LIST, "format", "table|jsonl|csv", "(table)" },
+	{ FORMAT, TABLE_VERBS | GS_LIST, "format", "table|jsonl|csv|adreno-pipe", "(table)" },
 	{ 'o', ~0U, "output", "FILE", "write to FILE; - is standard output" },
 	{ 'z', GS_RECORD, "compress", NULL, "compress the capture with zlib" },
 	{ SOURCE, GS_LIVE_VERBS, "source", "bpf|bpf-tracefs",
@@ -73,7 +76,7 @@ void gs_print_options(FILE *file, enum gs_verb verb)
 		if (entry->key <= UCHAR_MAX)
 			snprintf(usage, sizeof(usage), "-%c, ", entry->key);
 		gs_append(usage, sizeof(usage), "--%s %s", entry->name, entry->value ?: "");
-		fprintf(file, "  %-30s%s\n", usage, entry->help);
+		fprintf(file, "  %-29s %s\n", usage, entry->help);
 	}
 }
 
@@ -115,7 +118,8 @@ static void apply_flag(struct gs_options *options, int key)
 {
 	options->help |= key == 'h';
 	options->compress |= key == 'z';
-	options->live.unlock |= key == UNLOCK;
+	options->live.poller.unlock |= key == UNLOCK;
+	options->live.poller.sampled |= key == SAMPLED || key == SAMPLES || key == PER_CORE;
 	options->live.loader.verbose |= key == 'v';
 	options->view.samples |= key == SAMPLES || key == PER_CORE;
 	options->view.per_core |= key == PER_CORE;
@@ -203,6 +207,8 @@ static int take_operands(struct gs_options *options, const char *verb_name, char
 	if (options->verb & GS_LIVE_VERBS && options->view.samples && !options->live.counters)
 		return gs_fail_usage(error,
 				     "there are no samples without counters: add -e default");
+	if (options->verb == GS_LIST && options->format == GS_FORMAT_ADRENO_PIPE)
+		return gs_fail_usage(error, "list writes table, jsonl or csv");
 	options->output_path = options->output_path ?: "-";
 	return 0;
 }

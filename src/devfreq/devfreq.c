@@ -6,16 +6,9 @@
 #include "devfreq_events.h"
 #include "source/system.h"
 
-#define FREQUENCY_FACT "frequency_hz"
-
 struct devfreq_decoder {
 	struct gs_decoder decoder;
 	struct gs_decoding *decoding;
-};
-
-struct devfreq_skeleton {
-	struct gs_bpf_skeleton skeleton;
-	struct devfreq_bpf *bpf;
 };
 
 static const struct gs_event_type events[GS_DEVFREQ_EVENTS] = {
@@ -30,8 +23,8 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ .system = "devfreq",
 	  .name = "devfreq_frequency",
 	  .event = GS_DEVFREQ_FREQUENCY,
-	  .keys = { { "dev_name=", GS_DEVFREQ_DEVICE, GS_WORD },
-		    { " freq=", GS_DEVFREQ_HZ, GS_DECIMAL } } },
+	  .keys = { GS_KEY("dev_name=", GS_DEVFREQ_DEVICE, GS_WORD),
+		    GS_KEY(" freq=", GS_DEVFREQ_HZ, GS_DECIMAL) } },
 };
 
 void gs_devfreq_add_facts(struct gs_device_facts *facts)
@@ -39,18 +32,13 @@ void gs_devfreq_add_facts(struct gs_device_facts *facts)
 	char text[32];
 
 	if (gs_read_file(text, sizeof(text), "/sys/class/devfreq/%s/cur_freq", facts->bus_name) > 0)
-		gs_facts_add(facts, FREQUENCY_FACT, strtoull(text, NULL, 10));
-}
-
-static void emit_frequency(struct gs_timeline *timeline, const struct gs_gpu *gpu, uint64_t hz)
-{
-	if (hz != GS_UNKNOWN)
-		gs_timeline_gauge(timeline, &(struct gs_gauge){ gpu->device, GS_GAUGE_FREQUENCY_HZ,
-								timeline->now_ns, hz });
+		gs_facts_add(facts, GS_FREQUENCY_FACT, strtoull(text, NULL, 10));
 }
 
 static bool is_named(const struct gs_gpu *gpu, const char *name)
 {
+	if (!(gpu->driver->families & 1U << GS_FAMILY_DEVFREQ))
+		return false;
 	if (gpu->facts.bus_name[0])
 		return !strcmp(gpu->facts.bus_name, name);
 	/* Old text traces name no device; device trees call the node "gpu". */
@@ -64,8 +52,8 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 
 	for (size_t i = 0; i < decoding->gpu_count; i++)
 		if (is_named(&decoding->gpus[i], gs_event_text(event, GS_DEVFREQ_DEVICE)))
-			emit_frequency(decoding->timeline, &decoding->gpus[i],
-				       gs_event_number(event, GS_DEVFREQ_HZ));
+			gs_timeline_frequency(decoding->timeline, decoding->gpus[i].device,
+					      gs_event_number(event, GS_DEVFREQ_HZ));
 }
 
 static void destroy_decoder(struct gs_decoder *decoder)
@@ -78,32 +66,10 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 	struct devfreq_decoder *self = GS_NEW(struct devfreq_decoder);
 
 	*self = (struct devfreq_decoder){ { decode, destroy_decoder }, decoding };
-	for (size_t i = 0; i < decoding->gpu_count; i++)
-		emit_frequency(decoding->timeline, &decoding->gpus[i],
-			       gs_facts_get(&decoding->gpus[i].facts, FREQUENCY_FACT));
 	return &self->decoder;
 }
 
-static void destroy_skeleton(struct gs_bpf_skeleton *skeleton)
-{
-	struct devfreq_skeleton *self =
-		GS_CONTAINER_OF(skeleton, struct devfreq_skeleton, skeleton);
-
-	devfreq_bpf__destroy(self->bpf);
-	free(self);
-}
-
-static struct gs_bpf_skeleton *open_skeleton(const struct bpf_object_open_opts *options)
-{
-	struct devfreq_bpf *bpf = devfreq_bpf__open_opts(options);
-	struct devfreq_skeleton *self;
-
-	if (!bpf)
-		return NULL;
-	self = GS_NEW(struct devfreq_skeleton);
-	*self = (struct devfreq_skeleton){ { bpf->obj, destroy_skeleton }, bpf };
-	return &self->skeleton;
-}
+GS_DEFINE_SKELETON(devfreq, GS_AS_IT_IS)
 
 const struct gs_family gs_devfreq_family = {
 	.name = "devfreq",
@@ -113,5 +79,5 @@ const struct gs_family gs_devfreq_family = {
 	.tracepoints = tracepoints,
 	.tracepoint_count = GS_COUNT_OF(tracepoints),
 	.create_decoder = create_decoder,
-	.open_skeleton = open_skeleton,
+	.open_skeleton = open_devfreq_skeleton,
 };

@@ -8,6 +8,9 @@ struct bpf_object;
 struct bpf_object_open_opts;
 struct gs_sched_profile;
 
+/* The clock at the start, for any driver that can tell. */
+#define GS_FREQUENCY_FACT "frequency_hz"
+
 /* A device together with its driver. */
 struct gs_gpu {
 	const struct gs_driver *driver;
@@ -19,6 +22,7 @@ struct gs_gpu {
 struct gs_decoding {
 	struct gs_timeline *timeline;
 	bool imported;
+	struct gs_decoder *decoders[GS_FAMILIES];
 	size_t gpu_count;
 	struct gs_gpu gpus[GS_MAX_DEVICES];
 };
@@ -28,17 +32,31 @@ struct gs_decoder {
 	void (*destroy)(struct gs_decoder *self);
 };
 
-/* Does a driver's counter I/O, on a thread of its own. Calls give 0 or a negative errno. */
+/* Does a driver's counter I/O, on a thread of its own. A call that fails gives a negative errno. */
 struct gs_poller {
-	/* Fills `words` with the counts since the previous read. */
+	/* Fills `words` with what tells the counts since the previous read, and gives how many. */
 	int (*read)(struct gs_poller *self, uint32_t *words);
-	/* Starts counting afresh after a failed read. */
+	/* Starts counting afresh after a failed read. NULL where counting goes on regardless. */
 	int (*restart)(struct gs_poller *self);
 	/* Also puts back any switch that was flipped. */
 	void (*close)(struct gs_poller *self);
-	size_t word_count;
+	size_t word_count;	  /* the most that a read gives */
 	const char *side_effects; /* of the switch that was flipped, if any */
 };
+
+struct gs_poller_options {
+	const gs_counter_list *counters;
+	bool unlock;
+	bool sampled; /* GPU-wide samples are wanted even if the driver can measure each job */
+};
+
+/* Counters that compete for the same registers. */
+struct gs_counter_group {
+	const char *name;
+	uint64_t slots, used_slots;
+};
+
+typedef GS_VECTOR(struct gs_counter_group) gs_group_list;
 
 struct gs_driver {
 	const char *name;
@@ -48,30 +66,54 @@ struct gs_driver {
 	const char *btf_type, *btf_module;
 
 	void (*find_devices)(struct gs_session *session);
-	int (*open_poller)(const struct gs_device_facts *facts, bool unlock,
+	/* May add facts that its replies cannot be decoded without. */
+	int (*open_poller)(struct gs_device_facts *facts, const struct gs_poller_options *options,
 			   struct gs_poller **poller, struct gs_error *error);
+	/* NULL for a GPU that counts everything at once. */
+	void (*list_groups)(const struct gs_device_facts *facts, gs_group_list *groups);
 
 	/* The rest do no I/O. An imported trace gives no facts but the bus name. */
 	void (*describe)(const struct gs_device_facts *facts, struct gs_device *device);
 	int (*list_counters)(const struct gs_device_facts *facts, gs_counter_list *counters,
 			     struct gs_error *error);
-	void (*decode_reply)(struct gs_timeline *timeline, const struct gs_gpu *gpu,
+	/* Optional: takes other spellings than the listed names. */
+	bool (*parse_counter)(const struct gs_device_facts *facts, const char *text,
+			      struct gs_counter *counter);
+	void (*decode_reply)(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 			     const struct gs_reply *reply);
 };
 
-enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD };
+/* A negative decimal is kept as 32 bits. Symbols are names, joined by "|" if they are flags. */
+enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD, GS_SYMBOLS };
+
+#define GS_OTHER_SYMBOL (1U << 31)
+
+/* A list ends with a NULL name. */
+struct gs_symbol {
+	const char *name;
+	uint32_t value;
+};
 
 /* In ftrace text, the field `index` follows `prefix`. A tracepoint's keys come in printed order. */
 struct gs_text_key {
 	const char *prefix;
 	unsigned index;
 	enum gs_text_form form;
+	bool optional;
+	const struct gs_symbol *symbols;
 };
 
+#define GS_KEY(text, field, how)                                  \
+	{                                                         \
+		.prefix = (text), .index = (field), .form = (how) \
+	}
+
 struct gs_tracepoint {
-	const char *system, *name, *module;
+	const char *system, *name;
+	const char *module;	 /* a part of its name is enough */
+	const char *event_class; /* where it is not the name */
 	unsigned event;
-	struct gs_text_key keys[8];
+	struct gs_text_key keys[10];
 };
 
 /* An opened BPF skeleton. */
@@ -80,9 +122,39 @@ struct gs_bpf_skeleton {
 	void (*destroy)(struct gs_bpf_skeleton *self);
 };
 
+/* Defines open_NAME_skeleton(), which calls prepare() on the skeleton of bpf/NAME.bpf.c. */
+#define GS_DEFINE_SKELETON(name, prepare)                                                         \
+	struct name##_skeleton {                                                                  \
+		struct gs_bpf_skeleton skeleton;                                                  \
+		struct name##_bpf *bpf;                                                           \
+	};                                                                                        \
+	static void destroy_##name##_skeleton(struct gs_bpf_skeleton *skeleton)                   \
+	{                                                                                         \
+		struct name##_skeleton *self =                                                    \
+			GS_CONTAINER_OF(skeleton, struct name##_skeleton, skeleton);              \
+		name##_bpf__destroy(self->bpf);                                                   \
+		free(self);                                                                       \
+	}                                                                                         \
+	static struct gs_bpf_skeleton *open_##name##_skeleton(                                    \
+		const struct bpf_object_open_opts *options)                                       \
+	{                                                                                         \
+		struct name##_bpf *bpf = name##_bpf__open_opts(options);                          \
+		struct name##_skeleton *self;                                                     \
+		if (!bpf)                                                                         \
+			return NULL;                                                              \
+		prepare(bpf);                                                                     \
+		self = GS_NEW(struct name##_skeleton);                                            \
+		*self = (struct name##_skeleton){ { bpf->obj, destroy_##name##_skeleton }, bpf }; \
+		return &self->skeleton;                                                           \
+	}
+#define GS_AS_IT_IS(bpf) ((void)0)
+
 struct gs_family {
 	const char *name;
 	bool optional; /* tracing goes on without it */
+	/* Its tracepoints' arguments are private, so both sources use its classic programs. */
+	bool classic_only;
+	uint32_t optional_events; /* a bit for each that a kernel may lack */
 	const struct gs_event_type *events;
 	size_t event_count;
 	uint32_t job_events; /* a bit for each event without which there are no whole jobs */

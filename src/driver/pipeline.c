@@ -61,11 +61,16 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	pipeline->decoding.imported = pipeline->timeline.losses_go_unreported = session->imported;
 	for (size_t i = 0; i < session->device_count; i++)
 		add_session_gpu(pipeline, i);
-	if (pipeline->output->clocks && !session->imported)
+	if (pipeline->output->clocks && session->start_clocks.realtime_ns)
 		pipeline->output->clocks(pipeline->output, session->start_ns,
 					 &session->start_clocks);
+	for (size_t i = 0; i < pipeline->decoding.gpu_count; i++)
+		gs_timeline_frequency(
+			&pipeline->timeline, pipeline->decoding.gpus[i].device,
+			gs_facts_get(&pipeline->decoding.gpus[i].facts, GS_FREQUENCY_FACT));
 	for (size_t i = 0; i < GS_FAMILIES; i++)
-		pipeline->decoders[i] = gs_families[i]->create_decoder(&pipeline->decoding);
+		pipeline->decoding.decoders[i] =
+			gs_families[i]->create_decoder(&pipeline->decoding);
 	return 0;
 }
 
@@ -75,7 +80,7 @@ static void take_reply(struct gs_pipeline *pipeline, const struct gs_reply *repl
 		reply->device < GS_MAX_DEVICES ? pipeline->session_gpus[reply->device] : NULL;
 
 	if (gpu && gpu->device->counters.count)
-		gpu->driver->decode_reply(&pipeline->timeline, gpu, reply);
+		gpu->driver->decode_reply(&pipeline->decoding, gpu, reply);
 }
 
 static void take(struct gs_consumer *consumer, const struct gs_input *input)
@@ -88,7 +93,7 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	switch (input->kind) {
 	case GS_INPUT_EVENT:
 		pipeline->report.events++;
-		decoder = pipeline->decoders[input->event.type->family];
+		decoder = pipeline->decoding.decoders[input->event.type->family];
 		decoder->decode(decoder, &input->event);
 		break;
 	case GS_INPUT_WATERMARK:
@@ -165,8 +170,13 @@ void gs_pipeline_finish(struct gs_pipeline *pipeline)
 		report->window.end_ns = report->window.start_ns;
 		gs_model_warn(&pipeline->model, "--since and --until leave nothing of this trace");
 	}
+	if (!pipeline->session.clock[0])
+		report->window = (struct gs_interval){ GS_UNKNOWN, GS_UNKNOWN };
+	if (pipeline->output->warning)
+		gs_model_warn(&pipeline->model, pipeline->output->warning);
 	warn_of_gaps(pipeline);
-	pipeline->output->finish(pipeline->output);
+	if (pipeline->output->finish)
+		pipeline->output->finish(pipeline->output);
 }
 
 void gs_pipeline_destroy(struct gs_pipeline *pipeline)
@@ -178,7 +188,7 @@ void gs_pipeline_destroy(struct gs_pipeline *pipeline)
 		pipeline->attribution.output = &silent;
 		gs_timeline_finish(&pipeline->timeline);
 		for (size_t i = 0; i < GS_FAMILIES; i++)
-			pipeline->decoders[i]->destroy(pipeline->decoders[i]);
+			pipeline->decoding.decoders[i]->destroy(pipeline->decoding.decoders[i]);
 	}
 	pipeline->output->destroy(pipeline->output);
 	gs_attribution_free(&pipeline->attribution);

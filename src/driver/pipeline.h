@@ -23,7 +23,6 @@ struct gs_pipeline {
 	struct gs_timeline timeline;
 	struct gs_attribution attribution;
 	struct gs_decoding decoding;
-	struct gs_decoder *decoders[GS_FAMILIES];
 	/* By the session's device numbers; NULL where this release lacks the driver. */
 	const struct gs_gpu *session_gpus[GS_MAX_DEVICES];
 	bool begun;

@@ -63,17 +63,63 @@ static int fail_unknown(const gs_counter_list *known, const char *typed, struct 
 		typed, found ? " Did you mean " : "", near, found ? "?" : "");
 }
 
-static int select_item(const gs_counter_list *known, const char *item, gs_counter_list *selected,
+/* What a session's devices offer. */
+struct offer {
+	const struct gs_session *session;
+	gs_counter_list known;
+	bool limited_slots, recorded_only;
+};
+
+static bool parse_counter(const struct gs_device_facts *facts, const char *text,
+			  struct gs_counter *counter)
+{
+	const struct gs_driver *driver = gs_driver_named(facts->driver);
+
+	return driver && driver->parse_counter && driver->parse_counter(facts, text, counter);
+}
+
+static int select_named(const struct offer *offer, const char *item, gs_counter_list *selected,
+			struct gs_error *error)
+{
+	const struct gs_counter *counter = find_counter(&offer->known, item);
+	struct gs_counter parsed;
+
+	for (size_t i = 0; !counter && i < offer->session->device_count; i++)
+		if (parse_counter(&offer->session->devices[i], item, &parsed))
+			counter = offer->recorded_only ? find_counter(&offer->known, parsed.name) :
+							 &parsed;
+	if (!counter && offer->recorded_only)
+		return gs_fail_usage(error, "'%s' was not recorded; these were: %s", item,
+				     offer->session->counters);
+	if (!counter)
+		return fail_unknown(&offer->known, item, error);
+	add_once(selected, counter);
+	return 0;
+}
+
+static int select_item(const struct offer *offer, const char *item, gs_counter_list *selected,
 		       struct gs_error *error)
 {
-	const bool all = !strcasecmp(item, "all"), usual = !strcasecmp(item, "default");
+	const bool all = !strcasecmp(item, "all");
+	bool any = false;
 
-	if (!all && !usual && !find_counter(known, item))
-		return fail_unknown(known, item, error);
-	GS_FOR_EACH(counter, known)
-		if (all || (usual ? counter->meaning[0] != '\0' : !strcasecmp(counter->name, item)))
+	if (!all && strcasecmp(item, "default") != 0)
+		return select_named(offer, item, selected, error);
+	if (all && offer->limited_slots && !offer->recorded_only)
+		return gs_fail_usage(
+			error,
+			"this GPU counts only a few things at once: name them, or use -e default. "
+			"`gpusnoop list` shows each group's slots");
+	GS_FOR_EACH(counter, &offer->known) {
+		if (all || counter->meaning[0]) {
 			add_once(selected, counter);
-	return 0;
+			any = true;
+		}
+	}
+	return any ? 0 :
+		     gs_fail(error, "there is no default set of counters here: name them, as "
+				    "GROUP:COUNTABLE "
+				    "if the GPU has no table, or run without -e");
 }
 
 static char *join_names(const gs_counter_list *counters)
@@ -86,30 +132,48 @@ static char *join_names(const gs_counter_list *counters)
 	return names;
 }
 
-int gs_select_counters(struct gs_session *session, const char *request, struct gs_error *error)
+/* One GPU with counters is enough. */
+static int gather_offer(struct offer *offer, struct gs_error *error)
 {
-	gs_counter_list known = { 0 }, selected = { 0 };
-	char *items = gs_allocated(strdup(request)), *rest = items;
+	const struct gs_session *session = offer->session;
 	int result = gs_fail(error, "none of these GPUs has counters: run without -e");
 
-	/* One GPU with counters is enough. */
 	for (size_t i = 0; i < session->device_count; i++) {
 		const struct gs_driver *driver = gs_driver_named(session->devices[i].driver);
 
-		if (driver && !driver->list_counters(&session->devices[i], &known, error))
+		if (driver && driver->list_groups) {
+			offer->limited_slots = true;
+			offer->recorded_only = session->counters;
+		}
+		if (driver && driver->list_groups && session->counters) {
+			gs_selected_counters(session, &session->devices[i], &offer->known);
 			result = 0;
+		} else if (driver &&
+			   !driver->list_counters(&session->devices[i], &offer->known, error)) {
+			result = 0;
+		}
 	}
+	return result;
+}
+
+int gs_select_counters(struct gs_session *session, const char *request, struct gs_error *error)
+{
+	struct offer offer = { .session = session };
+	gs_counter_list selected = { 0 };
+	char *items = gs_allocated(strdup(request)), *rest = items;
+	int result = gather_offer(&offer, error);
+
 	while (!result && rest) {
 		const char *item = strsep(&rest, ",");
 
-		result = select_item(&known, item + strspn(item, " "), &selected, error);
+		result = select_item(&offer, item + strspn(item, " "), &selected, error);
 	}
 	if (!result) {
 		free(session->counters);
 		session->counters = join_names(&selected);
 	}
 	free(items);
-	free(known.items);
+	free(offer.known.items);
 	free(selected.items);
 	return result;
 }
@@ -125,8 +189,14 @@ void gs_selected_counters(const struct gs_session *session, const struct gs_devi
 	if (!session->counters || !driver || driver->list_counters(facts, &known, &has_none))
 		return;
 	names = gs_allocated(strdup(session->counters));
-	for (char *rest = names; rest;)
-		add_once(selected, find_counter(&known, strsep(&rest, ",")));
+	for (char *rest = names; rest;) {
+		const char *name = strsep(&rest, ",");
+		struct gs_counter parsed;
+
+		add_once(selected, find_counter(&known, name)		       ?:
+					   parse_counter(facts, name, &parsed) ? &parsed :
+										 NULL);
+	}
 	free(names);
 	free(known.items);
 }

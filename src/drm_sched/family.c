@@ -6,11 +6,6 @@
 
 #include "drm_sched.skel.h"
 
-struct sched_skeleton {
-	struct gs_bpf_skeleton skeleton;
-	struct drm_sched_bpf *bpf;
-};
-
 #define EVENT(event, label)                                                      \
 	[event].name = "drm_sched." label, [event].family = GS_FAMILY_DRM_SCHED, \
 	[event].id = (event)
@@ -55,61 +50,47 @@ static const struct gs_event_type events[GS_SCHED_EVENTS] = {
 
 #define SCHEDULER(tracepoint, id) \
 	.system = "gpu_scheduler", .name = (tracepoint), .module = "gpu_sched", .event = (id)
-#define RING_KEYS                                                   \
-	{ "ring=", GS_SCHED_RING, GS_WORD },                        \
-	{                                                           \
-		"hw job count:", GS_SCHED_HARDWARE_JOBS, GS_DECIMAL \
-	}
-#define FENCE_ID_KEYS                               \
-	{ "fence=", GS_SCHED_CONTEXT, GS_DECIMAL }, \
-	{                                           \
-		":", GS_SCHED_SEQNO, GS_DECIMAL     \
-	}
-#define OLD_JOB_KEYS                                                                               \
-	{ "entity=", GS_SCHED_ENTITY_HANDLE, GS_POINTER }, { "id=", GS_SCHED_JOB_ID, GS_DECIMAL }, \
-		{ "fence=", GS_SCHED_FENCE_HANDLE, GS_POINTER }, RING_KEYS
-#define NEW_JOB_KEYS                                                    \
-	{ "dev=", GS_SCHED_DEVICE, GS_WORD }, FENCE_ID_KEYS, RING_KEYS, \
-	{                                                               \
-		"client_id:", GS_SCHED_CLIENT, GS_DECIMAL               \
-	}
-#define DMA_FENCE(tracepoint, id)                                    \
-	.system = "dma_fence", .name = (tracepoint), .event = (id),  \
-	.keys = { { "driver=", GS_SCHED_FENCE_DRIVER, GS_WORD },     \
-		  { "timeline=", GS_SCHED_FENCE_TIMELINE, GS_WORD }, \
-		  { "context=", GS_SCHED_CONTEXT, GS_DECIMAL },      \
-		  { "seqno=", GS_SCHED_SEQNO, GS_DECIMAL } }
+#define RING_KEYS                                \
+	GS_KEY("ring=", GS_SCHED_RING, GS_WORD), \
+		GS_KEY("hw job count:", GS_SCHED_HARDWARE_JOBS, GS_DECIMAL)
+#define FENCE_ID_KEYS \
+	GS_KEY("fence=", GS_SCHED_CONTEXT, GS_DECIMAL), GS_KEY(":", GS_SCHED_SEQNO, GS_DECIMAL)
+#define OLD_JOB_KEYS                                           \
+	GS_KEY("entity=", GS_SCHED_ENTITY_HANDLE, GS_POINTER), \
+		GS_KEY("id=", GS_SCHED_JOB_ID, GS_DECIMAL),    \
+		GS_KEY("fence=", GS_SCHED_FENCE_HANDLE, GS_POINTER), RING_KEYS
+#define NEW_JOB_KEYS                                                        \
+	GS_KEY("dev=", GS_SCHED_DEVICE, GS_WORD), FENCE_ID_KEYS, RING_KEYS, \
+		GS_KEY("client_id:", GS_SCHED_CLIENT, GS_DECIMAL)
+#define DMA_FENCE(tracepoint, id)                                        \
+	.system = "dma_fence", .name = (tracepoint), .event = (id),      \
+	.keys = { GS_KEY("driver=", GS_SCHED_FENCE_DRIVER, GS_WORD),     \
+		  GS_KEY("timeline=", GS_SCHED_FENCE_TIMELINE, GS_WORD), \
+		  GS_KEY("context=", GS_SCHED_CONTEXT, GS_DECIMAL),      \
+		  GS_KEY("seqno=", GS_SCHED_SEQNO, GS_DECIMAL) }
 
 static const struct gs_tracepoint tracepoints[] = {
 	{ SCHEDULER("drm_sched_job", GS_SCHED_QUEUE), .keys = { OLD_JOB_KEYS } },
 	{ SCHEDULER("drm_run_job", GS_SCHED_RUN), .keys = { OLD_JOB_KEYS } },
 	{ SCHEDULER("drm_sched_process_job", GS_SCHED_DONE),
-	  .keys = { { "fence=", GS_SCHED_FENCE_HANDLE, GS_POINTER } } },
+	  .keys = { GS_KEY("fence=", GS_SCHED_FENCE_HANDLE, GS_POINTER) } },
 	{ SCHEDULER("drm_sched_job_wait_dep", GS_SCHED_DEPENDENCY),
-	  .keys = { { "id=", GS_SCHED_WAITER_ID, GS_DECIMAL },
-		    { "context=", GS_SCHED_ON_CONTEXT, GS_DECIMAL },
-		    { "seq=", GS_SCHED_ON_SEQNO, GS_DECIMAL } } },
+	  .keys = { GS_KEY("id=", GS_SCHED_WAITER_ID, GS_DECIMAL),
+		    GS_KEY("context=", GS_SCHED_ON_CONTEXT, GS_DECIMAL),
+		    GS_KEY("seq=", GS_SCHED_ON_SEQNO, GS_DECIMAL) } },
 	{ SCHEDULER("drm_sched_job_queue", GS_SCHED_QUEUE), .keys = { NEW_JOB_KEYS } },
 	{ SCHEDULER("drm_sched_job_run", GS_SCHED_RUN), .keys = { NEW_JOB_KEYS } },
 	{ SCHEDULER("drm_sched_job_done", GS_SCHED_DONE), .keys = { FENCE_ID_KEYS } },
 	{ SCHEDULER("drm_sched_job_add_dep", GS_SCHED_DEPENDENCY),
-	  .keys = { FENCE_ID_KEYS,
-		    { "fence=", GS_SCHED_ON_CONTEXT, GS_DECIMAL },
-		    { ":", GS_SCHED_ON_SEQNO, GS_DECIMAL } } },
+	  .keys = { FENCE_ID_KEYS, GS_KEY("fence=", GS_SCHED_ON_CONTEXT, GS_DECIMAL),
+		    GS_KEY(":", GS_SCHED_ON_SEQNO, GS_DECIMAL) } },
 	{ DMA_FENCE("dma_fence_init", GS_SCHED_FENCE_INIT) },
 	{ DMA_FENCE("dma_fence_signaled", GS_SCHED_FENCE_SIGNAL) },
 };
 
-static void destroy_skeleton(struct gs_bpf_skeleton *skeleton)
+static void name_in_order_rings(struct drm_sched_bpf *bpf)
 {
-	struct sched_skeleton *self = GS_CONTAINER_OF(skeleton, struct sched_skeleton, skeleton);
-
-	drm_sched_bpf__destroy(self->bpf);
-	free(self);
-}
-
-static void name_in_order_rings(union gs_ring_name names[GS_SCHED_MAX_RINGS])
-{
+	union gs_ring_name *names = bpf->rodata->in_order_rings;
 	size_t count = 0;
 
 	for (const struct gs_driver *const *driver = gs_drivers; *driver; driver++) {
@@ -124,18 +105,7 @@ static void name_in_order_rings(union gs_ring_name names[GS_SCHED_MAX_RINGS])
 	}
 }
 
-static struct gs_bpf_skeleton *open_skeleton(const struct bpf_object_open_opts *options)
-{
-	struct drm_sched_bpf *bpf = drm_sched_bpf__open_opts(options);
-	struct sched_skeleton *self;
-
-	if (!bpf)
-		return NULL;
-	name_in_order_rings(bpf->rodata->in_order_rings);
-	self = GS_NEW(struct sched_skeleton);
-	*self = (struct sched_skeleton){ { bpf->obj, destroy_skeleton }, bpf };
-	return &self->skeleton;
-}
+GS_DEFINE_SKELETON(drm_sched, name_in_order_rings)
 
 const struct gs_family gs_drm_sched_family = {
 	.name = "the DRM scheduler",
@@ -145,5 +115,5 @@ const struct gs_family gs_drm_sched_family = {
 	.tracepoints = tracepoints,
 	.tracepoint_count = GS_COUNT_OF(tracepoints),
 	.create_decoder = gs_sched_create_decoder,
-	.open_skeleton = open_skeleton,
+	.open_skeleton = open_drm_sched_skeleton,
 };

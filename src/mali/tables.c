@@ -1,6 +1,7 @@
 /* Reads data/mali-counters.txt, which the build turns into an array of lines. */
 #include <string.h>
 
+#include "base/words.h"
 #include "mali/mali.h"
 
 static const char *const lines[] = {
@@ -9,28 +10,11 @@ static const char *const lines[] = {
 
 static const char *const block_names[GS_MALI_BLOCKS] = { "frontend", "tiler", "memory", "shader" };
 
-/* What follows the line's first word, if that is `keyword`. */
-static const char *after(const char *line, const char *keyword)
-{
-	const size_t length = strlen(keyword);
-
-	return !strncmp(line, keyword, length) && line[length] == ' ' ? line + length + 1 : NULL;
-}
-
-/* Copies a word that ends at one of `stops`, and gives what follows it. */
-static const char *take_word(const char *text, const char *stops, char *word, size_t size)
-{
-	const size_t length = strcspn(text, stops);
-
-	snprintf(word, size, "%.*s", (int)length, text);
-	return text + length + (text[length] != '\0');
-}
-
 /* Tables compare by their place on the "tables" line. */
 static ptrdiff_t table_rank(const char *name)
 {
 	for (size_t i = 0; i < GS_COUNT_OF(lines); i++)
-		if (after(lines[i], "tables"))
+		if (gs_after(lines[i], "tables"))
 			return strstr(lines[i], name) - lines[i];
 	return 0;
 }
@@ -39,7 +23,7 @@ static ptrdiff_t table_rank(const char *name)
 static const char *find_gpu(uint32_t product_id)
 {
 	for (size_t i = 0; i < GS_COUNT_OF(lines); i++) {
-		const char *rest = after(lines[i], "gpu");
+		const char *rest = gs_after(lines[i], "gpu");
 		char *end;
 
 		if (rest && strtoul(rest, &end, 16) == gs_mali_product(product_id))
@@ -53,7 +37,7 @@ bool gs_mali_model_name(uint32_t product_id, char *name, size_t size)
 	const char *gpu = find_gpu(product_id);
 
 	if (gpu)
-		take_word(gpu, " ", name, size);
+		gs_take_word(gpu, " ", name, size);
 	return gpu;
 }
 
@@ -63,8 +47,8 @@ static bool lists_table(const char *ranges, ptrdiff_t table)
 		char range[24], first[12];
 		const char *last;
 
-		ranges = take_word(ranges, ",", range, sizeof(range));
-		last = take_word(range, "-", first, sizeof(first));
+		ranges = gs_take_word(ranges, ",", range, sizeof(range));
+		last = gs_take_word(range, "-", first, sizeof(first));
 		if (table >= table_rank(first) && table <= table_rank(*last ? last : first))
 			return true;
 	}
@@ -78,7 +62,7 @@ static unsigned word_in_table(const char *places, ptrdiff_t table)
 		char place[128], *ranges;
 		unsigned word;
 
-		places = take_word(places, " ", place, sizeof(place));
+		places = gs_take_word(places, " ", place, sizeof(place));
 		word = (unsigned)strtoul(place, &ranges, 10);
 		if (lists_table(ranges + 1, table))
 			return word;
@@ -107,7 +91,7 @@ static void classify(struct gs_counter *counter, enum gs_mali_block block,
 static void mark_default(gs_counter_list *counters, size_t first, const char *rest)
 {
 	for (size_t i = first; i < counters->count; i++) {
-		const char *meaning = after(rest, counters->items[i].name);
+		const char *meaning = gs_after(rest, counters->items[i].name);
 
 		if (meaning)
 			GS_COPY_TEXT(counters->items[i].meaning, meaning);
@@ -131,15 +115,15 @@ bool gs_mali_list_counters(const struct gs_mali_shape *shape, const struct gs_ma
 		struct gs_counter counter = { 0 };
 		unsigned word;
 
-		for (int b = 0; (rest = after(lines[i], "block")) && b < GS_MALI_BLOCKS; b++)
+		for (int b = 0; (rest = gs_after(lines[i], "block")) && b < GS_MALI_BLOCKS; b++)
 			if (!strcmp(rest, block_names[b]))
 				block = b;
-		if ((rest = after(lines[i], "default")))
+		if ((rest = gs_after(lines[i], "default")))
 			mark_default(counters, first, rest);
-		if (!(rest = after(lines[i], "counter")))
+		if (!(rest = gs_after(lines[i], "counter")))
 			continue;
-		rest = take_word(rest, " ", counter.name, sizeof(counter.name));
-		rest = take_word(rest, " ", counter.unit, sizeof(counter.unit));
+		rest = gs_take_word(rest, " ", counter.name, sizeof(counter.name));
+		rest = gs_take_word(rest, " ", counter.unit, sizeof(counter.unit));
 		word = word_in_table(rest, table);
 		if (!word)
 			continue;

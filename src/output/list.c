@@ -1,5 +1,7 @@
 #include "output/list.h"
 
+#include <inttypes.h>
+
 #include "output/grid.h"
 #include "output/records.h"
 
@@ -24,14 +26,31 @@ static void print_counters(FILE *file, const struct gs_device *device, bool usua
 	gs_grid_print(&grid, file);
 }
 
+static void print_groups(FILE *file, const gs_group_list *groups)
+{
+	struct gs_grid grid = { .columns = 3, .left_aligned = 1 };
+
+	gs_grid_add(&grid, "GROUP");
+	gs_grid_add(&grid, "SLOTS");
+	gs_grid_add(&grid, "IN USE");
+	GS_FOR_EACH(group, groups) {
+		gs_grid_add(&grid, "%s", group->name);
+		gs_grid_add(&grid, "%" PRIu64, group->slots);
+		gs_grid_add(&grid, "%" PRIu64, group->used_slots);
+	}
+	gs_grid_print(&grid, file);
+}
+
 void gs_list_as_table(FILE *file, const struct gs_device *device,
-		      const struct gs_device_facts *facts)
+		      const struct gs_device_facts *facts, const gs_group_list *groups)
 {
 	fprintf(file, "GPU %u: %s%s%s, %s\nEngines:", device->id, device->model,
 		device->model[0] ? " on " : "", device->driver, facts->node);
 	for (unsigned i = 0; i < device->engine_count; i++)
 		fprintf(file, "%s %s", i ? "," : "", device->engines[i].name);
 	fputc('\n', file);
+	if (groups->count)
+		print_groups(file, groups);
 	if (!device->counters.count)
 		return;
 	print_counters(file, device, true);
@@ -52,12 +71,21 @@ static void write_counter(struct gs_writer *writer, unsigned device,
 	gs_write_end(writer);
 }
 
-void gs_list_as_records(struct gs_writer *writer, const struct gs_device *device)
+void gs_list_as_records(struct gs_writer *writer, const struct gs_device *device,
+			const gs_group_list *groups)
 {
 	if (writer->syntax == GS_JSON) {
 		gs_write_record(writer, "device");
 		gs_write_device(writer, device);
 		gs_write_end(writer);
+		GS_FOR_EACH(group, groups) {
+			gs_write_record(writer, "group");
+			gs_write_number(writer, "device", device->id);
+			gs_write_string(writer, "name", group->name);
+			gs_write_number(writer, "slots", group->slots);
+			gs_write_number(writer, "used_slots", group->used_slots);
+			gs_write_end(writer);
+		}
 	}
 	GS_FOR_EACH(counter, &device->counters)
 		write_counter(writer, device->id, counter);

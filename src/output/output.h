@@ -31,6 +31,14 @@ struct gs_report {
 	uint64_t command_status;
 };
 
+/* GS_UNKNOWN for input that has no times. */
+static inline uint64_t gs_report_duration_ns(const struct gs_report *report)
+{
+	return report->window.end_ns == GS_UNKNOWN ?
+		       GS_UNKNOWN :
+		       report->window.end_ns - report->window.start_ns;
+}
+
 struct gs_output {
 	void (*job)(struct gs_output *self, const struct gs_job *job);
 	/* Timed spans only. Their jobs have not ended yet. */
@@ -42,6 +50,7 @@ struct gs_output {
 	void (*finish)(struct gs_output *self);
 	void (*destroy)(struct gs_output *self);
 
+	const char *warning; /* about what it had to write, or NULL */
 	FILE *file;
 	struct gs_view view;
 	const struct gs_report *report; /* set before any callback but destroy */
@@ -50,6 +59,7 @@ struct gs_output {
 struct gs_output *gs_jsonl_output(FILE *file, const struct gs_view *view);
 struct gs_output *gs_csv_output(FILE *file, const struct gs_view *view);
 struct gs_output *gs_table_output(FILE *file, const struct gs_view *view);
+struct gs_output *gs_adreno_pipe_output(FILE *file, const struct gs_view *view);
 struct gs_output *gs_perfetto_output(FILE *file, const struct gs_view *view);
 
 #endif

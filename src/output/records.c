@@ -197,6 +197,7 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 		gs_write_number(writer, "context", context->id);
 		gs_write_string(writer, "driver_id", context->driver_id);
 		gs_write_number(writer, "client", context->client);
+		gs_write_number(writer, "priority", context->priority);
 	}
 	gs_write_string(writer, "scope", scopes[context->scope]);
 	write_owner(writer, &row->owner);
@@ -307,7 +308,7 @@ void gs_write_summary(struct gs_writer *writer, const struct gs_report *report)
 	const struct gs_model *model = report->model;
 
 	gs_write_record(writer, "summary");
-	gs_write_number(writer, "duration_ns", report->window.end_ns - report->window.start_ns);
+	gs_write_number(writer, "duration_ns", gs_report_duration_ns(report));
 	gs_write_number(writer, "events", report->events);
 	gs_write_number(writer, "lost_events", report->lost_events);
 	gs_write_number(writer, "incomplete_jobs", model->incomplete_jobs);

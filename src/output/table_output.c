@@ -25,7 +25,10 @@ static void print_time(struct table_output *self, uint64_t time_ns)
 {
 	const uint64_t since_ns = gs_less(time_ns, self->output.report->session->start_ns);
 
-	fprintf(self->output.file, "%*.6f", TIME_WIDTH, (double)since_ns / GS_SECOND);
+	if (self->output.report->session->clock[0])
+		fprintf(self->output.file, "%*.6f", TIME_WIDTH, (double)since_ns / GS_SECOND);
+	else
+		fprintf(self->output.file, "%*s", TIME_WIDTH, "-");
 	self->printed = true;
 }
 

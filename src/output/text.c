@@ -46,7 +46,7 @@ struct gs_text gs_format_percent(uint64_t part, uint64_t whole)
 {
 	struct gs_text result = { "-" };
 
-	if (part != GS_UNKNOWN && whole)
+	if (part != GS_UNKNOWN && whole && whole != GS_UNKNOWN)
 		snprintf(result.text, sizeof(result.text), "%.1f%%",
 			 100.0 * (double)part / (double)whole);
 	return result;

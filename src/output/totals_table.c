@@ -54,7 +54,7 @@ struct gs_text gs_format_pid(const struct gs_owner *owner)
 
 static uint64_t duration_ns(const struct table *table)
 {
-	return table->output->report->window.end_ns - table->output->report->window.start_ns;
+	return gs_report_duration_ns(table->output->report);
 }
 
 static void add_context_label(struct table *table, const struct gs_context *context)
@@ -63,10 +63,9 @@ static void add_context_label(struct table *table, const struct gs_context *cont
 	const bool one_engine = used && !(used & (used - 1));
 
 	gs_grid_add(&table->grid, "%s", "");
-	gs_grid_add(&table->grid, "  #%" PRIu64 " %s", context->id,
-		    one_engine	 ? table->device->engines[__builtin_ctz(used)].name :
-		    context->api ?:
-				   "");
+	gs_grid_add(&table->grid, "  #%" PRIu64 " %s%s%s", context->id, context->api ?: "",
+		    context->api ? " " : "",
+		    one_engine ? table->device->engines[__builtin_ctz(used)].name : "");
 }
 
 static void begin_grid(struct table *table, size_t value_columns)

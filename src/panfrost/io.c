@@ -134,7 +134,7 @@ static int read_dump(struct gs_poller *poller, uint32_t *words)
 	 */
 	if (ioctl(self->gpu, PERFCNT_DUMP, &request))
 		return -errno;
-	return request.state || is_stale(self, words) ? -ESTALE : 0;
+	return request.state || is_stale(self, words) ? -ESTALE : (int)poller->word_count;
 }
 
 static int restart(struct gs_poller *poller)
@@ -192,7 +192,7 @@ static int start_counting(struct panfrost_poller *self, bool unlock, struct gs_e
 	return 0;
 }
 
-int gs_panfrost_open_poller(const struct gs_device_facts *facts, bool unlock,
+int gs_panfrost_open_poller(struct gs_device_facts *facts, const struct gs_poller_options *options,
 			    struct gs_poller **poller, struct gs_error *error)
 {
 	const int gpu = open(facts->node, O_RDWR | O_CLOEXEC);
@@ -212,7 +212,7 @@ int gs_panfrost_open_poller(const struct gs_device_facts *facts, bool unlock,
 	self->timestamp_at =
 		(size_t)layout.blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;
 	self->previous = GS_NEW_ARRAY(uint32_t, layout.word_count);
-	if (start_counting(self, unlock, error)) {
+	if (start_counting(self, options->unlock, error)) {
 		close_poller(&self->poller);
 		return -1;
 	}

@@ -65,13 +65,13 @@ static int list_counters(const struct gs_device_facts *facts, gs_counter_list *c
 	return 0;
 }
 
-static void decode_reply(struct gs_timeline *timeline, const struct gs_gpu *gpu,
+static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 			 const struct gs_reply *reply)
 {
 	struct gs_mali_shape shape;
 
 	gs_panfrost_shape(&gpu->facts, &shape);
-	gs_mali_decode_dump(timeline, gpu->device, &shape, reply);
+	gs_mali_decode_dump(decoding->timeline, gpu->device, &shape, reply);
 }
 
 const struct gs_driver gs_panfrost_driver = {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define READ_BYTES ((size_t)256 * 1024)
+#define LONGEST_LINE 65536
 #define GZIP_OR_ZLIB (MAX_WBITS + 32)
 #define GZIP_FIRST_BYTE 0x1f
 
@@ -73,6 +74,25 @@ size_t gs_file_peek(struct gs_file *file, size_t wanted)
 	file->at = file->window.items;
 	file->end = file->at + held;
 	return held;
+}
+
+char *gs_file_line(struct gs_file *file, bool *is_whole)
+{
+	size_t held = gs_file_peek(file, 1);
+	uint8_t *line, *end;
+
+	while (!(end = memchr(file->at, '\n', held)) && held < LONGEST_LINE &&
+	       gs_file_peek(file, held + 1) > held)
+		held = (size_t)(file->end - file->at);
+	if (!held)
+		return NULL;
+	line = file->at;
+	*is_whole = end;
+	file->at = end ? end + 1 : file->end;
+	for (end = end ?: file->end; end > line && end[-1] == '\r';)
+		end--;
+	*end = '\0';
+	return (char *)line;
 }
 
 void gs_file_unpack(struct gs_file *file)

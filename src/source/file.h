@@ -22,6 +22,8 @@ struct gs_file {
 void gs_file_init(struct gs_file *file, int descriptor);
 /* Brings that many bytes into the window, unless the file ends first. Gives how many are there. */
 size_t gs_file_peek(struct gs_file *file, size_t wanted);
+/* The next line, ended with a NUL, or NULL. is_whole says whether it had its newline. */
+char *gs_file_line(struct gs_file *file, bool *is_whole);
 /* What is left of the file is a gzip or zlib stream. */
 void gs_file_unpack(struct gs_file *file);
 void gs_file_free(struct gs_file *file);

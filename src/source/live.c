@@ -56,7 +56,7 @@ struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_er
 	if (gs_command_catch_signals(&live->command, error) || describe_session(live, error) ||
 	    gs_loader_attach(&live->loader, &live->session, &options->loader, error) ||
 	    gs_ring_open(&live->ring, &live->loader, &live->reorder, error) ||
-	    gs_sampler_open(&live->sampler, &live->session, options->unlock, error)) {
+	    gs_sampler_open(&live->sampler, &live->session, options->poller, error)) {
 		gs_live_close(live);
 		return NULL;
 	}

@@ -9,7 +9,7 @@ struct gs_live_options {
 	const char *counters; /* as given to -e, or NULL */
 	uint64_t interval_ns;
 	uint64_t duration_ns; /* GS_UNKNOWN for no limit */
-	bool unlock;
+	struct gs_poller_options poller;
 	char *const *command; /* NULL for none */
 	bool command_stdout_to_stderr;
 };

@@ -3,6 +3,7 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <glob.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -20,7 +21,9 @@ struct attempt {
 	struct gs_loader *loader;
 	const struct gs_loader_options *options;
 	struct btf *kernel_btf; /* for `bpf` */
-	const char *tracefs;	/* for `bpf-tracefs` */
+	/* The rest is for the family being loaded. */
+	bool classic;
+	const char *tracefs;
 	/* By the family's tracepoints: negative if the kernel lacks it, else its tracefs id. */
 	int ids[MOST_TRACEPOINTS];
 };
@@ -32,28 +35,40 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 
 static bool btf_has(struct btf *kernel_btf, const char *module, const char *name, __u32 kind)
 {
-	struct btf *module_btf;
 	bool found = btf__find_by_name_kind(kernel_btf, name, kind) > 0;
+	char pattern[96];
+	glob_t modules;
 
 	if (found || !module)
 		return found;
-	module_btf = btf__load_module_btf(module, kernel_btf);
-	found = module_btf && btf__find_by_name_kind(module_btf, name, kind) > 0;
-	btf__free(module_btf);
+	snprintf(pattern, sizeof(pattern), "/sys/kernel/btf/*%s*", module);
+	if (glob(pattern, 0, NULL, &modules))
+		return false;
+	for (size_t i = 0; !found && i < modules.gl_pathc; i++) {
+		struct btf *module_btf = btf__parse_raw_split(modules.gl_pathv[i], kernel_btf);
+
+		found = module_btf && btf__find_by_name_kind(module_btf, name, kind) > 0;
+		btf__free(module_btf);
+	}
+	globfree(&modules);
 	return found;
 }
 
+/* Crosses out the tracepoints whose types the kernel's BTF lacks. */
 static void probe_btf(struct attempt *attempt, const struct gs_family *family)
 {
 	for (size_t i = 0; i < family->tracepoint_count; i++) {
 		const struct gs_tracepoint *tracepoint = &family->tracepoints[i];
 		char name[128];
 
-		snprintf(name, sizeof(name), "btf_trace_%s", tracepoint->name);
-		attempt->ids[i] =
-			btf_has(attempt->kernel_btf, tracepoint->module, name, BTF_KIND_TYPEDEF) ?
-				0 :
-				-1;
+		if (attempt->classic)
+			snprintf(name, sizeof(name), "trace_event_raw_%s",
+				 tracepoint->event_class ?: tracepoint->name);
+		else
+			snprintf(name, sizeof(name), "btf_trace_%s", tracepoint->name);
+		if (!btf_has(attempt->kernel_btf, tracepoint->module, name,
+			     attempt->classic ? BTF_KIND_STRUCT : BTF_KIND_TYPEDEF))
+			attempt->ids[i] = -1;
 	}
 }
 
@@ -67,8 +82,7 @@ static int probe_tracefs(struct attempt *attempt, const struct gs_family *family
 
 	for (size_t i = 0; i < family->tracepoint_count; i++)
 		attempt->ids[i] =
-			gs_tracefs_add_type(btf, attempt->tracefs, family->tracepoints[i].system,
-					    family->tracepoints[i].name);
+			gs_tracefs_add_type(btf, attempt->tracefs, &family->tracepoints[i]);
 	bytes = btf__raw_data(btf, &size);
 	if (file >= 0 && (!bytes || write(file, bytes, size) != (ssize_t)size)) {
 		close(file);
@@ -85,7 +99,7 @@ static int tracepoint_of(const struct attempt *attempt, const struct gs_family *
 	const char *name = strrchr(bpf_program__section_name(program), '/') + 1;
 	const bool is_classic = bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT;
 
-	for (size_t i = 0; is_classic == !!attempt->tracefs && i < family->tracepoint_count; i++)
+	for (size_t i = 0; is_classic == attempt->classic && i < family->tracepoint_count; i++)
 		if (!strcmp(family->tracepoints[i].name, name))
 			return (int)i;
 	return -1;
@@ -107,16 +121,18 @@ static int choose_programs(const struct attempt *attempt, const struct gs_family
 		wanted |= index >= 0 ? 1U << family->tracepoints[index].event : 0;
 		found |= usable ? 1U << family->tracepoints[index].event : 0;
 	}
-	if (wanted == found)
+	wanted &= ~family->optional_events;
+	if (!(wanted & ~found))
 		return 0;
 	for (size_t i = 0; i < family->tracepoint_count; i++)
 		if (wanted & ~found & 1U << family->tracepoints[i].event)
 			gs_append(missing, sizeof(missing), " %s", family->tracepoints[i].name);
 	return gs_fail(error, "%s has none of these tracepoints of %s:%s. %s",
-		       attempt->tracefs ?: "the kernel's BTF", family->name, missing,
-		       attempt->tracefs ?
-			       "Use a kernel built with CONFIG_FTRACE and CONFIG_BPF_EVENTS" :
-			       "Use --source bpf-tracefs");
+		       attempt->kernel_btf ? "the kernel's BTF" : attempt->tracefs, family->name,
+		       missing,
+		       attempt->kernel_btf ? "Use --source bpf-tracefs" :
+					     "Some custom kernels compile them out: use the stock "
+					     "kernel, or one built with CONFIG_FTRACE");
 }
 
 static int share_maps(const struct attempt *attempt, struct bpf_object *object)
@@ -158,7 +174,7 @@ static int attach_programs(const struct attempt *attempt, const struct gs_family
 
 		if (index < 0 || !bpf_program__autoload(program))
 			continue;
-		link = attempt->tracefs ? attach_classic(program, attempt->ids[index]) :
+		link = attempt->classic ? attach_classic(program, attempt->ids[index]) :
 					  bpf_program__attach(program);
 		if (!link)
 			return -1;
@@ -180,18 +196,26 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 		       struct gs_error *error)
 {
 	LIBBPF_OPTS(bpf_object_open_opts, open_options);
-	const int formats = attempt->tracefs ? probe_tracefs(attempt, family) : -1;
 	struct gs_bpf_skeleton *skeleton;
 	char formats_path[32];
-	int result;
+	int formats = -1, result;
 
-	if (attempt->tracefs && formats < 0)
-		return gs_fail(error, "cannot store the tracepoints' formats: %s", strerror(errno));
+	memset(attempt->ids, 0, sizeof(attempt->ids));
+	attempt->classic = !attempt->kernel_btf || family->classic_only;
+	if (attempt->classic) {
+		attempt->tracefs = gs_tracefs_find(error);
+		if (!attempt->tracefs)
+			return -1;
+		formats = probe_tracefs(attempt, family);
+		if (formats < 0)
+			return gs_fail(error, "cannot store the tracepoints' formats: %s",
+				       strerror(errno));
+	}
 	snprintf(formats_path, sizeof(formats_path), "/proc/self/fd/%d", formats);
-	if (attempt->tracefs)
-		open_options.btf_custom_path = formats_path;
-	else
+	if (attempt->kernel_btf)
 		probe_btf(attempt, family);
+	else
+		open_options.btf_custom_path = formats_path;
 	skeleton = family->open_skeleton(&open_options);
 	result = skeleton ? choose_programs(attempt, family, skeleton->object, error) :
 			    fail_refused(family, error);
@@ -276,9 +300,8 @@ static int try_btf(struct attempt attempt, const struct gs_session *session, str
 static int try_tracefs(struct attempt attempt, const struct gs_session *session,
 		       struct gs_error *error)
 {
-	attempt.tracefs = gs_tracefs_find(error);
 	attempt.loader->source_name = "bpf-tracefs";
-	return attempt.tracefs ? try_source(&attempt, session, error) : -1;
+	return try_source(&attempt, session, error);
 }
 
 int gs_loader_attach(struct gs_loader *loader, const struct gs_session *session,

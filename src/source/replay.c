@@ -62,6 +62,8 @@ int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_erro
 	int result;
 
 	unpack_if_compressed(file);
+	if (starts_with(file, "\xef\xbb\xbf")) /* a byte-order mark */
+		file->at += 3;
 	if (!gs_file_peek(file, 1))
 		return gs_fail(error, "%s",
 			       file->failure ?: "the file is empty: check that the capture ran");
@@ -70,7 +72,9 @@ int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_erro
 		file->at = capture;
 		result = gs_read_capture(file, consumer, error);
 	} else {
-		result = refuse_lookalikes(file, error) ?: gs_read_text(file, consumer, error);
+		result = refuse_lookalikes(file, error) ?:
+				 (gs_is_adreno_pipe(file) ? gs_read_adreno_pipe :
+							    gs_read_text)(file, consumer, error);
 	}
 	if (file->failure) {
 		snprintf(warning, sizeof(warning), "the file could not be read to its end: %s",

@@ -14,8 +14,8 @@ struct gs_queued_reply {
 	struct gs_reply reply;
 };
 
-int gs_sampler_open(struct gs_sampler *sampler, const struct gs_session *session, bool unlock,
-		    struct gs_error *error)
+int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
+		    struct gs_poller_options options, struct gs_error *error)
 {
 	pthread_condattr_t monotonic;
 
@@ -26,14 +26,18 @@ int gs_sampler_open(struct gs_sampler *sampler, const struct gs_session *session
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&sampler->stop, &monotonic);
 	for (size_t i = 0; i < session->device_count; i++) {
-		const struct gs_device_facts *facts = &session->devices[i];
+		struct gs_device_facts *facts = &session->devices[i];
 		gs_counter_list selected = { 0 };
+		int result = 0;
 
 		gs_selected_counters(session, facts, &selected);
+		options.counters = &selected;
+		if (selected.count)
+			result =
+				gs_driver_named(facts->driver)
+					->open_poller(facts, &options, &sampler->pollers[i], error);
 		free(selected.items);
-		if (selected.count &&
-		    gs_driver_named(facts->driver)
-			    ->open_poller(facts, unlock, &sampler->pollers[i], error))
+		if (result)
 			return -1;
 	}
 	return 0;
@@ -45,17 +49,21 @@ static struct gs_reply read_device(struct gs_sampler *sampler, unsigned device)
 	struct gs_reply reply = { .device = device,
 				  .since_ns = sampler->since_ns[device],
 				  .words = GS_NEW_ARRAY(uint32_t, poller->word_count) };
+	int result;
 
 	reply.entry_ns = sampler->since_ns[device] = gs_now_ns();
-	reply.error = -poller->read(poller, reply.words);
-	reply.word_count = reply.error ? 0 : poller->word_count;
+	result = poller->read(poller, reply.words);
+	reply.error = result < 0 ? -result : 0;
+	reply.word_count = result < 0 ? 0 : (size_t)result;
+	reply.words =
+		gs_allocated(reallocarray(reply.words, reply.word_count + 1, sizeof(uint32_t)));
 	return reply;
 }
 
 static void queue_reply(struct gs_sampler *sampler, const struct gs_reply *reply)
 {
 	pthread_mutex_lock(&sampler->lock);
-	if (sampler->reply_count < MOST_QUEUED_REPLIES) {
+	if (sampler->reply_count < MOST_QUEUED_REPLIES && (reply->word_count || reply->error)) {
 		struct gs_queued_reply *queued = GS_NEW(struct gs_queued_reply);
 
 		/* Stamped under the lock, so that it cannot fall behind a watermark. */
@@ -87,7 +95,7 @@ static void read_all(struct gs_sampler *sampler)
 		queue_reply(sampler, &reply);
 		/* Counting resumes somewhere inside the restart; a read gives a sure starting
 		 * point. */
-		if (reply.error && !poller->restart(poller))
+		if (reply.error && poller->restart && !poller->restart(poller))
 			discard_read(sampler, device);
 	}
 }

@@ -20,8 +20,8 @@ struct gs_sampler {
 };
 
 /* Opens the counters of each device that has any of the session's. */
-int gs_sampler_open(struct gs_sampler *sampler, const struct gs_session *session, bool unlock,
-		    struct gs_error *error);
+int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
+		    struct gs_poller_options options, struct gs_error *error);
 int gs_sampler_start(struct gs_sampler *sampler, struct gs_error *error);
 /* Reads once more first. */
 void gs_sampler_stop(struct gs_sampler *sampler);

@@ -54,7 +54,7 @@ static int add_field_type(struct btf *btf, const struct tep_format_field *field)
 	return btf__add_array(btf, add_integer(btf, 4, false), byte, (__u32)field->size);
 }
 
-static int add_struct(struct btf *btf, const struct tep_event *event)
+static int add_struct(struct btf *btf, const struct tep_event *event, const char *event_class)
 {
 	GS_VECTOR(int) types = { 0 };
 	const struct tep_format_field *field;
@@ -67,7 +67,7 @@ static int add_struct(struct btf *btf, const struct tep_event *event)
 		GS_PUSH(&types, add_field_type(btf, field));
 		size = gs_max(size, (uint64_t)field->offset + (uint64_t)field->size);
 	}
-	snprintf(name, sizeof(name), "trace_event_raw_%s", event->name);
+	snprintf(name, sizeof(name), "trace_event_raw_%s", event_class);
 	result = btf__add_struct(btf, name, (__u32)size);
 	field = event->format.fields;
 	for (size_t i = 0; result >= 0 && i < types.count; i++, field = field->next) {
@@ -80,19 +80,21 @@ static int add_struct(struct btf *btf, const struct tep_event *event)
 	return result;
 }
 
-int gs_tracefs_add_type(struct btf *btf, const char *tracefs, const char *system, const char *name)
+int gs_tracefs_add_type(struct btf *btf, const char *tracefs,
+			const struct gs_tracepoint *tracepoint)
 {
 	char *format = GS_NEW_ARRAY(char, FORMAT_BYTES);
-	const ssize_t length =
-		gs_read_file(format, FORMAT_BYTES, "%s/events/%s/%s/format", tracefs, system, name);
+	const ssize_t length = gs_read_file(format, FORMAT_BYTES, "%s/events/%s/%s/format", tracefs,
+					    tracepoint->system, tracepoint->name);
 	struct tep_handle *parser = gs_allocated(tep_alloc());
 	struct tep_event *event = NULL;
 	int result = length < 0 ? (int)length : -EINVAL;
 
 	/* Only the fields matter here, not whether the library understands the print format. */
 	tep_set_loglevel(TEP_LOG_NONE);
-	if (length > 0 && !tep_parse_format(parser, &event, format, (unsigned long)length, system))
-		result = add_struct(btf, event);
+	if (length > 0 &&
+	    !tep_parse_format(parser, &event, format, (unsigned long)length, tracepoint->system))
+		result = add_struct(btf, event, tracepoint->event_class ?: tracepoint->name);
 	if (result >= 0)
 		result = event->id;
 	tep_free(parser);

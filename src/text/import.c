@@ -6,7 +6,6 @@
 #include "source/reorder.h"
 #include "text/line.h"
 
-#define LONGEST_LINE 65536
 #define MOST_CPUS 1024
 /* trace_pipe and perf merge the CPUs' buffers only roughly. */
 #define REORDER_NS (50 * GS_MS)
@@ -208,26 +207,6 @@ static void take_remark(struct importer *self, const char *text)
 	}
 }
 
-/* Ends the next line with a NUL. NULL at the end of the file. */
-static char *next_line(struct gs_file *file, bool *is_whole)
-{
-	size_t held = gs_file_peek(file, 1);
-	uint8_t *line, *end;
-
-	while (!(end = memchr(file->at, '\n', held)) && held < LONGEST_LINE &&
-	       gs_file_peek(file, held + 1) > held)
-		held = (size_t)(file->end - file->at);
-	if (!held)
-		return NULL;
-	line = file->at;
-	*is_whole = end;
-	file->at = end ? end + 1 : file->end;
-	for (end = end ?: file->end; end > line && end[-1] == '\r';)
-		end--;
-	*end = '\0';
-	return (char *)line;
-}
-
 /* With commas between them. */
 static void name_tracepoints(char *text, size_t size, const struct gs_family *family,
 			     uint32_t events)
@@ -296,9 +275,7 @@ static int read_lines(struct importer *self, struct gs_file *file)
 	const char *text;
 	bool is_whole;
 
-	if (gs_file_peek(file, 3) >= 3 && !memcmp(file->at, "\xef\xbb\xbf", 3))
-		file->at += 3;
-	while (!self->consumer->stopped && (text = next_line(file, &is_whole))) {
+	while (!self->consumer->stopped && (text = gs_file_line(file, &is_whole))) {
 		struct gs_line line;
 
 		self->line_number++;

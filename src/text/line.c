@@ -182,32 +182,74 @@ static uint64_t pointer_at(const char *digits, const char **end)
 	return stop > digits ? value : GS_UNKNOWN;
 }
 
+static uint64_t signed_at(const char *digits, const char **end)
+{
+	const uint64_t value = decimal_at(digits + (*digits == '-'), end);
+
+	return *digits == '-' && value != GS_UNKNOWN ? (uint32_t)-value : value;
+}
+
+static uint64_t symbols_at(const char *names, const char **end, const struct gs_symbol *symbols)
+{
+	uint64_t value = 0;
+
+	do {
+		const size_t length = strcspn(names, " ,|");
+		const struct gs_symbol *symbol = symbols;
+
+		while (symbol->name &&
+		       (strncmp(symbol->name, names, length) != 0 || symbol->name[length]))
+			symbol++;
+		value |= symbol->name ? symbol->value : GS_OTHER_SYMBOL;
+		*end = names + length;
+		names = *end + 1;
+	} while (**end == '|');
+	return value;
+}
+
+static enum gs_fields_result read_value(const char *value, const char **end,
+					const struct gs_text_key *key, struct gs_event *event)
+{
+	uint64_t *number = &event->number[key->index];
+
+	if (key->form == GS_WORD) {
+		const size_t length = strcspn(value, " ,");
+
+		*(char *)mempcpy(event->text[key->index], value,
+				 (size_t)gs_min(length, GS_TEXT_BYTES - 1)) = '\0';
+		*end = value + length;
+		event->present |= GS_TEXT_BIT(key->index);
+		return GS_FIELDS_READ;
+	}
+	if (key->form == GS_SYMBOLS)
+		*number = symbols_at(value, end, key->symbols);
+	else
+		*number = (key->form == GS_POINTER ? pointer_at : signed_at)(value, end);
+	if (key->form == GS_POINTER && (*value == '(' || !*number))
+		return GS_FIELDS_HIDDEN;
+	/* kgsl's frequency ends in "Khz". */
+	if (*number == GS_UNKNOWN || (**end && !strchr(" ,:K", **end)))
+		return GS_FIELDS_GARBLED;
+	event->present |= GS_NUMBER_BIT(key->index);
+	return GS_FIELDS_READ;
+}
+
 enum gs_fields_result gs_parse_fields(const char *text, const struct gs_tracepoint *tracepoint,
 				      struct gs_event *event)
 {
+	bool last_key_found = true;
+
 	event->present = 0;
 	for (const struct gs_text_key *key = tracepoint->keys;
 	     key < tracepoint->keys + GS_COUNT_OF(tracepoint->keys) && key->prefix; key++) {
-		const char *value = strstr(text, key->prefix);
+		const char *found = strstr(text, key->prefix);
+		enum gs_fields_result result = key->optional ? GS_FIELDS_READ : GS_FIELDS_GARBLED;
 
-		if (!value)
-			return GS_FIELDS_GARBLED;
-		value += strlen(key->prefix);
-		if (key->form == GS_WORD) {
-			text = value + strcspn(value, " ,");
-			*(char *)mempcpy(
-				event->text[key->index], value,
-				(size_t)gs_min((uint64_t)(text - value), GS_TEXT_BYTES - 1)) = '\0';
-			event->present |= GS_TEXT_BIT(key->index);
-			continue;
-		}
-		event->number[key->index] =
-			(key->form == GS_POINTER ? pointer_at : decimal_at)(value, &text);
-		if (key->form == GS_POINTER && (*value == '(' || !event->number[key->index]))
-			return GS_FIELDS_HIDDEN;
-		if (event->number[key->index] == GS_UNKNOWN || (*text && !strchr(" ,:", *text)))
-			return GS_FIELDS_GARBLED;
-		event->present |= GS_NUMBER_BIT(key->index);
+		if (found)
+			result = read_value(found + strlen(key->prefix), &text, key, event);
+		if (result != GS_FIELDS_READ)
+			return result;
+		last_key_found = found;
 	}
-	return *text ? GS_FIELDS_READ : GS_FIELDS_READ_TO_END;
+	return *text && last_key_found ? GS_FIELDS_READ : GS_FIELDS_READ_TO_END;
 }

@@ -15,7 +15,7 @@ struct gs_line {
 
 enum gs_fields_result {
 	GS_FIELDS_READ,
-	GS_FIELDS_READ_TO_END, /* the last value ran to the end of the line, so it may be cut */
+	GS_FIELDS_READ_TO_END, /* nothing shows that the line was not cut short */
 	GS_FIELDS_GARBLED,
 	GS_FIELDS_HIDDEN, /* the kernel printed a placeholder for a pointer */
 };

@@ -63,7 +63,7 @@ struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device
 	GS_PUSH(&model->contexts, context);
 	context->id = model->contexts.count;
 	context->device = device;
-	context->client = GS_UNKNOWN;
+	context->client = context->priority = GS_UNKNOWN;
 	return context;
 }
 

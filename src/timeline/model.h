@@ -18,7 +18,8 @@ enum gs_timing { GS_UNTIMED, GS_HARDWARE, GS_INFERRED, GS_UPPER_BOUND };
 enum gs_scope { GS_SCOPE_CONTEXT, GS_SCOPE_THREAD, GS_SCOPE_UID };
 
 struct gs_counter {
-	char name[48];
+	char name[56];
+	char driver_name[24]; /* as the driver spells it, where that differs */
 	char unit[16];
 	const char *block;
 	char meaning[80]; /* only for those in the default set */
@@ -130,6 +131,7 @@ struct gs_context {
 	enum gs_scope scope;
 	uint64_t client;
 	const char *api;
+	uint64_t priority;
 	struct gs_owner owner;
 	struct gs_usage usage;
 	struct gs_shares shares;
@@ -148,6 +150,7 @@ struct gs_job {
 	enum gs_timing timing;
 	struct gs_shares shares;
 	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */
+	bool tentative;	     /* it may be no GPU job at all, and vanishes unless it is dispatched */
 	bool counts_unknown; /* the shares are bounds alone */
 
 	/* The timeline's. */
@@ -159,6 +162,8 @@ struct gs_job {
 	bool alone_at_dispatch;
 	bool behind_unseen_job;
 	bool disturbed;
+	bool measured;
+	bool awaits_counters; /* it has ended, and its status and end_ns are set */
 	/* Attribution's. */
 	uint64_t closed_ns;
 	unsigned pending_spans;

@@ -7,6 +7,7 @@
 #define MOST_WAITING_JOBS 32768
 /* Leaves time for a missed event to come to light. */
 #define SETTLING_NS (250 * GS_MS)
+#define LONGEST_FIRST_WAIT_NS (2 * GS_SECOND)
 /* The driver counts the jobs ahead a moment before the event is stamped. */
 #define COUNT_RACE_NS (100 * GS_US)
 
@@ -88,23 +89,54 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 	timeline->sink->span(timeline->sink, &span);
 }
 
+static void leave_engine(struct gs_job *job)
+{
+	if (!job->on_engine)
+		return;
+	TAILQ_REMOVE(&job->device->engines[job->engine].queue, job, engine_link);
+	job->device->engines[job->engine].queued--;
+	job->on_engine = false;
+}
+
+static void let_go(struct gs_timeline *timeline, struct gs_job *job)
+{
+	leave_stage(timeline, job);
+	leave_engine(job);
+	if (job->watch)
+		job->watch->closed(job->watch);
+}
+
+void gs_timeline_discard(struct gs_timeline *timeline, struct gs_job *job)
+{
+	let_go(timeline, job);
+	gs_job_free(job);
+}
+
+static void hand_on(struct gs_timeline *timeline, struct gs_job *job)
+{
+	let_go(timeline, job);
+	gs_totals_add_job(timeline->model, job);
+	timeline->sink->job(timeline->sink, job);
+}
+
 void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
 		       uint64_t end_ns)
 {
-	leave_stage(timeline, job);
-	if (job->on_engine) {
-		TAILQ_REMOVE(&job->device->engines[job->engine].queue, job, engine_link);
-		job->device->engines[job->engine].queued--;
+	if (job->tentative && job->dispatch_ns == GS_UNKNOWN) {
+		gs_timeline_discard(timeline, job);
+		return;
 	}
+	leave_engine(job);
 	job->status = status;
 	job->end_ns = end_ns;
 	job->closed_ns = gs_min(end_ns, timeline->now_ns);
 	if (status == GS_CANCELLED && job->gpu_ns == GS_UNKNOWN && !job->counts_unknown)
 		job->gpu_ns = 0;
-	if (job->watch)
-		job->watch->closed(job->watch);
-	gs_totals_add_job(timeline->model, job);
-	timeline->sink->job(timeline->sink, job);
+	job->awaits_counters = job->device->counts_by_job && job->device->counters.count &&
+			       !job->measured && job->dispatch_ns != GS_UNKNOWN &&
+			       end_ns != GS_UNKNOWN;
+	if (!job->awaits_counters)
+		hand_on(timeline, job);
 }
 
 /* The earliest that a job which leaves now can have been on the engine, its dispatch unseen. */
@@ -131,8 +163,13 @@ static void may_have_run(struct gs_timeline *timeline, struct gs_job *job, uint6
 
 void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job)
 {
-	may_have_run(timeline, job,
-		     job->dispatch_ns != GS_UNKNOWN ? job->dispatch_ns : job->opened_ns);
+	if (job->awaits_counters) {
+		hand_on(timeline, job);
+		return;
+	}
+	if (!job->tentative || job->dispatch_ns != GS_UNKNOWN)
+		may_have_run(timeline, job,
+			     job->dispatch_ns != GS_UNKNOWN ? job->dispatch_ns : job->opened_ns);
 	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
 }
 
@@ -196,16 +233,20 @@ void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum g
 	gs_timeline_close(timeline, job, status, timeline->now_ns);
 }
 
-void gs_timeline_job_counters(struct gs_job *job, const uint64_t *values)
+void gs_timeline_job_counters(struct gs_timeline *timeline, struct gs_job *job,
+			      const uint64_t *values)
 {
 	const size_t count = job->device->counters.count;
 
 	free(job->shares.counters);
-	job->shares.counters = GS_NEW_ARRAY(struct gs_share, count);
-	for (size_t i = 0; i < count; i++)
+	job->shares.counters = values ? GS_NEW_ARRAY(struct gs_share, count) : NULL;
+	for (size_t i = 0; values && i < count; i++)
 		job->shares.counters[i] = (struct gs_share){ .value = values[i],
 							     .low = values[i],
 							     .high = values[i] };
+	job->measured = true;
+	if (job->awaits_counters)
+		hand_on(timeline, job);
 }
 
 void gs_timeline_unseen_job_left(struct gs_timeline *timeline, struct gs_device *device, int engine)
@@ -248,9 +289,12 @@ void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delt
 	timeline->sink->delta(timeline->sink, delta);
 }
 
-void gs_timeline_gauge(struct gs_timeline *timeline, const struct gs_gauge *gauge)
+void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz)
 {
-	timeline->sink->gauge(timeline->sink, gauge);
+	if (hz != GS_UNKNOWN)
+		timeline->sink->gauge(
+			timeline->sink,
+			&(struct gs_gauge){ device, GS_GAUGE_FREQUENCY_HZ, timeline->now_ns, hz });
 }
 
 static void drop_waiting_job(struct gs_timeline *timeline, struct gs_job *job)
@@ -270,7 +314,8 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 	if (job)
 		settled_ns = gs_min(settled_ns, job->dispatch_ns);
 	/* A job from before the trace shows itself only when it ends. */
-	if (oldest_ns < timeline->start_ns)
+	if (timeline->now_ns <
+	    timeline->start_ns + gs_min(device->longest_dispatch_ns, LONGEST_FIRST_WAIT_NS))
 		settled_ns = gs_min(settled_ns, timeline->start_ns);
 	gs_totals_settle(device, settled_ns);
 	timeline->sink->settle(timeline->sink, device, settled_ns);

@@ -48,10 +48,16 @@ void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum g
 void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span);
 void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
 		       uint64_t end_ns);
+/* For what turned out to be no GPU job. It must have no spans. */
+void gs_timeline_discard(struct gs_timeline *timeline, struct gs_job *job);
 /* Closes a job whose end will not be seen, and which may have run. */
 void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job);
-/* What the hardware measured for this job alone: a value for each of the device's counters. */
-void gs_timeline_job_counters(struct gs_job *job, const uint64_t *values);
+/*
+ * What the hardware measured for this job alone: a value for each of the device's counters, or NULL
+ * if it never will. On a device that counts by job, closing a job that ran waits for this.
+ */
+void gs_timeline_job_counters(struct gs_timeline *timeline, struct gs_job *job,
+			      const uint64_t *values);
 
 /* A job that was never seen has just left the engine, which may be GS_NO_ENGINE. */
 void gs_timeline_unseen_job_left(struct gs_timeline *timeline, struct gs_device *device,
@@ -60,7 +66,8 @@ void gs_timeline_unseen_job_left(struct gs_timeline *timeline, struct gs_device 
 void gs_timeline_reset(struct gs_device *device, int hung_engine);
 void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss);
 void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delta);
-void gs_timeline_gauge(struct gs_timeline *timeline, const struct gs_gauge *gauge);
+/* Does nothing with GS_UNKNOWN. */
+void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz);
 
 static inline bool gs_timeline_lost_since(const struct gs_timeline *timeline, uint64_t time_ns)
 {

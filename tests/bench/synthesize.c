@@ -53,7 +53,8 @@ static void write_input(struct gs_consumer *writer, enum gs_sched_event event,
 
 int main(int argc, char **argv)
 {
-	const struct gs_session session = { .start_ns = START_NS,
+	const struct gs_session session = { .clock = "monotonic",
+					    .start_ns = START_NS,
 					    .device_count = 1,
 					    .devices = { { .driver = "panfrost" } } };
 	uint64_t seqnos[CONTEXTS] = { 0 }, time_ns = START_NS, jobs;

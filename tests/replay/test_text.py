@@ -138,7 +138,8 @@ class Flaws(Case):
         self.assertIn("dma_fence:dma_fence_init", records.stderr)
 
     def test_new_kernels_need_no_fence_events(self):
-        self.assertEqual(essentials(without(NEW, b"dma_fence_")), essentials(NEW))
+        # Signals would also correct the starts of jobs that were slow to reach the hardware.
+        self.assertEqual(essentials(without(NEW, b"dma_fence_")), essentials(without(NEW, b"dma_fence_signaled")))
 
     def test_a_missing_event_is_named(self):
         self.assertIn("drm_sched_job_done", report(without(NEW, b"drm_sched_job_done")).stderr)

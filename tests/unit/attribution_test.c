@@ -88,10 +88,13 @@ static void counters_measured_by_job_are_exact(void **state)
 				  dispatch(bench, bench->b, LEFT, 100, 1) };
 
 	bench->device->counts_by_job = true;
-	gs_timeline_job_counters(jobs[0], values);
-	gs_timeline_job_counters(jobs[1], values);
+	gs_timeline_job_counters(&bench->timeline, jobs[0], values);
 	for (size_t i = 0; i < GS_COUNT_OF(jobs); i++)
 		gs_timeline_retire(at(bench, 200 + i), jobs[i], GS_OK);
+	assert_int_equal(bench->finished.count, 1);
+	gs_timeline_job_counters(&bench->timeline, jobs[1], values);
+	gs_timeline_finish(&bench->timeline);
+	assert_int_equal(bench->finished.items[2].job.status, GS_OK);
 	assert_estimate(bench->finished.items[0].counters[IDLING], 33, 33, 33);
 	assert_estimate(estimate_of(bench->a, ANY), 22, 22, 22);
 	assert_int_equal(bench->device->totals[ANY].total, 22);

@@ -3,8 +3,8 @@
 # once for each state of the model's sources, and prints the folder that holds them.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
-# shellcheck source=tests/vm/debian.sh
-. "$here/debian.sh"
+# shellcheck source=scripts/debian.sh
+. "$here/../../scripts/debian.sh"
 
 home=$CACHE/kernels/$1
 root=$home/root

@@ -2,8 +2,8 @@
 # fetch-kernel.sh GUEST: unpacks a stock Debian kernel, its headers and the panfrost source
 # under the cache. GUEST is 6.1, 6.12 or newest (from trixie-backports), optionally with -arm64.
 set -euo pipefail
-# shellcheck source=tests/vm/debian.sh
-. "$(dirname "$0")/debian.sh"
+# shellcheck source=scripts/debian.sh
+. "$(dirname "$0")/../../scripts/debian.sh"
 
 guest=$1
 series=${guest%-arm64}

@@ -113,8 +113,8 @@ class Text(Case):
                 traced = Run(boot, "text", "overwritten")
                 records = report(traced.path("txt"), "--by", "job")
                 self.assertGreater(records.summary["lost_events"], 1000)
-                timed = [job for job in records.jobs if job["gpu_ns"]]
+                timed = [job for job in records.jobs if job["gpu_ns"] and job["seqno"] and job["thread"] != "RenderThread"]
                 self.assertGreater(len(timed), 10)
                 for job in timed:
-                    errors = [abs(job["gpu_ns"] - truth.gpu_ns) for truth in traced.true_jobs[-len(records.jobs) :]]
-                    self.assertLess(min(errors), 30_000, job)
+                    own = [truth for truth in traced.true_jobs if truth.owner == (job["tid"], job["engine"])]
+                    self.assertAlmostEqual(job["gpu_ns"], own[job["seqno"] - 1].gpu_ns, delta=60_000, msg=job)

@@ -33,7 +33,7 @@ int main(int argc, char **argv)
 	struct gs_live_options options = { .loader.ring_bytes = 1 << 20,
 					   .interval_ns = GS_MS,
 					   .duration_ns = GS_UNKNOWN,
-					   .unlock = true,
+					   .poller.unlock = true,
 					   .command_stdout_to_stderr = true };
 	struct gs_pipeline *pipeline = gs_pipeline_create(gs_jsonl_output(stdout, &view));
 	FILE *capture = argc > 3 ? fopen(argv[1], "we") : NULL;

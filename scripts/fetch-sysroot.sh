@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# fetch-sysroot.sh NAME ARCH PACKAGE...: unpacks Debian 12's packages for ARCH, with all that they
+# depend on, under the cache, and prints where.
+set -euo pipefail
+# shellcheck source=scripts/debian.sh
+. "$(dirname "$0")/debian.sh"
+
+arch=$2
+root=$CACHE/sysroots/$1-$arch
+shift 2
+echo "$root"
+[ "$(cat "$root/packages" 2>/dev/null)" != "$*" ] || exit 0
+
+echo "downloading $* for $arch into $root" >&2
+rm -rf "$root"
+debian_make_root "$root"
+debian_open "$root/apt" bookworm "$arch" >&2
+debian_unpack_with_dependencies "$root" "$@" >&2
+rm -rf "$root/apt"
+echo "$*" >"$root/packages"

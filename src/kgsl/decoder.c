@@ -1,0 +1,382 @@
+/* Pairs kgsl's queued, submitted and retired events into jobs, under either dispatcher. */
+#include <inttypes.h>
+
+#include "kgsl/state.h"
+
+/* A batch's stamps are believed only if they fit between its events, give or take this. */
+#define CLOCK_SLACK_NS (50 * GS_MS)
+
+static struct gs_kgsl_context *find_context(const struct gs_kgsl_decoder *self, uint64_t id)
+{
+	return GS_HASH_FIND(&self->contexts_by_id, id, struct gs_kgsl_context, node);
+}
+
+struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64_t id)
+{
+	struct gs_kgsl_context *context = find_context(self, id);
+
+	if (context)
+		return context;
+	context = GS_NEW(struct gs_kgsl_context);
+	context->context = gs_model_add_context(self->timeline->model, self->gpu->device);
+	snprintf(context->context->driver_id, sizeof(context->context->driver_id), "%" PRIu64, id);
+	context->last_timestamp = GS_UNKNOWN;
+	context->syncs = 1; /* one from before the trace may be holding it up */
+	TAILQ_INIT(&context->batches);
+	TAILQ_INSERT_TAIL(&self->contexts, context, link);
+	gs_hash_put(&self->contexts_by_id, &context->node, id);
+	return context;
+}
+
+static void leave_context(struct gs_kgsl_batch *batch)
+{
+	if (batch->context)
+		TAILQ_REMOVE(&batch->context->batches, batch, context_link);
+	batch->context = NULL;
+}
+
+static void forget_batch(struct gs_job_watch *watch)
+{
+	struct gs_kgsl_batch *batch = GS_CONTAINER_OF(watch, struct gs_kgsl_batch, watch);
+
+	leave_context(batch);
+	if (batch->profiled)
+		TAILQ_REMOVE(&batch->decoder->profiled, batch, profiled_link);
+	free(batch);
+}
+
+static bool is_dispatched(const struct gs_kgsl_batch *batch)
+{
+	return batch->job->dispatch_ns != GS_UNKNOWN;
+}
+
+/* One that was not seen to be queued is older than all that were and still wait. */
+static struct gs_kgsl_batch *open_batch(struct gs_kgsl_decoder *self,
+					struct gs_kgsl_context *context,
+					const struct gs_event *event)
+{
+	struct gs_kgsl_batch *batch = GS_NEW(struct gs_kgsl_batch);
+	const uint32_t timestamp = (uint32_t)gs_event_number(event, GS_KGSL_TIMESTAMP);
+	struct gs_kgsl_batch *later =
+		event->type->id == GS_KGSL_QUEUED ? NULL : TAILQ_FIRST(&context->batches);
+
+	batch->watch.closed = forget_batch;
+	batch->decoder = self;
+	batch->context = context;
+	batch->context_id = (uint32_t)context->node.key;
+	batch->job = gs_timeline_open(self->timeline, self->gpu->device, context->context,
+				      &batch->watch);
+	batch->job->seqno = timestamp;
+	while (later && (int32_t)((uint32_t)later->job->seqno - timestamp) < 0)
+		later = TAILQ_NEXT(later, context_link);
+	if (later)
+		TAILQ_INSERT_BEFORE(later, batch, context_link);
+	else
+		TAILQ_INSERT_TAIL(&context->batches, batch, context_link);
+	return batch;
+}
+
+static struct gs_kgsl_batch *find_batch(struct gs_kgsl_context *context,
+					const struct gs_event *event)
+{
+	const uint64_t timestamp = gs_event_number(event, GS_KGSL_TIMESTAMP);
+	struct gs_kgsl_batch *batch, *found = NULL;
+
+	if (!context)
+		return NULL;
+	/* Only timestamp 0 can come twice, as sync objects have it too; those go before the batch.
+	 */
+	TAILQ_FOREACH(batch, &context->batches, context_link) {
+		if (batch->job->seqno == timestamp)
+			found = batch;
+		if (found && (timestamp || is_dispatched(found) || found != batch))
+			break;
+	}
+	return found;
+}
+
+/* For a batch that will get no retired event. */
+static void drop_batch(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch)
+{
+	struct gs_job *job = batch->job;
+
+	leave_context(batch);
+	if (batch->faulted && is_dispatched(batch))
+		gs_timeline_retire(self->timeline, job, GS_FAULT);
+	else if (is_dispatched(batch) || gs_timeline_lost_since(self->timeline, job->opened_ns))
+		gs_timeline_give_up(self->timeline, job);
+	else
+		gs_timeline_close(self->timeline, job, GS_CANCELLED, self->timeline->now_ns);
+}
+
+static void drop_batches(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context,
+			 bool dispatched_too)
+{
+	for (struct gs_kgsl_batch *batch = TAILQ_FIRST(&context->batches), *next; batch;
+	     batch = next) {
+		next = TAILQ_NEXT(batch, context_link);
+		if (dispatched_too || !is_dispatched(batch))
+			drop_batch(self, batch);
+	}
+}
+
+void gs_kgsl_end_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context)
+{
+	if (!context)
+		return;
+	drop_batches(self, context, true);
+	gs_hash_remove(&self->contexts_by_id, &context->node);
+	TAILQ_REMOVE(&self->contexts, context, link);
+	free(context);
+}
+
+static void on_create(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
+{
+	const uint64_t type = gs_event_number(event, GS_KGSL_TYPE);
+	struct gs_kgsl_context *context;
+
+	gs_kgsl_end_context(self, find_context(self, id));
+	context = gs_kgsl_context_for(self, id);
+	context->syncs = 0;
+	context->context->priority = gs_event_number(event, GS_KGSL_PRIORITY);
+	if (event->has_task)
+		context->context->owner = gs_model_owner(self->timeline->model, &event->task);
+	for (const struct gs_symbol *api = gs_kgsl_apis; api->name; api++)
+		if (api->value == type)
+			context->context->api = api->name;
+}
+
+static struct gs_kgsl_context *context_of_owner(struct gs_kgsl_decoder *self, uint64_t id,
+						const struct gs_owner *owner)
+{
+	struct gs_kgsl_context *context = find_context(self, id);
+	const struct gs_process *known = context ? context->context->owner.process : NULL;
+
+	/* A context is one process's, so the id has been reused unseen. Text may show only threads.
+	 */
+	if (known && known != owner->process && known->pid != GS_UNKNOWN_ID &&
+	    owner->process->pid != GS_UNKNOWN_ID)
+		gs_kgsl_end_context(self, context);
+	context = gs_kgsl_context_for(self, id);
+	if (!context->context->owner.process)
+		context->context->owner = *owner;
+	return context;
+}
+
+static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
+{
+	const uint64_t timestamp = gs_event_number(event, GS_KGSL_TIMESTAMP),
+		       flags = gs_event_number(event, GS_KGSL_FLAGS);
+	const struct gs_owner owner = gs_model_owner(self->timeline->model, &event->task);
+	struct gs_kgsl_context *context = context_of_owner(self, id, &owner);
+	const bool like_sync_object = !timestamp && !flags;
+	struct gs_kgsl_batch *batch;
+
+	if (context->context->priority == GS_UNKNOWN)
+		context->context->priority = gs_event_number(event, GS_KGSL_QUEUED_PRIORITY);
+	context->syncs += like_sync_object;
+	/* A batch has timestamp 0 only just after a wrap. */
+	if (like_sync_object && context->last_timestamp < UINT32_MAX / 2)
+		return;
+	if (!like_sync_object)
+		context->last_timestamp = timestamp;
+	batch = open_batch(self, context, event);
+	batch->syncs_before = context->syncs;
+	batch->job->owner = owner;
+	batch->job->submit_ns = self->timeline->now_ns;
+	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
+	/* No event says when a sync object's fences signal. */
+	if (context->syncs == context->syncs_passed)
+		batch->job->ready_ns = batch->job->submit_ns;
+}
+
+static int engine_of(const struct gs_event *event)
+{
+	return gs_event_number(event, GS_KGSL_RING) == GS_KGSL_LPAC_RING ? GS_KGSL_LPAC :
+									   GS_KGSL_3D;
+}
+
+static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
+{
+	struct gs_kgsl_context *context = gs_kgsl_context_for(self, id);
+	struct gs_kgsl_batch *batch =
+		find_batch(context, event) ?: open_batch(self, context, event);
+	const uint64_t ticks = gs_event_number(event, GS_KGSL_TICKS);
+	struct gs_job *job = batch->job;
+
+	batch->anchor_ticks = ticks ?: GS_UNKNOWN;
+	batch->anchor_ns =
+		ticks && ticks == self->sync_ticks ? self->sync_ns : self->timeline->now_ns;
+	context->syncs_passed = gs_max(context->syncs_passed, batch->syncs_before);
+	/* After a fault, batches are submitted again. */
+	if (is_dispatched(batch))
+		return;
+	if (job->submit_ns != GS_UNKNOWN)
+		batch->anchor_ns = gs_max(batch->anchor_ns, job->submit_ns);
+	job->engine = engine_of(event);
+	gs_timeline_dispatch(self->timeline, job, batch->anchor_ns);
+	if (batch->anchor_ticks == GS_UNKNOWN)
+		gs_timeline_enqueue(job, job->engine, GS_UNKNOWN);
+	batch->position = ++self->submissions;
+	/* The profiler starts just after the trace, so the first line may be any of these batches'.
+	 */
+	if (!self->profiler_is_on)
+		self->latest_position = batch->position;
+	batch->profiled = job->device->counts_by_job;
+	if (batch->profiled)
+		TAILQ_INSERT_TAIL(&self->profiled, batch, profiled_link);
+}
+
+/* A context's work ends in order. What was never submitted was a marker or the like, unless lost.
+ */
+static void drop_older(struct gs_kgsl_decoder *self, const struct gs_kgsl_batch *batch)
+{
+	for (struct gs_kgsl_batch *older = TAILQ_FIRST(&batch->context->batches), *next;
+	     older != batch; older = next) {
+		next = TAILQ_NEXT(older, context_link);
+		self->timeline->inferred_losses += is_dispatched(older) && !older->faulted;
+		older->job->tentative |=
+			!gs_timeline_lost_since(self->timeline, older->job->opened_ns);
+		drop_batch(self, older);
+	}
+}
+
+static bool stamps_fit(const struct gs_kgsl_decoder *self, const struct gs_kgsl_batch *batch)
+{
+	const int64_t waited = GS_KGSL_TICKS_BETWEEN(batch->anchor_ticks, batch->run.start);
+	const int64_t ran = GS_KGSL_TICKS_BETWEEN(batch->run.start, batch->run.retire);
+
+	return is_dispatched(batch) && batch->anchor_ticks != GS_UNKNOWN && waited >= 0 &&
+	       ran >= 0 &&
+	       batch->anchor_ns + (uint64_t)GS_KGSL_TICKS_TO_NS(waited + ran) <=
+		       self->timeline->now_ns + CLOCK_SLACK_NS;
+}
+
+static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
+{
+	const struct gs_kgsl_run run = { gs_event_number(event, GS_KGSL_START),
+					 gs_event_number(event, GS_KGSL_RETIRE),
+					 self->timeline->now_ns };
+	const uint64_t recovery = gs_event_number(event, GS_KGSL_RECOVERY);
+	const bool stamped =
+		run.start != GS_UNKNOWN && run.retire != GS_UNKNOWN && (run.start || run.retire);
+	struct gs_kgsl_batch *batch = find_batch(find_context(self, id), event);
+	/* Hardware scheduling tells of a fault only in an event that text may lack. */
+	enum gs_status status = self->decoding->imported ? GS_ENDED : GS_OK;
+
+	if (gs_event_number(event, GS_KGSL_IN_FLIGHT) == GS_KGSL_RETIRED_BY_CPU) {
+		if (batch && !is_dispatched(batch))
+			gs_timeline_discard(self->timeline, batch->job);
+		return;
+	}
+	batch = batch ?: open_batch(self, gs_kgsl_context_for(self, id), event);
+	if (batch->faulted || (recovery && recovery != GS_UNKNOWN))
+		status = GS_FAULT;
+	drop_older(self, batch);
+	leave_context(batch);
+	self->timeline->inferred_losses +=
+		!is_dispatched(batch) && batch->job->submit_ns != GS_UNKNOWN;
+	batch->job->tentative = false;
+	batch->job->engine = batch->job->on_engine ? batch->job->engine : engine_of(event);
+	batch->run = run;
+	batch->has_run = stamped && stamps_fit(self, batch);
+	if (batch->has_run) {
+		const uint64_t end_ns =
+			gs_kgsl_add_spans(self, batch, gs_event_number(event, GS_KGSL_ACTIVE));
+
+		gs_kgsl_claim_line(self, batch);
+		gs_timeline_close(self->timeline, batch->job, status, end_ns);
+	} else {
+		gs_timeline_retire(self->timeline, batch->job, status);
+	}
+	if (stamped && engine_of(event) == GS_KGSL_3D)
+		gs_kgsl_remember_run(self, run);
+}
+
+static void on_frequency(struct gs_kgsl_decoder *self, const struct gs_event *event)
+{
+	const uint64_t khz = gs_event_number(event, GS_KGSL_KHZ);
+
+	gs_timeline_frequency(self->timeline, self->gpu->device,
+			      khz == GS_UNKNOWN ? gs_event_number(event, GS_KGSL_HZ) : khz * 1000);
+}
+
+static bool find_gpu(struct gs_kgsl_decoder *self, const struct gs_event *event)
+{
+	/* gpu_frequency is not kgsl's alone, so it is no sign of an Adreno. */
+	if (!self->gpu && !(event->type->id == GS_KGSL_FREQUENCY &&
+			    gs_event_number(event, GS_KGSL_HZ) == GS_UNKNOWN))
+		self->gpu = gs_decoding_find_gpu(self->decoding, &gs_kgsl_driver, "");
+	return self->gpu;
+}
+
+static void decode(struct gs_decoder *decoder, const struct gs_event *event)
+{
+	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
+	const uint64_t id = gs_event_number(event, GS_KGSL_CONTEXT);
+	struct gs_kgsl_context *context = find_context(self, id);
+	struct gs_kgsl_batch *batch;
+
+	if (!find_gpu(self, event))
+		return;
+	switch (event->type->id) {
+	case GS_KGSL_QUEUED:
+		on_queued(self, event, id);
+		break;
+	case GS_KGSL_SUBMITTED:
+		on_submitted(self, event, id);
+		break;
+	case GS_KGSL_RETIRED:
+		on_retired(self, event, id);
+		break;
+	case GS_KGSL_FAULT:
+		batch = find_batch(context, event);
+		if (batch)
+			batch->faulted = true;
+		break;
+	case GS_KGSL_SYNC:
+		self->sync_ticks = gs_event_number(event, GS_KGSL_SYNC_TICKS);
+		self->sync_ns = self->timeline->now_ns;
+		break;
+	case GS_KGSL_CREATE:
+		on_create(self, event, id);
+		break;
+	case GS_KGSL_DETACH:
+	case GS_KGSL_INVALIDATE:
+		if (context)
+			drop_batches(self, context, false);
+		break;
+	case GS_KGSL_DESTROY:
+		gs_kgsl_end_context(self, context);
+		break;
+	default:
+		on_frequency(self, event);
+	}
+}
+
+static void destroy(struct gs_decoder *decoder)
+{
+	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
+
+	for (struct gs_kgsl_context *context = TAILQ_FIRST(&self->contexts), *next; context;
+	     context = next) {
+		next = TAILQ_NEXT(context, link);
+		free(context);
+	}
+	for (size_t i = 0; i < GS_KGSL_UNMATCHED_LINES; i++)
+		free(self->unmatched[i].values);
+	gs_hash_free(&self->contexts_by_id);
+	free(self);
+}
+
+struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding)
+{
+	struct gs_kgsl_decoder *self = GS_NEW(struct gs_kgsl_decoder);
+
+	self->decoder = (struct gs_decoder){ decode, destroy };
+	self->decoding = decoding;
+	self->timeline = decoding->timeline;
+	TAILQ_INIT(&self->contexts);
+	TAILQ_INIT(&self->profiled);
+	return &self->decoder;
+}

@@ -1,0 +1,100 @@
+/* kgsl's events, its tracepoints as every generation prints them, and its BPF object. */
+#include "kgsl/kgsl.h"
+
+#include "kgsl.skel.h"
+
+const struct gs_symbol gs_kgsl_apis[] = { { "ANY", 0 }, { "GL", 1 }, { "CL", 2 }, { "C2D", 3 },
+					  { "RS", 4 },	{ "VK", 5 }, { NULL, 0 } };
+static const struct gs_symbol flags[] = { { "none", 0 },
+					  { "MARKER", GS_KGSL_MARKER },
+					  { NULL, 0 } };
+/* Recent drivers print the names from a field that they never fill, so only "none" means anything.
+ */
+static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
+
+#define EVENT(event, label, ...)              \
+	[event] = { .name = "kgsl." label,    \
+		    .family = GS_FAMILY_KGSL, \
+		    .id = (event),            \
+		    .numbers = { __VA_ARGS__ } }
+#define STEADY(index, name) [index] = { name, GS_FIELD_STEADY }
+#define CONTEXT_FIELD [GS_KGSL_CONTEXT] = { "context", GS_FIELD_KEY }
+#define BATCH_FIELDS CONTEXT_FIELD, [GS_KGSL_TIMESTAMP] = { "timestamp", GS_FIELD_SERIAL }
+
+static const struct gs_event_type events[GS_KGSL_EVENTS] = {
+	EVENT(GS_KGSL_QUEUED, "queued", BATCH_FIELDS, STEADY(GS_KGSL_FLAGS, "flags"),
+	      STEADY(GS_KGSL_QUEUED_PRIORITY, "priority")),
+	EVENT(GS_KGSL_SUBMITTED, "submitted", BATCH_FIELDS, STEADY(GS_KGSL_RING, "ring"),
+	      STEADY(GS_KGSL_TICKS, "ticks")),
+	EVENT(GS_KGSL_RETIRED, "retired", BATCH_FIELDS, STEADY(GS_KGSL_RING, "ring"),
+	      STEADY(GS_KGSL_IN_FLIGHT, "in_flight"), STEADY(GS_KGSL_RECOVERY, "recovery"),
+	      STEADY(GS_KGSL_START, "start"), STEADY(GS_KGSL_RETIRE, "retire"),
+	      STEADY(GS_KGSL_ACTIVE, "active")),
+	EVENT(GS_KGSL_FAULT, "fault", BATCH_FIELDS),
+	EVENT(GS_KGSL_SYNC, "sync", STEADY(GS_KGSL_SYNC_TICKS, "ticks")),
+	EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD, STEADY(GS_KGSL_PRIORITY, "priority"),
+	      STEADY(GS_KGSL_TYPE, "type")),
+	EVENT(GS_KGSL_DETACH, "detach", CONTEXT_FIELD),
+	EVENT(GS_KGSL_INVALIDATE, "invalidate", CONTEXT_FIELD),
+	EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
+	EVENT(GS_KGSL_FREQUENCY, "frequency", STEADY(GS_KGSL_HZ, "hz"), STEADY(GS_KGSL_KHZ, "khz")),
+};
+
+#define TRACEPOINT(tracepoint, id, ...)                                          \
+	.system = "kgsl", .name = (tracepoint), .module = "kgsl", .event = (id), \
+	.keys = { __VA_ARGS__ }
+#define NUMBER(text, field) GS_KEY(text, field, GS_DECIMAL)
+#define MAYBE(text, field)                                           \
+	{                                                            \
+		.prefix = (text), .index = (field), .optional = true \
+	}
+#define MAYBE_NAMED(text, field, names)                    \
+	{                                                  \
+		(text), (field), GS_SYMBOLS, true, (names) \
+	}
+#define CONTEXT_KEY NUMBER(" ctx=", GS_KGSL_CONTEXT)
+#define TIMESTAMP_KEY NUMBER(" ts=", GS_KGSL_TIMESTAMP)
+
+static const struct gs_tracepoint tracepoints[] = {
+	{ TRACEPOINT("adreno_cmdbatch_queued", GS_KGSL_QUEUED, CONTEXT_KEY,
+		     MAYBE(" ctx_prio=", GS_KGSL_QUEUED_PRIORITY), TIMESTAMP_KEY,
+		     MAYBE_NAMED(" flags=", GS_KGSL_FLAGS, flags)) },
+	{ TRACEPOINT("adreno_cmdbatch_submitted", GS_KGSL_SUBMITTED, CONTEXT_KEY, TIMESTAMP_KEY,
+		     MAYBE(" ticks=", GS_KGSL_TICKS), MAYBE(" rb_id=", GS_KGSL_RING)) },
+	{ TRACEPOINT("adreno_cmdbatch_retired", GS_KGSL_RETIRED, CONTEXT_KEY, TIMESTAMP_KEY,
+		     NUMBER(" inflight=", GS_KGSL_IN_FLIGHT),
+		     MAYBE_NAMED(" recovery=", GS_KGSL_RECOVERY, recoveries),
+		     MAYBE(" start=", GS_KGSL_START), MAYBE(" retire=", GS_KGSL_RETIRE),
+		     MAYBE(" rb_id=", GS_KGSL_RING), MAYBE(" active=", GS_KGSL_ACTIVE)) },
+	{ TRACEPOINT("adreno_cmdbatch_fault", GS_KGSL_FAULT, CONTEXT_KEY, TIMESTAMP_KEY) },
+	{ TRACEPOINT("adreno_cmdbatch_sync", GS_KGSL_SYNC, NUMBER(" ticks=", GS_KGSL_SYNC_TICKS)) },
+	{ TRACEPOINT("kgsl_context_create", GS_KGSL_CREATE, CONTEXT_KEY,
+		     MAYBE(" priority=", GS_KGSL_PRIORITY),
+		     MAYBE_NAMED(" type=", GS_KGSL_TYPE, gs_kgsl_apis)) },
+	{ TRACEPOINT("kgsl_context_detach", GS_KGSL_DETACH, CONTEXT_KEY) },
+	{ TRACEPOINT("adreno_drawctxt_invalidate", GS_KGSL_INVALIDATE, CONTEXT_KEY),
+	  .event_class = "adreno_drawctxt_template" },
+	{ TRACEPOINT("kgsl_context_destroy", GS_KGSL_DESTROY, CONTEXT_KEY) },
+	{ TRACEPOINT("kgsl_pwrlevel", GS_KGSL_FREQUENCY, NUMBER(" freq=", GS_KGSL_HZ)) },
+	/* For text only. The first name is also that of Android's power:gpu_frequency. */
+	{ TRACEPOINT("gpu_frequency", GS_KGSL_FREQUENCY, MAYBE(" gpu_freq=", GS_KGSL_KHZ),
+		     MAYBE(" state=", GS_KGSL_KHZ)) },
+	{ TRACEPOINT("kgsl_gpu_frequency", GS_KGSL_FREQUENCY, NUMBER(" gpu_freq=", GS_KGSL_KHZ)) },
+};
+
+#define JOB_EVENTS (1U << GS_KGSL_QUEUED | 1U << GS_KGSL_SUBMITTED | 1U << GS_KGSL_RETIRED)
+
+GS_DEFINE_SKELETON(kgsl, GS_AS_IT_IS)
+
+const struct gs_family gs_kgsl_family = {
+	.name = "kgsl",
+	.classic_only = true,
+	.optional_events = ~JOB_EVENTS,
+	.events = events,
+	.event_count = GS_COUNT_OF(events),
+	.job_events = JOB_EVENTS,
+	.tracepoints = tracepoints,
+	.tracepoint_count = GS_COUNT_OF(tracepoints),
+	.create_decoder = gs_kgsl_create_decoder,
+	.open_skeleton = open_kgsl_skeleton,
+};

@@ -1,0 +1,36 @@
+/* Qualcomm's driver for Adreno GPUs, as phones ship it. */
+#ifndef GS_KGSL_H
+#define GS_KGSL_H
+
+#include "driver/driver.h"
+#include "kgsl_events.h"
+
+enum { GS_KGSL_3D, GS_KGSL_LPAC }; /* engines */
+
+/* Facts. The model is a number such as 730. */
+#define GS_KGSL_MODEL_FACT "model"
+#define GS_KGSL_PROFILER_FACT "profiler"
+
+/* Replies are the profiler's text, four bytes to a word, where that fact is one of these. */
+enum gs_kgsl_profiler { GS_KGSL_PROFILER_LIVE = 1, GS_KGSL_PROFILER_SAVED = 2 };
+
+/* Otherwise they hold one of these for each counter: two raw readings, as it may have been reset.
+ */
+enum {
+	GS_KGSL_ADDRESS,
+	GS_KGSL_BEFORE_LOW,
+	GS_KGSL_BEFORE_HIGH,
+	GS_KGSL_NOW_LOW,
+	GS_KGSL_NOW_HIGH,
+	GS_KGSL_READING_WORDS
+};
+
+extern const struct gs_driver gs_kgsl_driver;
+extern const struct gs_family gs_kgsl_family;
+extern const struct gs_symbol gs_kgsl_apis[];
+
+struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding);
+void gs_kgsl_decode_profile(struct gs_decoder *decoder, const struct gs_gpu *gpu,
+			    const struct gs_reply *reply);
+
+#endif

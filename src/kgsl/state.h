@@ -1,0 +1,85 @@
+/* What kgsl's decoder remembers, shared between its files. */
+#ifndef GS_KGSL_STATE_H
+#define GS_KGSL_STATE_H
+
+#include "kgsl/kgsl.h"
+
+#define GS_KGSL_RECENT_RUNS 1024
+#define GS_KGSL_UNMATCHED_LINES 64
+
+/* When the GPU began a batch and finished it, in ticks. */
+struct gs_kgsl_run {
+	uint64_t start, retire;
+	uint64_t reported_ns;
+};
+
+/* The present holder of a context id. */
+struct gs_kgsl_context {
+	struct gs_hash_node node;
+	TAILQ_ENTRY(gs_kgsl_context) link;
+	struct gs_context *context;
+	TAILQ_HEAD(gs_kgsl_batches, gs_kgsl_batch) batches;
+	uint64_t last_timestamp; /* of what was last queued; GS_UNKNOWN at first */
+	/* Sync objects queued, and how many of those are known to be over. */
+	uint64_t syncs, syncs_passed;
+};
+
+struct gs_kgsl_batch {
+	struct gs_job_watch watch;
+	struct gs_kgsl_decoder *decoder;
+	struct gs_kgsl_context *context; /* NULL once it has retired */
+	struct gs_job *job;
+	TAILQ_ENTRY(gs_kgsl_batch) context_link, profiled_link;
+	uint32_t context_id;
+	uint64_t syncs_before;
+	bool faulted;
+	/* A reading of the GPU's clock and ours from its latest submission; no ticks on a3xx. */
+	uint64_t anchor_ticks, anchor_ns;
+
+	bool profiled;	   /* it is in the decoder's list of that name */
+	uint64_t position; /* in the order of submission, from 1 */
+	bool has_run, preempted;
+	struct gs_kgsl_run run;
+};
+
+/* A line from the profiler that has not found its batch yet. */
+struct gs_kgsl_line {
+	uint32_t context_id;
+	struct gs_kgsl_run run;
+	uint64_t *values;
+};
+
+struct gs_kgsl_decoder {
+	struct gs_decoder decoder;
+	struct gs_decoding *decoding;
+	struct gs_timeline *timeline;
+	const struct gs_gpu *gpu;
+	struct gs_hash contexts_by_id;
+	TAILQ_HEAD(, gs_kgsl_context) contexts;
+	uint64_t sync_ticks, sync_ns;
+	struct gs_kgsl_run recent_runs[GS_KGSL_RECENT_RUNS]; /* on the 3d engine */
+	uint64_t run_count;
+
+	/* The join with the profiler's lines. */
+	TAILQ_HEAD(, gs_kgsl_batch) profiled;
+	bool profiler_is_on;
+	uint64_t submissions;
+	struct gs_kgsl_line unmatched[GS_KGSL_UNMATCHED_LINES];
+	uint64_t line_count;
+	uint32_t last_ring_timestamp;
+	uint64_t earliest_position, latest_position; /* that the last line can have had */
+};
+
+/* decoder.c. The result is a new context if the id has no holder. */
+struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64_t id);
+void gs_kgsl_end_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context);
+
+/* spans.c: gives the timeline the stretches of the batch's run. Returns when it ended. */
+uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch,
+			   uint64_t active_ticks);
+void gs_kgsl_remember_run(struct gs_kgsl_decoder *self, struct gs_kgsl_run run);
+
+/* join.c: gives a batch that has just retired its line from the profiler, if that came first. */
+void gs_kgsl_claim_line(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch);
+
+#endif
