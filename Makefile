@@ -14,7 +14,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(WERROR),-Werror)
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(LIBRARIES)) -pthread \
 	$(if $(STATIC),$(STATIC_FLAGS))
-STATIC_FLAGS := -static -s -Wl,--gc-sections
+# libtraceevent can load plugins, which would need glibc's files; gpusnoop never asks it to.
+STATIC_FLAGS := -static -s -Wl,--gc-sections,--wrap=dlopen,--defsym=__wrap_dlopen=abort
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
 	-Isrc -Iinclude -isystem $(BUILD)/generated $(LIBRARY_CFLAGS) $(WARNINGS)
 BPF_FLAGS = -target bpf -O2 -g -Iinclude -Ivmlinux $(LIBRARY_CFLAGS) -Wall -Wextra $(if $(WERROR),-Werror)

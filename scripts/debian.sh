@@ -76,5 +76,5 @@ debian_make_root() {
 		mkdir -p "$1/usr/$folder"
 		ln -sfn "usr/$folder" "$1/$folder"
 	done
-	mkdir -p "$1"/{proc,dev,tmp}
+	mkdir -p "$1"/{proc,sys,dev,tmp}
 }

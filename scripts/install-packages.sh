@@ -14,7 +14,8 @@ declare -A groups=(
 		bsdutils:script qemu-system-arm:qemu-system-aarch64'
 	[cross]='gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc apt:apt-get'
 	[bench]='time:time python3:python3'
-	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck'
+	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
+		libegl-dev:EGL/egl.h libgles-dev:GLES2/gl2.h'
 )
 PATH=$PATH:/usr/sbin:/sbin
 is_debian_12=false

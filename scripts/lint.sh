@@ -17,7 +17,7 @@ files '*.sh' .ci/run | xargs shellcheck -x
 
 read -ra source_flags <<<"${SOURCE_FLAGS:?}"
 read -ra bpf_flags <<<"${BPF_FLAGS:?}"
-files 'src/*.c' 'tests/*.c' ':!tests/vm/model' | tidy "${source_flags[@]}"
+files 'src/*.c' 'tests/*.c' ':!tests/vm/model' ':!tests/vm/kgsl' | tidy "${source_flags[@]}"
 files 'bpf/*.c' | tidy "${bpf_flags[@]}"
 
 tests/vm/fetch-kernel.sh 6.12
@@ -28,5 +28,6 @@ for folder in "$common"/{arch/x86/include,include}{,/uapi} "$headers"/{arch/x86/
 	"$headers/include"; do
 	kernel_flags+=(-isystem "$folder")
 done
-files 'tests/vm/model/*.c' | tidy "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
+files 'tests/vm/model/*.c' 'tests/vm/kgsl/*.c' |
+	tidy -Itests/vm/kgsl "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
 echo "lint: clean"

@@ -11,8 +11,9 @@ check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
 
 test:
-	@scripts/install-packages.sh build rig test
-	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(BUILD)/workload $(BUILD)/trace-and-record
+	@scripts/install-packages.sh build cross rig test
+	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(addprefix $(BUILD)/,workload adreno_workload trace-and-record)
+	@$(IN_PARALLEL) static ARCH=arm64
 	@$(RUN) tests/run.py unit replay perfetto vm
 
 demo:
@@ -46,7 +47,7 @@ $(BUILD)/unit: $(call objects,plain,$(CORE_SOURCES) $(UNIT_SOURCES))
 $(BUILD)/unit-sanitized: $(call objects,sanitized,$(CORE_SOURCES) $(UNIT_SOURCES))
 	$(CC) $(SANITIZE) $^ $(LIBRARY_LIBS) -lcmocka -o $@
 
-$(BUILD)/workload: $(call objects,plain,tests/vm/workload.c)
+$(BUILD)/workload $(BUILD)/adreno_workload: $(BUILD)/%: $(BUILD)/plain/tests/vm/%.o
 	$(CC) $(LDFLAGS) $^ -pthread -o $@
 
 $(BUILD)/trace-and-record: $(call objects,plain,$(CORE_SOURCES) tests/vm/trace_and_record.c)

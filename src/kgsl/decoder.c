@@ -84,12 +84,16 @@ static struct gs_kgsl_batch *find_batch(struct gs_kgsl_context *context,
 
 	if (!context)
 		return NULL;
-	/* Only timestamp 0 can come twice, as sync objects have it too; those go before the batch.
-	 */
 	TAILQ_FOREACH(batch, &context->batches, context_link) {
+		if (batch->job->seqno == timestamp && (timestamp || is_dispatched(batch)))
+			return batch;
+		/* Sync objects have timestamp 0 too: the batch is the last 0 of those next in line.
+		 */
 		if (batch->job->seqno == timestamp)
 			found = batch;
-		if (found && (timestamp || is_dispatched(found) || found != batch))
+		else if (is_dispatched(batch))
+			found = NULL;
+		else if (found)
 			break;
 	}
 	return found;
@@ -207,6 +211,8 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 	batch->anchor_ticks = ticks ?: GS_UNKNOWN;
 	batch->anchor_ns =
 		ticks && ticks == self->sync_ticks ? self->sync_ns : self->timeline->now_ns;
+	self->latest_anchor_ticks = batch->anchor_ticks;
+	self->latest_anchor_ns = batch->anchor_ns;
 	context->syncs_passed = gs_max(context->syncs_passed, batch->syncs_before);
 	/* After a fault, batches are submitted again. */
 	if (is_dispatched(batch))
@@ -217,7 +223,10 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 	gs_timeline_dispatch(self->timeline, job, batch->anchor_ns);
 	if (batch->anchor_ticks == GS_UNKNOWN)
 		gs_timeline_enqueue(job, job->engine, GS_UNKNOWN);
-	batch->position = ++self->submissions;
+	/* A switch of context is a command on the ring too, with a timestamp of its own. */
+	self->submissions += 1 + (self->submissions && self->last_context_id != id);
+	self->last_context_id = id;
+	batch->position = self->submissions;
 	/* The profiler starts just after the trace, so the first line may be any of these batches'.
 	 */
 	if (!self->profiler_is_on)

@@ -264,12 +264,12 @@ static int pass_gate(struct kgsl_poller *self, bool unlock, struct gs_error *err
 		if (result)
 			return gs_fail(error,
 				       "cannot write " GATE ": %s. Run gpusnoop with su, and look "
-							    "in dmesg for an SELinux denial",
+				       "in dmesg for an SELinux denial",
 				       strerror(-result));
 		self->opened_gate = true;
 		self->poller.side_effects =
 			"switched on " GATE " for this run: the GPU restarts now and afterwards, "
-					    "and every app can read the counters meanwhile";
+			"and every app can read the counters meanwhile";
 		result = read_untorn(self->gpu, self->held.items, 1);
 	}
 	return result ? gs_fail(error, "kgsl would not read its counters: %s. Run without -e",

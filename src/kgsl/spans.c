@@ -1,6 +1,10 @@
 /* Turns a batch's two GPU stamps into the stretches for which it really had the engine. */
 #include "kgsl/state.h"
 
+#define SHORTEST_BASELINE_NS (10 * GS_MS)
+/* One part in this many. Anchors that disagree by more were stamped late. */
+#define WILDEST_DRIFT 2000
+
 /* Nanoseconds after the batch's start. */
 typedef GS_VECTOR(struct gs_interval) stretch_list;
 
@@ -47,15 +51,31 @@ static bool find_stretches(const struct gs_kgsl_decoder *self, const struct gs_k
 	return age < GS_KGSL_RECENT_RUNS;
 }
 
+/*
+ * The time on our clock when the GPU's was so far past the batch's start: by the batch's own
+ * anchor, and by the latest one to take out the drift of a long wait.
+ */
+static uint64_t on_our_clock(const struct gs_kgsl_decoder *self, const struct gs_kgsl_batch *batch,
+			     uint64_t after_start_ns)
+{
+	const int64_t waited_ns =
+		ns_between(batch->anchor_ticks, batch->run.start) + (int64_t)after_start_ns;
+	const int64_t apart_ns = ns_between(batch->anchor_ticks, self->latest_anchor_ticks);
+	const int64_t drift_ns = (int64_t)(self->latest_anchor_ns - batch->anchor_ns) - apart_ns;
+	int64_t correction_ns = 0;
+
+	if (apart_ns > (int64_t)SHORTEST_BASELINE_NS && llabs(drift_ns) < apart_ns / WILDEST_DRIFT)
+		correction_ns = drift_ns * (waited_ns < apart_ns ? waited_ns : apart_ns) / apart_ns;
+	return batch->anchor_ns + (uint64_t)(waited_ns + correction_ns);
+}
+
 uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch,
 			   uint64_t active_ticks)
 {
 	struct gs_timeline *timeline = self->timeline;
 	const uint64_t span_ticks = (uint32_t)(batch->run.retire - batch->run.start),
 		       span_ns = GS_KGSL_TICKS_TO_NS(span_ticks);
-	const uint64_t start_ns = gs_max(
-		batch->anchor_ns,
-		batch->anchor_ns + (uint64_t)ns_between(batch->anchor_ticks, batch->run.start));
+	const uint64_t end_ns = on_our_clock(self, batch, span_ns);
 	/* Old firmware reports the whole span as active. */
 	const bool has_active = active_ticks && active_ticks < span_ticks;
 	struct gs_span span = { .device = batch->job->device,
@@ -64,7 +84,7 @@ uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *b
 				.engine = batch->job->engine,
 				.timing = GS_HARDWARE,
 				.earliest_ns = batch->job->dispatch_ns,
-				.latest_ns = gs_max(timeline->now_ns, start_ns + span_ns) };
+				.latest_ns = gs_max(timeline->now_ns, end_ns) };
 	stretch_list stretches = { 0 };
 	const bool complete = find_stretches(self, batch, (int64_t)span_ns, &stretches) &&
 			      !gs_timeline_lost_since(timeline, batch->anchor_ns);
@@ -86,12 +106,12 @@ uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *b
 				gs_min(owed_ns, (uint64_t)((double)owed_ns * (double)length_ns /
 							   (double)found_ns));
 
-		span.start_ns = start_ns + stretch.start_ns;
+		span.start_ns = on_our_clock(self, batch, stretch.start_ns);
 		span.end_ns = span.start_ns + kept_ns;
 		gs_timeline_span(timeline, span);
 		found_ns -= length_ns;
 		owed_ns -= kept_ns;
 	}
 	free(stretches.items);
-	return start_ns + span_ns;
+	return gs_max(end_ns, span.end_ns);
 }

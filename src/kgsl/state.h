@@ -37,7 +37,7 @@ struct gs_kgsl_batch {
 	uint64_t anchor_ticks, anchor_ns;
 
 	bool profiled;	   /* it is in the decoder's list of that name */
-	uint64_t position; /* in the order of submission, from 1 */
+	uint64_t position; /* how far the ring's timestamp must at least have come */
 	bool has_run, preempted;
 	struct gs_kgsl_run run;
 };
@@ -57,13 +57,14 @@ struct gs_kgsl_decoder {
 	struct gs_hash contexts_by_id;
 	TAILQ_HEAD(, gs_kgsl_context) contexts;
 	uint64_t sync_ticks, sync_ns;
+	uint64_t latest_anchor_ticks, latest_anchor_ns;
 	struct gs_kgsl_run recent_runs[GS_KGSL_RECENT_RUNS]; /* on the 3d engine */
 	uint64_t run_count;
 
 	/* The join with the profiler's lines. */
 	TAILQ_HEAD(, gs_kgsl_batch) profiled;
 	bool profiler_is_on;
-	uint64_t submissions;
+	uint64_t submissions, last_context_id;
 	struct gs_kgsl_line unmatched[GS_KGSL_UNMATCHED_LINES];
 	uint64_t line_count;
 	uint32_t last_ring_timestamp;

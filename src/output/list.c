@@ -63,6 +63,7 @@ static void write_counter(struct gs_writer *writer, unsigned device,
 	gs_write_record(writer, "counter");
 	gs_write_number(writer, "device", device);
 	gs_write_string(writer, "name", counter->name);
+	gs_write_string(writer, "driver_name", counter->driver_name);
 	gs_write_string(writer, "block", counter->block);
 	gs_write_string(writer, "unit", counter->unit);
 	gs_write_number(writer, "instances", counter->instances);

@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from support import FIXTURES, Case, gpusnoop, report
+from traces import Trace
 
 CACHE = Path(os.environ.get("GPUSNOOP_CACHE", Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gpusnoop"))
 CAPTURE = FIXTURES / "version1.gsnoop"
@@ -96,6 +97,17 @@ class Export(Case):
         totals = report(CAPTURE).summary["devices"][0]["counters"]
         self.assert_within(dict(found["areas"]), {name: counter["total"] for name, counter in totals.items()}, 1e-6)
         self.assertCountEqual(found["hertz"], [[200e6], [800e6]])
+
+    def test_kgsls_three_frequency_events_all_come_out_in_hertz(self):
+        trace = Trace()
+        trace.event(0, "adreno_cmdbatch_queued", "ctx=5 ts=9 queued=1 flags=none")
+        trace.event(1, "kgsl_pwrlevel", "d_name=kgsl-3d0 pwrlevel=1 freq=100000000 prev_pwrlevel=0 prev_freq=5")
+        trace.event(2, "gpu_frequency", "gpu_freq=200000Khz gpu_id=0")
+        trace.event(3, "kgsl_gpu_frequency", "gpu_freq=300000Khz gpu_id=0 ticks=77")
+        trace.event(4, "gpu_frequency", "state=400000 gpu_id=0")
+        output = self.scratch() / "out.pftrace"
+        gpusnoop("export", "-", "-o", output, stdin=bytes(trace))
+        self.assertEqual(query(output, hertz=("value", "select value from counter order by ts"))["hertz"], [[1e8], [2e8], [3e8], [4e8]])
 
     def test_options_choose_what_is_exported(self):
         options = ("--name", "game", "--until", "60ms")

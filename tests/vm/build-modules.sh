@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# build-modules.sh GUEST: builds the model and Debian's unmodified panfrost for a fetched kernel,
-# once for each state of the model's sources, and prints the folder that holds them.
+# build-modules.sh GUEST: builds the model, Debian's unmodified panfrost and the kgsl stand-in
+# for a fetched kernel, once for each state of the sources, and prints the folder that holds them.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=scripts/debian.sh
@@ -10,7 +10,7 @@ home=$CACHE/kernels/$1
 root=$home/root
 release=$(cat "$home/release")
 headers=/usr/src/linux-headers-$release
-inside=/modules/$(cat "$0" "$here"/model/* | sha256sum | cut -c1-16)
+inside=/modules/$(cat "$0" "$here"/{model,kgsl}/* | sha256sum | cut -c1-16)
 out=$root$inside
 echo "$out"
 [ ! -e "$out/built" ] || exit 0
@@ -18,7 +18,7 @@ echo "$out"
 echo "building the GPU model and panfrost for $release" >&2
 rm -rf "$out"
 mkdir -p "$out/driver"
-cp "$here"/model/* "$out"
+cp -r "$here"/model/* "$here/kgsl" "$out"
 cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
 
 if [ -x "$root/usr/bin/gcc" ]; then
@@ -36,14 +36,18 @@ if ! MAKEFLAGS='' "${build[@]}" -j"$(nproc)" modules >"$out/log" 2>&1; then
 	exit 1
 fi
 
-# panfrost needs BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
+# The drivers need BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
 if [ ! -e "$root$headers/vmlinux" ]; then
 	image=$root/boot/vmlinuz-$release
 	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' "$image" | cut -d: -f1 | sed -n 1p)
 	xz -d --single-stream < <(tail -c "+$((offset + 1))" "$image") >"$out/vmlinux"
-	pahole -J --btf_base "$out/vmlinux" "$out/panfrost.ko"
+	for module in "$out"/panfrost.ko "$out"/kgsl/kgsl_*.ko; do
+		pahole -J --btf_base "$out/vmlinux" "$module"
+	done
 	rm "$out/vmlinux"
 fi
-strip --strip-debug "$out"/*.ko
+strip=strip
+[[ $release != *-arm64 ]] || strip=aarch64-linux-gnu-strip
+find "$out" -name '*.ko' -exec "$strip" --strip-debug {} +
 /sbin/depmod -b "$root" "$release" 2>>"$out/log"
 touch "$out/built"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # fetch-kernel.sh GUEST: unpacks a stock Debian kernel, its headers and the panfrost source
-# under the cache. GUEST is 6.1, 6.12 or newest (from trixie-backports), optionally with -arm64.
+# under the cache. GUEST is 6.1, 6.12, newest (from trixie-backports) or 6.12-arm64.
 set -euo pipefail
 # shellcheck source=scripts/debian.sh
 . "$(dirname "$0")/../../scripts/debian.sh"

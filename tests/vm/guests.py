@@ -6,8 +6,9 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import kgsl_formats
 import rig
-from support import ENGINES, Records
+from support import ENGINES, REFERENCE_DATA, Records
 
 SOURCES = ("bpf", "bpf-tracefs")
 TOOLS = ("bpftool", rig.BUILD / "trace-and-record")
@@ -20,7 +21,11 @@ EXACT = {
     "6.1": rig.Boot("6.1", CORE, True, TEXT_TOOLS),
 }
 RACING = {kernel: rig.Boot(kernel, ("contend",), False, TOOLS) for kernel in rig.KERNELS}
-BOOTS = (*EXACT.values(), *RACING.values())
+ADRENO_TOOLS = (*TOOLS, rig.BUILD / "adreno_workload")
+ADRENO_SCENARIOS = ("adreno", "adreno_edges", "adreno_counters", *["adreno_formats"] * REFERENCE_DATA.is_dir())
+ADRENO = rig.Boot("6.1", ADRENO_SCENARIOS, True, ADRENO_TOOLS, kgsl_formats.add_devices)
+ARM64 = rig.Boot("6.12-arm64", ("arm64",))
+BOOTS = (*EXACT.values(), ADRENO, ARM64, *RACING.values())
 
 BLOCKS = ("frontend", "tiler", "memory", "shader")
 DONE = 1
@@ -42,7 +47,7 @@ def boot_all():
     if os.environ.get("GPUSNOOP_KEEP_RESULTS"):
         return []
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(rig.prepare, rig.KERNELS))
+        list(pool.map(rig.prepare, {boot.kernel for boot in BOOTS}))
         futures = [pool.submit(rig.run, boot) for boot in BOOTS]
     return [future.exception() for future in futures if future.exception()]
 

@@ -20,6 +20,7 @@ STOCK_MODULES = (
     "drm_shmem_helper",
     "governor_simpleondemand",
 )
+ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libegl-dev", "libgles-dev", "libegl-mesa0", "libgl1-mesa-dri")
 WORKLOAD_NAMES = ("game", "compositor", "inference")
 BOOT_TIMEOUT_S = int(os.environ.get("GPUSNOOP_BOOT_TIMEOUT_S", 900))
 
@@ -32,10 +33,16 @@ class Boot:
     scenarios: tuple
     icount: bool = True
     programs: tuple = ()
+    # Given a folder, fills it with files that the guest finds in /rig/extra.
+    add_files: object = None
+
+    @property
+    def is_arm64(self):
+        return self.kernel.endswith("-arm64")
 
     @property
     def results(self):
-        return BUILD / "vm" / f"{self.kernel}-{'icount' if self.icount else 'smp'}"
+        return BUILD / "vm" / f"{self.kernel}-{self.scenarios[0]}-{'icount' if self.icount else 'smp'}"
 
 
 def output_of(*command):
@@ -70,27 +77,52 @@ def install_modules(tree, modules, release):
         order.append(f"/modules/{Path(path).name.removesuffix('.xz')}")
         (tree / order[-1][1:]).write_bytes(lzma.decompress(data) if path.endswith(".xz") else data)
     (tree / "modules/order").write_text("\n".join(order) + "\n")
-    for module in modules.glob("*.ko"):
+    for module in modules.glob("**/*.ko"):
         install(tree, module, f"/modules/{module.name}")
+
+
+def arm64_root():
+    """Debian's arm64 busybox and Mesa."""
+    return Path(output_of(HERE.parents[1] / "scripts/fetch-sysroot.sh", "guest", "arm64", *ARM64_PACKAGES).strip())
+
+
+def install_arm64_programs(tree):
+    root = arm64_root()
+    install(tree, root / "bin/busybox", "/bin/busybox")
+    install(tree, BUILD / "arm64/gpusnoop", "/usr/bin/gpusnoop")
+    for name, *flags in (("adreno_workload", "-static"), ("triangles", "-lEGL", "-lGLESv2")):
+        compiler = ["aarch64-linux-gnu-gcc", f"--sysroot={root}", "-Wall", "-Wextra", "-Werror"]
+        subprocess.run([*compiler, HERE / f"{name}.c", *flags, "-o", tree / "usr/bin" / name], check=True)
+
+
+def install_x86_programs(tree, boot):
+    install(tree, "/bin/busybox", "/bin/busybox")
+    search_path = f"{os.environ['PATH']}:/usr/sbin"
+    for program in (BUILD / "gpusnoop", BUILD / "workload", *boot.programs):
+        install_program(tree, shutil.which(program, path=search_path))
 
 
 def make_initramfs(boot, modules, release, scratch):
     tree = scratch / "tree"
-    for folder in ("proc", "sys", "dev", "host", "results", "modules", "tmp", "etc"):
+    for folder in ("proc", "sys", "dev", "host", "results", "modules", "tmp", "etc", "rig/extra"):
         (tree / folder).mkdir(parents=True)
     tree.chmod(0o755)
-    install(tree, "/bin/busybox", "/bin/busybox")
+    if boot.is_arm64:
+        install_arm64_programs(tree)
+    else:
+        install_x86_programs(tree, boot)
     (tree / "bin/sh").symlink_to("busybox")
     install(tree, HERE / "init.sh", "/init")
-    install(tree, HERE / "contend.sh", "/usr/bin/contend")
+    for script in ("contend", "adreno-contend"):
+        install(tree, HERE / f"{script}.sh", f"/usr/bin/{script}")
     install(tree, HERE / "scenario.sh", "/rig/scenario.sh")
     shutil.copytree(HERE / "scenarios", tree / "rig/scenarios")
     (tree / "rig/plan").write_text(" ".join(boot.scenarios) + "\n")
-    search_path = f"{os.environ['PATH']}:/usr/sbin"
-    for program in (BUILD / "gpusnoop", BUILD / "workload", *boot.programs):
-        install_program(tree, shutil.which(program, path=search_path))
     for name in WORKLOAD_NAMES:
         (tree / "usr/bin" / name).symlink_to("workload")
+        (tree / "usr/bin" / f"a-{name}").symlink_to("adreno_workload")
+    if boot.add_files:
+        boot.add_files(tree / "rig/extra")
     install_modules(tree, modules, release)
     archive = scratch / "initramfs"
     with archive.open("wb") as file:
@@ -109,12 +141,17 @@ def run(boot):
     boot.results.mkdir(parents=True)
     console = boot.results / "console.log"
     cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"] if boot.icount else ["-smp", "2"]
+    machine, kernel_options = ["qemu-system-x86_64", "-cpu", "qemu64,+rdrand"], "console=ttyS0 tsc=reliable"
+    if boot.is_arm64:
+        mesa = f"local,path={arm64_root()},mount_tag=mesa,security_model=none,readonly=on"
+        machine = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a53", "-virtfs", mesa]
+        kernel_options = "console=ttyAMA0"
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
-            ["qemu-system-x86_64", "-accel", "tcg", "-cpu", "qemu64,+rdrand", "-m", "1024", *cpus]
+            [*machine, "-accel", "tcg", "-m", "1024", *cpus]
             + ["-nodefaults", "-display", "none", "-no-reboot", "-serial", f"file:{console}"]
             + ["-kernel", image, "-initrd", make_initramfs(boot, modules, release, Path(scratch))]
-            + ["-append", "console=ttyS0 loglevel=3 panic=-1 oops=panic tsc=reliable mitigations=off"]
+            + ["-append", f"{kernel_options} loglevel=3 panic=-1 oops=panic mitigations=off"]
             + ["-virtfs", f"local,path={boot.results},mount_tag=host,security_model=none"],
             check=True,
             stdin=subprocess.DEVNULL,

@@ -3,9 +3,24 @@
 
 # load_gpu [MODEL_PARAMETER...]: a fresh GPU, a two-core Mali-G52 unless told otherwise.
 load_gpu() {
-	[ ! -d /sys/module/panfrost ] || rmmod panfrost mali_model
+	unload_gpu
 	insmod /modules/mali_model.ko "$@"
 	insmod /modules/panfrost.ko
+}
+
+# load_adreno LAYOUT [STAND_IN_PARAMETER...]: the kgsl stand-in instead.
+load_adreno() {
+	unload_gpu
+	layout=$1
+	shift
+	insmod /modules/standin.ko "$@"
+	insmod "/modules/kgsl_$layout.ko"
+}
+
+unload_gpu() {
+	for module in panfrost mali_model kgsl_oldest kgsl_newest kgsl_vendor standin; do
+		[ ! -d "/sys/module/$module" ] || rmmod "$module"
+	done
 }
 
 # run NAME COMMAND...: keeps the command's output, its status and the model's truth under NAME.

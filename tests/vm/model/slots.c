@@ -26,7 +26,7 @@ enum { START = 1, SOFT_STOP, HARD_STOP, HARD_STOP_0 = 5, HARD_STOP_1 = 7 };
 enum { DONE = 0x01, STOPPED = 0x03, TERMINATED = 0x04, DATA_INVALID_FAULT = 0x58, RESET = 0x100 };
 
 /* What a job from a real GL driver is taken to do. */
-#define UNMARKED_HEAD (JOB_HEAD_MARK | 500 | 10ULL << JOB_HEAD_RATE_SHIFT)
+#define UNMARKED_HEAD (JOB_HEAD_MARK | 2000 | 10ULL << JOB_HEAD_RATE_SHIFT)
 #define MAX_TRUTHS 65536
 
 struct slot {

@@ -1,0 +1,106 @@
+/*
+ * kgsl's tracepoints: field names, types and print formats as in its format files. The including
+ * file chooses a layout with IF_NEWEST and IF_VENDOR; with neither it is that of a 4.4 Pixel 2.
+ */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM kgsl
+
+#if !defined(STANDIN_EVENTS_H) || defined(TRACE_HEADER_MULTI_READ)
+#define STANDIN_EVENTS_H
+
+#include <linux/sched/clock.h>
+#include <linux/tracepoint.h>
+
+#include "standin.h"
+
+/* clang-format off */
+#define STANDIN_EVENT(name, fields, assignments, text) \
+	TRACE_EVENT(name, TP_PROTO(const struct standin_facts *f), TP_ARGS(f), \
+		    TP_STRUCT__entry(fields), TP_fast_assign(assignments), PARAMS(text))
+#define BATCH_FIELDS __field(unsigned int, id) __field(unsigned int, timestamp)
+#define SET_BATCH __entry->id = f->id; __entry->timestamp = f->timestamp;
+#define RING_FIELDS __field(int, prio) __field(int, rb_id) __field(unsigned int, rptr) \
+	__field(unsigned int, wptr) __field(int, q_inflight)
+#define SET_RING __entry->prio = (int)f->priority; __entry->rb_id = (int)f->ring; __entry->rptr = 0x1a4; \
+	__entry->wptr = 0x2f0; __entry->q_inflight = __entry->inflight = f->inflight; __entry->flags = f->flags;
+#define VENDOR_FIELDS IF_VENDOR(__field(uint64_t, secs) __field(uint64_t, nsecs))
+#define SET_VENDOR IF_VENDOR(__entry->secs = local_clock() / NSEC_PER_SEC; __entry->nsecs = local_clock() % NSEC_PER_SEC;)
+#define FLAG_NAMES __entry->flags ? __print_flags(__entry->flags, "|", { 2, "MARKER" }) : "none"
+#define DEVICE_FIELD __string(device_name, "kgsl-3d0")
+#define SET_DEVICE memcpy(__get_str(device_name), "kgsl-3d0", 9);
+
+STANDIN_EVENT(adreno_cmdbatch_queued,
+	BATCH_FIELDS __field(unsigned int, queued) __field(unsigned int, flags) __field(unsigned int, prio) VENDOR_FIELDS,
+	SET_BATCH __entry->queued = 1; __entry->flags = f->flags; __entry->prio = f->priority; SET_VENDOR,
+	TP_printk("ctx=%u ctx_prio=%u ts=%u queued=%u flags=%s", __entry->id, __entry->prio, __entry->timestamp,
+		  __entry->queued, FLAG_NAMES));
+
+STANDIN_EVENT(adreno_cmdbatch_submitted,
+	BATCH_FIELDS __field(int, inflight) __field(unsigned int, flags) __field(uint64_t, ticks)
+	VENDOR_FIELDS UNLESS_VENDOR(__field(unsigned long, secs) __field(unsigned long, usecs))
+	RING_FIELDS IF_NEWEST(__field(int, dispatch_queue)),
+	SET_BATCH SET_RING __entry->ticks = f->ticks; SET_VENDOR IF_NEWEST(__entry->dispatch_queue = -1;)
+	UNLESS_VENDOR(__entry->secs = local_clock() / NSEC_PER_SEC; __entry->usecs = local_clock() % NSEC_PER_SEC / 1000;),
+	TP_printk("ctx=%u ctx_prio=%d ts=%u inflight=%d flags=%s ticks=%lld time=%lu.%0lu rb_id=%d r/w=%x/%x, q_inflight=%d"
+		  IF_NEWEST(" dq_id=%d"), __entry->id, __entry->prio, __entry->timestamp, __entry->inflight, FLAG_NAMES,
+		  __entry->ticks, (unsigned long)__entry->secs, IF_VENDOR((unsigned long)__entry->nsecs) UNLESS_VENDOR(__entry->usecs),
+		  __entry->rb_id, __entry->rptr, __entry->wptr, __entry->q_inflight IF_NEWEST(, __entry->dispatch_queue)));
+
+STANDIN_EVENT(adreno_cmdbatch_retired,
+	BATCH_FIELDS __field(int, inflight) __field(unsigned int, recovery) __field(unsigned int, flags)
+	__field(uint64_t, start) __field(uint64_t, retire) VENDOR_FIELDS RING_FIELDS __field(unsigned long, fault_recovery)
+	IF_NEWEST(__field(unsigned int, dispatch_queue) __field(uint64_t, submitted_to_rb) __field(uint64_t, retired_on_gmu)
+		  __field(uint64_t, active)),
+	SET_BATCH SET_RING SET_VENDOR __entry->recovery = f->recovery; __entry->start = f->start; __entry->retire = f->retire;
+	__entry->fault_recovery = 0; IF_NEWEST(__entry->dispatch_queue = -1; __entry->submitted_to_rb = 0;
+	__entry->retired_on_gmu = 0; __entry->active = f->active;),
+	TP_printk("ctx=%u ctx_prio=%d ts=%u inflight=%d recovery=%s flags=%s " RETIRE_TICKS " rb_id=%d, r/w=%x/%x, q_inflight=%d"
+		  IF_NEWEST(", dq_id=%u, submitted_to_rb=%llu retired_on_gmu=%llu active=%llu"),
+		  __entry->id, __entry->prio, __entry->timestamp, __entry->inflight,
+		  __entry->recovery ? __print_flags(__entry->fault_recovery, "|", { 2, "replay" }) : "none", FLAG_NAMES,
+		  __entry->start, __entry->retire, __entry->rb_id, __entry->rptr, __entry->wptr, __entry->q_inflight
+		  IF_NEWEST(, __entry->dispatch_queue, __entry->submitted_to_rb, __entry->retired_on_gmu, __entry->active)));
+
+STANDIN_EVENT(adreno_cmdbatch_sync,
+	BATCH_FIELDS __field(uint64_t, ticks) __field(int, prio),
+	SET_BATCH __entry->ticks = f->ticks; __entry->prio = (int)f->priority;,
+	TP_printk("ctx=%u ctx_prio=%d ts=%u ticks=%lld", __entry->id, __entry->prio, __entry->timestamp, __entry->ticks));
+
+STANDIN_EVENT(adreno_cmdbatch_fault,
+	BATCH_FIELDS __field(unsigned int, fault),
+	SET_BATCH __entry->fault = 2;,
+	TP_printk("ctx=%u ts=%u type=%s", __entry->id, __entry->timestamp, __print_symbolic(__entry->fault, { 2, "hard" })));
+
+STANDIN_EVENT(kgsl_context_create,
+	DEVICE_FIELD __field(unsigned int, id) __field(unsigned int, flags) __field(unsigned int, priority) __field(unsigned int, type),
+	SET_DEVICE __entry->id = f->id; __entry->flags = 0x12; __entry->priority = f->priority; __entry->type = f->type;,
+	TP_printk("d_name=%s ctx=%u flags=%s priority=%u type=%s", __get_str(device_name), __entry->id,
+		  __print_flags(__entry->flags, "|", { 2, "NO_GMEM_ALLOC" }, { 0x10, "PREAMBLE" }), __entry->priority,
+		  __print_symbolic(__entry->type, { 0, "ANY" }, { 1, "GL" }, { 2, "CL" }, { 5, "VK" })));
+
+#define CONTEXT_EVENT(name) STANDIN_EVENT(name, DEVICE_FIELD __field(unsigned int, id), SET_DEVICE __entry->id = f->id;, \
+	TP_printk("d_name=%s ctx=%u", __get_str(device_name), __entry->id))
+CONTEXT_EVENT(kgsl_context_detach);
+CONTEXT_EVENT(kgsl_context_destroy);
+
+DECLARE_EVENT_CLASS(adreno_drawctxt_template, TP_PROTO(const struct standin_facts *f), TP_ARGS(f),
+	TP_STRUCT__entry(__field(unsigned int, id) __field(unsigned int, priority)),
+	TP_fast_assign(__entry->id = f->id; __entry->priority = f->priority;),
+	TP_printk("ctx=%u priority=%u", __entry->id, __entry->priority));
+DEFINE_EVENT(adreno_drawctxt_template, adreno_drawctxt_invalidate, TP_PROTO(const struct standin_facts *f), TP_ARGS(f));
+
+STANDIN_EVENT(kgsl_pwrlevel,
+	DEVICE_FIELD __field(unsigned int, pwrlevel) __field(unsigned int, freq) __field(unsigned int, prev_pwrlevel)
+	__field(unsigned int, prev_freq),
+	SET_DEVICE __entry->pwrlevel = 1; __entry->freq = f->hz; __entry->prev_pwrlevel = 5; __entry->prev_freq = 257000000;,
+	TP_printk("d_name=%s pwrlevel=%d freq=%d prev_pwrlevel=%d prev_freq=%d", __get_str(device_name), __entry->pwrlevel,
+		  __entry->freq, __entry->prev_pwrlevel, __entry->prev_freq));
+/* clang-format on */
+
+#endif
+
+#undef TRACE_INCLUDE_PATH
+#undef TRACE_INCLUDE_FILE
+#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_FILE events
+#include <trace/define_trace.h>

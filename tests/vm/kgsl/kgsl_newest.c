@@ -1,0 +1,2 @@
+#define NEWEST
+#include "layout.h"

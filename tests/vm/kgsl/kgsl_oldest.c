@@ -1,0 +1,2 @@
+/* The oldest 64-bit layout for which there is a real format file. */
+#include "layout.h"

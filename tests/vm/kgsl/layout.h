@@ -1,0 +1,59 @@
+/* The body of a module that holds one layout's tracepoints. */
+#ifndef STANDIN_LAYOUT_H
+#define STANDIN_LAYOUT_H
+
+#include <linux/module.h>
+
+#ifdef NEWEST
+#define IF_NEWEST(...) __VA_ARGS__
+#define RETIRE_TICKS "start=%llu retire=%llu"
+#else
+#define IF_NEWEST(...)
+#define RETIRE_TICKS "start=%lld retire=%lld"
+#endif
+#ifdef VENDOR
+#define IF_VENDOR(...) __VA_ARGS__
+#define UNLESS_VENDOR(...)
+#else
+#define IF_VENDOR(...)
+#define UNLESS_VENDOR(...) __VA_ARGS__
+#endif
+
+#define CREATE_TRACE_POINTS
+#include "events.h"
+
+static void fire(enum standin_event event, const struct standin_facts *facts)
+{
+	static void (*const tracers[STANDIN_EVENTS])(const struct standin_facts *) = {
+		[QUEUED] = trace_adreno_cmdbatch_queued,
+		[SYNC] = trace_adreno_cmdbatch_sync,
+		[SUBMITTED] = trace_adreno_cmdbatch_submitted,
+		[RETIRED] = trace_adreno_cmdbatch_retired,
+		[FAULT] = trace_adreno_cmdbatch_fault,
+		[CREATE] = trace_kgsl_context_create,
+		[DETACH] = trace_kgsl_context_detach,
+		[INVALIDATE] = trace_adreno_drawctxt_invalidate,
+		[DESTROY] = trace_kgsl_context_destroy,
+		[PWRLEVEL] = trace_kgsl_pwrlevel,
+	};
+
+	tracers[event](facts);
+}
+
+static int __init layout_init(void)
+{
+	standin_trace = fire;
+	return 0;
+}
+
+static void __exit layout_exit(void)
+{
+	standin_trace = NULL;
+}
+
+module_init(layout_init);
+module_exit(layout_exit);
+MODULE_DESCRIPTION("One layout of kgsl's tracepoints, for testing gpusnoop");
+MODULE_LICENSE("Dual BSD/GPL");
+
+#endif

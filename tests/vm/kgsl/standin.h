@@ -1,0 +1,94 @@
+/* A stand-in for kgsl: its tracepoints, task contexts, counter ioctls and profiler, with no GPU. */
+#ifndef STANDIN_H
+#define STANDIN_H
+
+#include <linux/fs.h>
+#include <linux/list.h>
+#include <linux/seq_file.h>
+#include <linux/sizes.h>
+
+#include "requests.h"
+
+#define STANDIN_GROUPS 0x37
+#define STANDIN_ALWAYS_ON 0x1b
+#define STANDIN_MOST_ASSIGNMENTS 16
+
+/* Everything that any layout records. */
+struct standin_facts {
+	u32 id, timestamp, flags, priority, type, ring, recovery, hz;
+	int inflight;
+	u64 ticks, start, retire, active;
+};
+
+enum standin_event {
+	QUEUED,
+	SYNC,
+	SUBMITTED,
+	RETIRED,
+	FAULT,
+	CREATE,
+	DETACH,
+	INVALIDATE,
+	DESTROY,
+	PWRLEVEL,
+	STANDIN_EVENTS
+};
+
+/* Set by the module of one layout, which holds the tracepoints. */
+extern void (*standin_trace)(enum standin_event event, const struct standin_facts *facts);
+
+struct standin_context {
+	struct list_head queue;
+	struct file *file;
+	struct standin_facts facts;
+	pid_t pid, tid;
+	int left, on_gpu;
+	bool detached, invalid;
+};
+
+struct standin_batch {
+	struct list_head link;
+	struct standin_context *context;
+	struct standin_submit_request request;
+	struct standin_facts facts;
+	u64 left_ns, first_ns, since_ns, end_ns, active_ns, due_ns;
+	u64 units_before, units_after;
+	bool preempted, replayed;
+};
+
+extern bool standin_hwsched, standin_gate;
+extern struct mutex standin_mutex; /* as kgsl's device mutex */
+
+/* gpu.c */
+void gpu_init(void (*finished)(void));
+void gpu_exit(void);
+void gpu_submit(struct standin_batch *batch);
+struct standin_batch *gpu_take_finished(void);
+u64 gpu_ticks(void);
+void gpu_set_ticks(u64 ticks);
+u64 gpu_units(void);
+
+/* dispatcher.c */
+int dispatcher_init(void);
+void dispatcher_exit(void);
+long dispatcher_ioctl(struct file *file, unsigned int request, unsigned long argument);
+void dispatcher_close(const struct file *file);
+void dispatcher_show_truth(struct seq_file *file);
+void dispatcher_forget_truth(void);
+
+/* perfcounters.c */
+void counters_init(void);
+long counters_ioctl(struct file *file, unsigned int request, void __user *argument);
+void counters_close(const struct file *file);
+int counters_get(const struct file *holder, u32 group, u32 countable);
+int counters_put(const struct file *holder, u32 group, u32 countable);
+u64 counters_value(u32 group, u32 countable, u64 units);
+void counters_show_blocks(struct seq_file *file);
+const char *counters_group_name(u32 group);
+
+/* profiler.c */
+void profiler_init(void);
+void profiler_exit(void);
+void profiler_note(const struct standin_batch *batch);
+
+#endif
