@@ -30,7 +30,11 @@ def run_python(suite):
     broken = {getattr(test, "test_case", test) for test, _ in result.failures + result.errors}
     ran_and_broke = sum(isinstance(test, unittest.TestCase) for test in broken)
     skipped = len(result.skipped)
-    return result.testsRun - ran_and_broke - skipped, len(broken) or int(not result.testsRun), skipped
+    return (
+        result.testsRun - ran_and_broke - skipped,
+        len(broken) or int(not result.testsRun),
+        skipped,
+    )
 
 
 def main(suites):

@@ -5,7 +5,7 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/,gpusnoop unit gpusnoop-sanitized unit-san
 RUN := GPUSNOOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 IN_PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
-.PHONY: check test demo bench lint format
+.PHONY: check test demo figures bench lint format
 
 check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
@@ -20,6 +20,9 @@ demo:
 	@scripts/install-packages.sh build rig
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload
 	@$(RUN) tests/vm/demo.py
+
+figures:
+	@$(RUN) tests/bench/rig_figures.py
 
 bench:
 	@scripts/install-packages.sh build bench

@@ -14,10 +14,17 @@ class Trace:
 
     def event(self, time_us, name, fields, task=("kworker/u8:1", 30, 30)):
         comm, tid, pid = task
-        self.lines.append(f"{comm:>16}-{tid:<7} ({pid:>7}) [000] ..... {100 + time_us / 1e6:12.6f}: {name}: {fields}\n")
+        self.lines.append(
+            f"{comm:>16}-{tid:<7} ({pid:>7}) [000] ..... {100 + time_us / 1e6:12.6f}: {name}: {fields}\n"
+        )
 
     def fence(self, time_us, what, driver, timeline, fence, **task):
-        self.event(time_us, f"dma_fence_{what}", f"driver={driver} timeline={timeline} context={fence[0]} seqno={fence[1]}", **task)
+        self.event(
+            time_us,
+            f"dma_fence_{what}",
+            f"driver={driver} timeline={timeline} context={fence[0]} seqno={fence[1]}",
+            **task,
+        )
 
     def job_fields(self, job, on_hardware):
         counts = f"job count:0, hw job count:{on_hardware}"
@@ -33,25 +40,52 @@ class Trace:
         self.pointers[job] = pointers or (0xE000 + job[0], job[0] << 20 | job[1])
         for context in (job[0] - 1, job[0]):
             self.fence(time_us, "init", "drm_sched", "pan_js", (context, job[1]), task=task)
-        self.event(time_us, "drm_sched_job" if self.old_names else "drm_sched_job_queue", self.job_fields(job, 0), task)
+        self.event(
+            time_us,
+            "drm_sched_job" if self.old_names else "drm_sched_job_queue",
+            self.job_fields(job, 0),
+            task,
+        )
 
     def depend(self, time_us, job, on):
         if self.old_names:
-            self.event(time_us, "drm_sched_job_wait_dep", f"job ring=pan_js, id={self.ids[job]}, depends fence=00000000aa, context={on[0]}, seq={on[1]}")
+            self.event(
+                time_us,
+                "drm_sched_job_wait_dep",
+                f"job ring=pan_js, id={self.ids[job]}, depends fence=00000000aa, context={on[0]}, seq={on[1]}",
+            )
         else:
-            self.event(time_us, "drm_sched_job_add_dep", f"fence={job[0]}:{job[1]} depends on fence={on[0]}:{on[1]}")
+            self.event(
+                time_us,
+                "drm_sched_job_add_dep",
+                f"fence={job[0]}:{job[1]} depends on fence={on[0]}:{on[1]}",
+            )
 
     def run(self, time_us, job, on_hardware=1, reaches_hardware=True):
-        self.event(time_us, "drm_run_job" if self.old_names else "drm_sched_job_run", self.job_fields(job, on_hardware))
+        self.event(
+            time_us,
+            "drm_run_job" if self.old_names else "drm_sched_job_run",
+            self.job_fields(job, on_hardware),
+        )
         if reaches_hardware:
             self.hardware[job] = (1 + self.slots[job], len(self.hardware) + 1)
-            self.fence(time_us, "init", "panfrost", f"panfrost-js-{self.slots[job]}", self.hardware[job])
+            self.fence(
+                time_us, "init", "panfrost", f"panfrost-js-{self.slots[job]}", self.hardware[job]
+            )
 
     def done(self, time_us, job, signaled=True):
         if signaled:
-            self.fence(time_us, "signaled", "panfrost", f"panfrost-js-{self.slots[job]}", self.hardware[job])
+            self.fence(
+                time_us,
+                "signaled",
+                "panfrost",
+                f"panfrost-js-{self.slots[job]}",
+                self.hardware[job],
+            )
         if self.old_names:
-            self.event(time_us, "drm_sched_process_job", f"fence={self.pointers[job][1]:016x} signaled")
+            self.event(
+                time_us, "drm_sched_process_job", f"fence={self.pointers[job][1]:016x} signaled"
+            )
         else:
             self.event(time_us, "drm_sched_job_done", f"fence={job[0]}:{job[1]} signaled")
         self.fence(time_us, "signaled", "drm_sched", "pan_js", job)

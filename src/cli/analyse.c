@@ -57,7 +57,9 @@ static int conclude(struct gs_pipeline *pipeline, struct gs_destination *destina
 	gs_clear_progress();
 	if (result >= 0)
 		gs_pipeline_finish(pipeline);
-	fflush(destination->file);
+	destination->write_errno = pipeline->write_errno;
+	if ((fflush(destination->file) || ferror(destination->file)) && !destination->write_errno)
+		destination->write_errno = errno;
 	print_warnings(pipeline);
 	gs_pipeline_destroy(pipeline);
 	return gs_destination_close(destination, result, error);

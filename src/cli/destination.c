@@ -129,6 +129,7 @@ int gs_destination_close(struct gs_destination *destination, int result, struct 
 {
 	const bool failed = fflush(destination->file) || ferror(destination->file);
 
+	errno = destination->write_errno ?: errno;
 	/* A reader that has seen enough, such as head, is no failure. */
 	if (result >= 0 && failed && errno != EPIPE)
 		result = fail_to_write(destination, error);

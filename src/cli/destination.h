@@ -9,6 +9,7 @@
 struct gs_destination {
 	FILE *file;
 	const char *name; /* for messages */
+	int write_errno;  /* set by whoever saw a write fail, as errno will not last */
 	char path[PATH_MAX];
 	char draft_path[PATH_MAX + 16]; /* what is being written, until it takes the path's place */
 };

@@ -1,5 +1,6 @@
 #include "driver/pipeline.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "driver/selection.h"
@@ -100,7 +101,10 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		gs_timeline_advance(timeline);
 		if (pipeline->flush_at_watermarks)
 			fflush(pipeline->output->file);
-		consumer->stopped = ferror(pipeline->output->file);
+		if (ferror(pipeline->output->file) && !consumer->stopped) {
+			pipeline->write_errno = errno;
+			consumer->stopped = true;
+		}
 		break;
 	case GS_INPUT_REPLY:
 		take_reply(pipeline, &input->reply);

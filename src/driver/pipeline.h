@@ -26,6 +26,7 @@ struct gs_pipeline {
 	/* By the session's device numbers; NULL where this release lacks the driver. */
 	const struct gs_gpu *session_gpus[GS_MAX_DEVICES];
 	bool begun;
+	int write_errno; /* why the output stopped taking more, if it did */
 };
 
 struct gs_pipeline *gs_pipeline_create(struct gs_output *output);

@@ -5,6 +5,8 @@
 
 /* A batch's stamps are believed only if they fit between its events, give or take this. */
 #define CLOCK_SLACK_NS (50 * GS_MS)
+/* Firmware that is already awake can start a batch before the driver has read the clock. */
+#define EARLY_START_TICKS 19200
 
 static struct gs_kgsl_context *find_context(const struct gs_kgsl_decoder *self, uint64_t id)
 {
@@ -255,8 +257,8 @@ static bool stamps_fit(const struct gs_kgsl_decoder *self, const struct gs_kgsl_
 	const int64_t waited = GS_KGSL_TICKS_BETWEEN(batch->anchor_ticks, batch->run.start);
 	const int64_t ran = GS_KGSL_TICKS_BETWEEN(batch->run.start, batch->run.retire);
 
-	return is_dispatched(batch) && batch->anchor_ticks != GS_UNKNOWN && waited >= 0 &&
-	       ran >= 0 &&
+	return is_dispatched(batch) && batch->anchor_ticks != GS_UNKNOWN &&
+	       waited >= -EARLY_START_TICKS && ran >= 0 &&
 	       batch->anchor_ns + (uint64_t)GS_KGSL_TICKS_TO_NS(waited + ran) <=
 		       self->timeline->now_ns + CLOCK_SLACK_NS;
 }

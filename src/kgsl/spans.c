@@ -83,7 +83,8 @@ uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *b
 				.job = batch->job,
 				.engine = batch->job->engine,
 				.timing = GS_HARDWARE,
-				.earliest_ns = batch->job->dispatch_ns,
+				.earliest_ns = gs_min(batch->job->dispatch_ns,
+						      on_our_clock(self, batch, 0)),
 				.latest_ns = gs_max(timeline->now_ns, end_ns) };
 	stretch_list stretches = { 0 };
 	const bool complete = find_stretches(self, batch, (int64_t)span_ns, &stretches) &&

@@ -33,7 +33,9 @@ def main():
             with tempfile.NamedTemporaryFile() as file:
                 subprocess.run([BUILD / "synthesize", kind, str(events)], check=True, stdout=file)
                 seconds, mib = sorted(measure(file.name, events) for _ in range(RUNS))[RUNS // 2]
-            print(f"| {kind} | {events // 10**6} million | {events / seconds / 1e6:.1f} million | {mib:.1f} MiB |")
+            print(
+                f"| {kind} | {events // 10**6} million | {events / seconds / 1e6:.1f} million | {mib:.1f} MiB |"
+            )
             met &= events / seconds >= target and mib < TARGET_MIB
     return 0 if met else 1
 

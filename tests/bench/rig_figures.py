@@ -29,12 +29,19 @@ def bytes_a_job(run, jobs):
 
 for kernel, boot in EXACT.items():
     runs = [Run(boot, "contend", f"jobs-{source}") for source in SOURCES]
-    print(f"panfrost, {kernel}: GPU time off by", *(worst_error([run], lambda r: r.true_jobs) for run in runs))
+    print(
+        f"panfrost, {kernel}: GPU time off by",
+        *(worst_error([run], lambda r: r.true_jobs) for run in runs),
+    )
 for variant in ("software", "hwsched", "oldest", "vendor"):
     runs = [Run(ADRENO, "adreno", f"{variant}-{source}") for source in SOURCES]
     print(f"kgsl, {variant}: GPU time off by", worst_error(runs, true_batches))
 for name in ("size", "frames"):
-    runs = [Run(EXACT[kernel], "captures", f"{name}-{source}") for kernel in ("6.12", "newest") for source in SOURCES]
+    runs = [
+        Run(EXACT[kernel], "captures", f"{name}-{source}")
+        for kernel in ("6.12", "newest")
+        for source in SOURCES
+    ]
     print(f"panfrost, {name}: bytes a job", *(bytes_a_job(run, len(run.true_jobs)) for run in runs))
 for name in ("size", "packed"):
     run = Run(ADRENO, "adreno", name)

@@ -10,7 +10,12 @@ from pathlib import Path
 from support import FIXTURES, Case, gpusnoop, report
 from traces import Trace
 
-CACHE = Path(os.environ.get("GPUSNOOP_CACHE", Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gpusnoop"))
+CACHE = Path(
+    os.environ.get(
+        "GPUSNOOP_CACHE",
+        Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gpusnoop",
+    )
+)
 CAPTURE = FIXTURES / "version1.gsnoop"
 TEXT = FIXTURES / "linux-6.12.txt"
 ERRORS = "select name from stats where value > 0 and severity != 'info'"
@@ -40,7 +45,9 @@ def query(trace, **queries):
         for columns, sql in queries.values()
     ]
     script = Path(__file__).with_name("query.js")
-    output = subprocess.run(["node", script, ENGINE, trace, *texts], check=True, stdout=subprocess.PIPE, text=True).stdout
+    output = subprocess.run(
+        ["node", script, ENGINE, trace, *texts], check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
     return dict(zip(queries, map(json.loads, output.splitlines()), strict=True))
 
 
@@ -50,7 +57,9 @@ def varint(value):
 
 def message(*fields):
     return b"".join(
-        varint(number * 8) + varint(value) if isinstance(value, int) else varint(number * 8 + 2) + varint(len(value)) + value
+        varint(number * 8) + varint(value)
+        if isinstance(value, int)
+        else varint(number * 8 + 2) + varint(len(value)) + value
         for number, value in fields
     )
 
@@ -68,16 +77,26 @@ class Export(Case):
             self.export(source),
             errors=("name", ERRORS),
             runs=("job name engine dur", RUNS),
-            waits=("job pid dur", """select extract_arg(slice.arg_set_id, 'debug.job') as job, pid, dur from slice
-                join process_track on process_track.id = track_id join process using (upid) where category = 'gpu.wait'"""),
-            flows=("waited ran gap", """select extract_arg(a.arg_set_id, 'debug.job') as waited,
+            waits=(
+                "job pid dur",
+                """select extract_arg(slice.arg_set_id, 'debug.job') as job, pid, dur from slice
+                join process_track on process_track.id = track_id join process using (upid) where category = 'gpu.wait'""",
+            ),
+            flows=(
+                "waited ran gap",
+                """select extract_arg(a.arg_set_id, 'debug.job') as waited,
                 extract_arg(b.arg_set_id, 'debug.job') as ran, b.ts - a.ts - a.dur as gap
-                from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"""),
+                from flow join slice a on a.id = slice_out join slice b on b.id = slice_in""",
+            ),
         )
         self.assertGreater(len(jobs), 20)
         self.assertEqual(found["errors"], [])
-        self.assertCountEqual(found["runs"], [[j["job"], j["comm"], j["engine"], j["gpu_ns"]] for j in jobs])
-        self.assertCountEqual(found["waits"], [[j["job"], j["pid"], j["start_ns"] - j["submit_ns"]] for j in jobs])
+        self.assertCountEqual(
+            found["runs"], [[j["job"], j["comm"], j["engine"], j["gpu_ns"]] for j in jobs]
+        )
+        self.assertCountEqual(
+            found["waits"], [[j["job"], j["pid"], j["start_ns"] - j["submit_ns"]] for j in jobs]
+        )
         self.assertCountEqual(found["flows"], [[j["job"], j["job"], 0] for j in jobs])
 
     def test_every_job_of_a_capture_has_its_slices_and_its_flow(self):
@@ -89,25 +108,40 @@ class Export(Case):
     def test_counter_tracks_integrate_to_the_totals(self):
         found = query(
             self.export(CAPTURE),
-            areas=("name area", """select name, sum(value * dur / 1e9) as area from (select name, value,
+            areas=(
+                "name area",
+                """select name, sum(value * dur / 1e9) as area from (select name, value,
                 lead(ts) over (partition by track_id order by ts) - ts as dur
-                from counter join counter_track on counter_track.id = track_id) where name != 'GPU frequency' group by name"""),
-            hertz=("value", "select distinct value from counter join track on track.id = track_id where name = 'GPU frequency'"),
+                from counter join counter_track on counter_track.id = track_id) where name != 'GPU frequency' group by name""",
+            ),
+            hertz=(
+                "value",
+                "select distinct value from counter join track on track.id = track_id where name = 'GPU frequency'",
+            ),
         )
         totals = report(CAPTURE).summary["devices"][0]["counters"]
-        self.assert_within(dict(found["areas"]), {name: counter["total"] for name, counter in totals.items()}, 1e-6)
+        self.assert_within(
+            dict(found["areas"]), {name: counter["total"] for name, counter in totals.items()}, 1e-6
+        )
         self.assertCountEqual(found["hertz"], [[200e6], [800e6]])
 
     def test_kgsls_three_frequency_events_all_come_out_in_hertz(self):
         trace = Trace()
         trace.event(0, "adreno_cmdbatch_queued", "ctx=5 ts=9 queued=1 flags=none")
-        trace.event(1, "kgsl_pwrlevel", "d_name=kgsl-3d0 pwrlevel=1 freq=100000000 prev_pwrlevel=0 prev_freq=5")
+        trace.event(
+            1,
+            "kgsl_pwrlevel",
+            "d_name=kgsl-3d0 pwrlevel=1 freq=100000000 prev_pwrlevel=0 prev_freq=5",
+        )
         trace.event(2, "gpu_frequency", "gpu_freq=200000Khz gpu_id=0")
         trace.event(3, "kgsl_gpu_frequency", "gpu_freq=300000Khz gpu_id=0 ticks=77")
         trace.event(4, "gpu_frequency", "state=400000 gpu_id=0")
         output = self.scratch() / "out.pftrace"
         gpusnoop("export", "-", "-o", output, stdin=bytes(trace))
-        self.assertEqual(query(output, hertz=("value", "select value from counter order by ts"))["hertz"], [[1e8], [2e8], [3e8], [4e8]])
+        self.assertEqual(
+            query(output, hertz=("value", "select value from counter order by ts"))["hertz"],
+            [[1e8], [2e8], [3e8], [4e8]],
+        )
 
     def test_options_choose_what_is_exported(self):
         options = ("--name", "game", "--until", "60ms")
@@ -121,17 +155,28 @@ class Export(Case):
         # As Perfetto's own recorder writes them: a process tree, and an atrace mark from ftrace.
         process = message((2, message((1, message((1, job["pid"]), (3, b"game"))))))
         text = message((2, f"I|{job['pid']}|frame\n".encode()))
-        mark = message((1, message((1, 0), (2, message((1, job["start_ns"]), (2, job["pid"]), (3, text))))))
+        mark = message(
+            (1, message((1, 0), (2, message((1, job["start_ns"]), (2, job["pid"]), (3, text)))))
+        )
         trace.write_bytes(message((1, process), (1, mark)) + trace.read_bytes())
         found = query(
             trace,
             errors=("name", ERRORS),
-            ours=("upid", f"""select distinct upid from slice join process_track on process_track.id = track_id
-                join process using (upid) where pid = {job["pid"]}"""),
-            theirs=("upid", """select upid from slice join thread_track on thread_track.id = track_id
-                join thread using (utid) where slice.name = 'frame'"""),
+            ours=(
+                "upid",
+                f"""select distinct upid from slice join process_track on process_track.id = track_id
+                join process using (upid) where pid = {job["pid"]}""",
+            ),
+            theirs=(
+                "upid",
+                """select upid from slice join thread_track on thread_track.id = track_id
+                join thread using (utid) where slice.name = 'frame'""",
+            ),
             start=("ts", f"select ts from ({RUNS}) where job = {job['job']}"),
-            offset=("ns", "select ts - clock_value as ns from clock_snapshot where clock_name = 'MONOTONIC' limit 1"),
+            offset=(
+                "ns",
+                "select ts - clock_value as ns from clock_snapshot where clock_name = 'MONOTONIC' limit 1",
+            ),
         )
         self.assertEqual(found["errors"], [])
         self.assertEqual((len(found["ours"]), found["ours"]), (1, found["theirs"]))

@@ -12,7 +12,20 @@ CAPTURE = PATH.read_bytes()
 FILE_HEADER, CHUNK_HEADER = 12, 38
 # What the live run printed as it made the capture.
 LIVE = Records((FIXTURES / "version1.jsonl").read_text())
-TIMING = ("job", "context", "pid", "comm", "engine", "submit_ns", "ready_ns", "dispatch_ns", "start_ns", "end_ns", "gpu_ns", "status")
+TIMING = (
+    "job",
+    "context",
+    "pid",
+    "comm",
+    "engine",
+    "submit_ns",
+    "ready_ns",
+    "dispatch_ns",
+    "start_ns",
+    "end_ns",
+    "gpu_ns",
+    "status",
+)
 
 
 def chunks():
@@ -20,7 +33,9 @@ def chunks():
     spans = [(0, FILE_HEADER)]
     while spans[-1][1] < len(CAPTURE):
         start = spans[-1][1]
-        spans.append((start, start + CHUNK_HEADER + struct.unpack_from("<I", CAPTURE, start + 10)[0]))
+        spans.append(
+            (start, start + CHUNK_HEADER + struct.unpack_from("<I", CAPTURE, start + 10)[0])
+        )
     return spans[1:]
 
 
@@ -43,8 +58,12 @@ class Version1(Case):
         for field in ("duration_ns", "events", "command_status"):
             self.assertEqual(records.summary[field], LIVE.summary[field])
         for name, counter in LIVE.summary["devices"][0]["counters"].items():
-            self.assertEqual(records.summary["devices"][0]["counters"][name]["total"], counter["total"])
-        for live, replayed in zip((LIVE.session, *LIVE.jobs, LIVE.summary), records.all, strict=True):
+            self.assertEqual(
+                records.summary["devices"][0]["counters"][name]["total"], counter["total"]
+            )
+        for live, replayed in zip(
+            (LIVE.session, *LIVE.jobs, LIVE.summary), records.all, strict=True
+        ):
             self.assertLessEqual(live.keys(), replayed.keys())
 
     def test_it_reads_from_a_pipe_compressed_or_after_a_banner(self):
@@ -61,12 +80,26 @@ class Version1(Case):
         cut_ns = LIVE.jobs[10]["end_ns"] - 1000
         offset = f"{cut_ns - whole.processes[0]['window_start_ns']}ns"
         before = report(PATH, "--by", "process", "--until", offset)
-        after = report(PATH, "--by", "process", "--since", f"@{cut_ns // 10**9}.{cut_ns % 10**9:09}")
+        after = report(
+            PATH, "--by", "process", "--since", f"@{cut_ns // 10**9}.{cut_ns % 10**9:09}"
+        )
         self.assertEqual({p["window_end_ns"] for p in before.processes}, {cut_ns})
         self.assertEqual({p["window_start_ns"] for p in after.processes}, {cut_ns})
-        self.assertEqual(sum(p["jobs"] for p in before.processes), sum(job["end_ns"] < cut_ns for job in LIVE.jobs))
-        for value in (lambda p: p["jobs"], lambda p: p["gpu_ns"], lambda p: p["counters"]["FRAG_ACTIVE"]["value"]):
-            self.assertEqual(*(total_by(rows, lambda p: p["pid"], value) for rows in (before.processes + after.processes, whole.processes)))
+        self.assertEqual(
+            sum(p["jobs"] for p in before.processes),
+            sum(job["end_ns"] < cut_ns for job in LIVE.jobs),
+        )
+        for value in (
+            lambda p: p["jobs"],
+            lambda p: p["gpu_ns"],
+            lambda p: p["counters"]["FRAG_ACTIVE"]["value"],
+        ):
+            self.assertEqual(
+                *(
+                    total_by(rows, lambda p: p["pid"], value)
+                    for rows in (before.processes + after.processes, whole.processes)
+                )
+            )
         for part in (before, after):
             self.assert_counters_conserved(part.processes, part.summary)
 
@@ -94,11 +127,16 @@ class Damage(Case):
             for offset in (start, start + 11, end - 1):
                 records = report(flipped(offset), "--by", "job")
                 last = end == len(CAPTURE)
-                if not (last and offset == start + 11):  # a wrong length at the end looks like a cut
+                if not (
+                    last and offset == start + 11
+                ):  # a wrong length at the end looks like a cut
                     self.assertEqual(records.summary["damaged_chunks"], 1)
                     self.assertIn("1 damaged chunk", records.stderr)
                 if not last:
-                    self.assertEqual(records.summary["events"] + records.summary["lost_events"], LIVE.summary["events"])
+                    self.assertEqual(
+                        records.summary["events"] + records.summary["lost_events"],
+                        LIVE.summary["events"],
+                    )
                 self.assert_no_wrong_job(records)
             lost += records.summary["lost_events"]
         self.assertGreater(lost, 0)
@@ -116,7 +154,9 @@ class Damage(Case):
         self.assert_refused(gpusnoop("report", "-", stdin=newer), 1, "version 77", "newer gpusnoop")
 
     def test_a_capture_that_went_through_a_terminal_is_recognised(self):
-        self.assert_refused(gpusnoop("report", "-", stdin=CAPTURE.replace(b"\n", b"\r\n")), 1, "adb exec-out")
+        self.assert_refused(
+            gpusnoop("report", "-", stdin=CAPTURE.replace(b"\n", b"\r\n")), 1, "adb exec-out"
+        )
 
     def test_nonsense_with_good_checksums_does_not_crash(self):
         rng = random.Random(1)
@@ -126,6 +166,10 @@ class Damage(Case):
             for _ in range(rng.randint(1, 12)):
                 data[rng.randrange(start + 18, end)] = rng.choice((0, 1, 0xFF, rng.randrange(256)))
             struct.pack_into("<I", data, start + 4, zlib.crc32(data[start + 8 : end]))
-            command = (("report", "--bounds"), ("report", "--by", "job", "--per-core"), ("export", "-o", "-"))[round_number % 3]
+            command = (
+                ("report", "--bounds"),
+                ("report", "--by", "job", "--per-core"),
+                ("export", "-o", "-"),
+            )[round_number % 3]
             result = gpusnoop(command[0], "-", *command[1:], stdin=bytes(data))
             self.assertTrue(result.stdout or result.stderr)

@@ -18,16 +18,32 @@ def flatten(value, prefix=""):
     if not isinstance(value, (dict, list)):
         return {prefix[1:]: "" if value is None else str(value)}
     members = value.items() if isinstance(value, dict) else enumerate(value)
-    return {name: leaf for key, member in members for name, leaf in flatten(member, f"{prefix}.{key}").items()}
+    return {
+        name: leaf
+        for key, member in members
+        for name, leaf in flatten(member, f"{prefix}.{key}").items()
+    }
 
 
 def csv_rows(*arguments, stdin=None):
-    return list(csv.DictReader(gpusnoop("report", *arguments, "--format", "csv", stdin=stdin).stdout.decode().splitlines()))
+    return list(
+        csv.DictReader(
+            gpusnoop("report", *arguments, "--format", "csv", stdin=stdin)
+            .stdout.decode()
+            .splitlines()
+        )
+    )
 
 
 class Formats(Case):
     def test_csv_holds_the_same_values_as_json(self):
-        for options, kind in ((("--by", "job"), "jobs"), ((), "contexts"), (("--by", "process"), "processes"), (("--samples",), "samples"), (("--per-core",), "samples")):
+        for options, kind in (
+            (("--by", "job"), "jobs"),
+            ((), "contexts"),
+            (("--by", "process"), "processes"),
+            (("--samples",), "samples"),
+            (("--per-core",), "samples"),
+        ):
             with self.subTest(options=options):
                 records = getattr(report(CAPTURE, *options), kind)
                 self.assertTrue(records)
@@ -36,7 +52,10 @@ class Formats(Case):
                     self.assertEqual(row, {**unused_engines, **flatten(record)})
 
     def test_csv_with_no_rows_has_its_header(self):
-        self.assertRegex(gpusnoop("report", CAPTURE, "--format", "csv", "--name", "nobody").stdout, rb"^type,device,context,.*\n$")
+        self.assertRegex(
+            gpusnoop("report", CAPTURE, "--format", "csv", "--name", "nobody").stdout,
+            rb"^type,device,context,.*\n$",
+        )
 
     def test_the_manual_names_every_field(self):
         documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/records.md").read_text()))
@@ -45,15 +64,29 @@ class Formats(Case):
                 self.assertLessEqual(record.keys(), documented)
 
     def test_tables_fit_and_align(self):
-        for options in ((), ("-e", "all", "--bounds"), ("--by", "job", "--bounds"), ("--per-core",)):
-            self.assertLessEqual(max(map(len, gpusnoop("report", CAPTURE, *options).stdout.splitlines())), 100)
+        for options in (
+            (),
+            ("-e", "all", "--bounds"),
+            ("--by", "job", "--bounds"),
+            ("--per-core",),
+        ):
+            self.assertLessEqual(
+                max(map(len, gpusnoop("report", CAPTURE, *options).stdout.splitlines())), 100
+            )
         times = gpusnoop("report", CAPTURE).stdout.split(b"\n\n")[1].splitlines()
         self.assertEqual(len(set(map(len, times))), 1)
 
     def test_core_average_halves_the_shader_counters_of_two_cores(self):
         def totals(*options):
-            line = gpusnoop("report", CAPTURE, "-e", "FRAG_ACTIVE,JS0_ACTIVE", *options).stdout.decode().split("whole GPU")[1]
-            return [float(number) * {"k": 1e3, "M": 1e6}[unit] for number, unit in re.findall(r"([\d.]+)([kM])", line)]
+            line = (
+                gpusnoop("report", CAPTURE, "-e", "FRAG_ACTIVE,JS0_ACTIVE", *options)
+                .stdout.decode()
+                .split("whole GPU")[1]
+            )
+            return [
+                float(number) * {"k": 1e3, "M": 1e6}[unit]
+                for number, unit in re.findall(r"([\d.]+)([kM])", line)
+            ]
 
         (shader, frontend), (averaged, same) = totals(), totals("--core-average")
         self.assertAlmostEqual(averaged / shader, 0.5, delta=0.01)
@@ -120,7 +153,9 @@ class CommandLine(Case):
     def test_a_long_report_shows_progress_on_a_terminal(self):
         screen, terminal = pty.openpty()
         command = [BUILD / "gpusnoop", "report", "-"]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=terminal) as process:
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=terminal
+        ) as process:
             shown = b""
             for _ in range(600):
                 os.write(process.stdin.fileno(), b"# waiting\n")

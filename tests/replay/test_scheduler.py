@@ -37,7 +37,9 @@ class Scheduler(Case):
         trace.done(900, (11, 1))
         trace.done(950, (21, 1))
         job = jobs_in(trace)[1]
-        self.assertEqual([microseconds(job[f]) for f in ("ready_ns", "dispatch_ns", "start_ns")], [300, 320, 900])
+        self.assertEqual(
+            [microseconds(job[f]) for f in ("ready_ns", "dispatch_ns", "start_ns")], [300, 320, 900]
+        )
 
     @under_both_names
     def test_without_dependency_events_readiness_is_unknown(self, trace):
@@ -71,16 +73,24 @@ class Scheduler(Case):
         trace.whole_job(200, (11, 2), pointers=(0xAA, 0xBB))
         trace.whole_job(400, (31, 1), pointers=(0xAA, 0xBB), slot=1)
         contexts = report(bytes(trace)).contexts
-        self.assertEqual([(c["driver_id"], c["engines"]) for c in contexts], [
-            ("11", {"fragment": {"jobs": 2, "gpu_ns": 200_000}}),
-            ("31", {"vertex-tiler": {"jobs": 1, "gpu_ns": 100_000}}),
-        ])
+        self.assertEqual(
+            [(c["driver_id"], c["engines"]) for c in contexts],
+            [
+                ("11", {"fragment": {"jobs": 2, "gpu_ns": 200_000}}),
+                ("31", {"vertex-tiler": {"jobs": 1, "gpu_ns": 100_000}}),
+            ],
+        )
 
     @under_both_names
     def test_processes_that_share_a_file_each_own_their_jobs(self, trace):
-        for seqno, task in enumerate([("parent", 10, 10), ("child", 11, 11), ("parent", 10, 10)], 1):
+        for seqno, task in enumerate(
+            [("parent", 10, 10), ("child", 11, 11), ("parent", 10, 10)], 1
+        ):
             trace.whole_job(seqno * 200, (11, seqno), task=task)
-        self.assertEqual([(c["pid"], c["jobs"], c["driver_id"]) for c in report(bytes(trace)).contexts], [(10, 2, "11"), (11, 1, "11")])
+        self.assertEqual(
+            [(c["pid"], c["jobs"], c["driver_id"]) for c in report(bytes(trace)).contexts],
+            [(10, 2, "11"), (11, 1, "11")],
+        )
 
     @under_both_names
     def test_a_job_that_never_reached_the_hardware_disturbs_no_other(self, trace):
@@ -90,7 +100,10 @@ class Scheduler(Case):
         trace.run(30, (21, 1), on_hardware=2, reaches_hardware=False)
         trace.done(31, (21, 1), signaled=False)
         trace.done(510, (11, 1))
-        self.assertEqual([(j["status"], j["gpu_ns"]) for j in jobs_in(trace)], [("ended", 500_000), ("cancelled", 0)])
+        self.assertEqual(
+            [(j["status"], j["gpu_ns"]) for j in jobs_in(trace)],
+            [("ended", 500_000), ("cancelled", 0)],
+        )
 
     @under_both_names
     def test_a_job_that_timed_out_is_a_fault(self, trace):
@@ -107,14 +120,22 @@ class Scheduler(Case):
         del trace.lines[-5:-3]  # its run, and the hardware fence made then
         trace.whole_job(400, (11, 3))
         records = report(bytes(trace), "--by", "job")
-        self.assertEqual([(j["status"], j["gpu_ns"]) for j in records.jobs], [("ended", 100_000), ("incomplete", None), ("ended", 100_000)])
+        self.assertEqual(
+            [(j["status"], j["gpu_ns"]) for j in records.jobs],
+            [("ended", 100_000), ("incomplete", None), ("ended", 100_000)],
+        )
         self.assertEqual(records.summary["lost_events"], 1)
 
     def test_another_drivers_jobs_are_left_out_by_name(self):
         other, trace = Trace(), Trace()
         other.whole_job(200, (51, 1))
-        other.lines = [line.replace("fragment", "gfx_0.0.0").replace("panfrost", "amdgpu") for line in other.lines]
-        self.assert_refused(gpusnoop("report", "-", stdin=bytes(other)), 1, "gfx_0.0.0", "no jobs of a GPU")
+        other.lines = [
+            line.replace("fragment", "gfx_0.0.0").replace("panfrost", "amdgpu")
+            for line in other.lines
+        ]
+        self.assert_refused(
+            gpusnoop("report", "-", stdin=bytes(other)), 1, "gfx_0.0.0", "no jobs of a GPU"
+        )
         trace.whole_job(0, (11, 1))
         records = report(bytes(trace) + bytes(other), "--by", "job")
         self.assertEqual(len(records.jobs), 1)
@@ -124,5 +145,10 @@ class Scheduler(Case):
         trace = Trace()
         trace.whole_job(0, (11, 1))
         trace.whole_job(200, (21, 1), length_us=300)
-        text = b"".join(line.replace(b"ff9a0000", b"ffaa0000") if b"fence=21" in line else line for line in bytes(trace).splitlines(True))
-        self.assertEqual([device["busy_ns"] for device in report(text).summary["devices"]], [100_000, 300_000])
+        text = b"".join(
+            line.replace(b"ff9a0000", b"ffaa0000") if b"fence=21" in line else line
+            for line in bytes(trace).splitlines(True)
+        )
+        self.assertEqual(
+            [device["busy_ns"] for device in report(text).summary["devices"]], [100_000, 300_000]
+        )

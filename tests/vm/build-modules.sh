@@ -46,7 +46,7 @@ if [ ! -e "$root$headers/vmlinux" ]; then
 	done
 	rm "$out/vmlinux"
 fi
-strip=strip
+strip=/usr/bin/strip
 [[ $release != *-arm64 ]] || strip=aarch64-linux-gnu-strip
 find "$out" -name '*.ko' -exec "$strip" --strip-debug {} +
 /sbin/depmod -b "$root" "$release" 2>>"$out/log"

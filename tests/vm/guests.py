@@ -16,13 +16,20 @@ TEXT_TOOLS = (*TOOLS, "trace-cmd", "perf", "script")
 CORE = ("contend", "edges", "reset", "text")
 
 EXACT = {
-    "6.12": rig.Boot("6.12", (*CORE, "gpus", "unknown_gpu", "command_line", "captures"), True, TEXT_TOOLS),
+    "6.12": rig.Boot(
+        "6.12", (*CORE, "gpus", "unknown_gpu", "command_line", "captures"), True, TEXT_TOOLS
+    ),
     "newest": rig.Boot("newest", (*CORE, "captures"), True, TEXT_TOOLS),
     "6.1": rig.Boot("6.1", CORE, True, TEXT_TOOLS),
 }
 RACING = {kernel: rig.Boot(kernel, ("contend",), False, TOOLS) for kernel in rig.KERNELS}
 ADRENO_TOOLS = (*TOOLS, rig.BUILD / "adreno_workload")
-ADRENO_SCENARIOS = ("adreno", "adreno_edges", "adreno_counters", *["adreno_formats"] * REFERENCE_DATA.is_dir())
+ADRENO_SCENARIOS = (
+    "adreno",
+    "adreno_edges",
+    "adreno_counters",
+    *["adreno_formats"] * REFERENCE_DATA.is_dir(),
+)
 ADRENO = rig.Boot("6.1", ADRENO_SCENARIOS, True, ADRENO_TOOLS, kgsl_formats.add_devices)
 ARM64 = rig.Boot("6.12-arm64", ("arm64",))
 BOOTS = (*EXACT.values(), ADRENO, ARM64, *RACING.values())
@@ -102,7 +109,9 @@ class Run:
     records = functools.cached_property(lambda self: Records(self.stdout))
 
     def truth(self, kind):
-        return [line.split()[1:] for line in self.text("truth").splitlines() if line.startswith(kind)]
+        return [
+            line.split()[1:] for line in self.text("truth").splitlines() if line.startswith(kind)
+        ]
 
     @functools.cached_property
     def true_jobs(self):
@@ -140,4 +149,6 @@ def owner_of(record):
 def pair_with_truth(jobs, true_jobs):
     """Each process's jobs on a slot run in the order of their submission."""
     jobs = sorted(jobs, key=lambda job: (owner_of(job), job["job"]))
-    return list(zip(jobs, sorted(true_jobs, key=lambda job: (job.owner, job.start_ns)), strict=True))
+    return list(
+        zip(jobs, sorted(true_jobs, key=lambda job: (job.owner, job.start_ns)), strict=True)
+    )

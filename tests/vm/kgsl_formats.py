@@ -14,7 +14,14 @@ EVENTS = {
     "adreno_cmdbatch_sync": {**BATCH, "ticks": TICKS},
     "adreno_cmdbatch_submitted": {**BATCH, "ticks": TICKS},
     "adreno_cmdbatch_fault": {**BATCH, "timestamp": 7},
-    "adreno_cmdbatch_retired": {**BATCH, "inflight": 1, "recovery": 0, "start": TICKS + 192, "retire": TICKS + 192 + 19200, "active": 9600},
+    "adreno_cmdbatch_retired": {
+        **BATCH,
+        "inflight": 1,
+        "recovery": 0,
+        "start": TICKS + 192,
+        "retire": TICKS + 192 + 19200,
+        "active": 9600,
+    },
     "kgsl_pwrlevel": {"freq": 300_000_000},
     "adreno_drawctxt_invalidate": BATCH,
     "kgsl_context_detach": BATCH,
@@ -28,8 +35,13 @@ def devices():
 
 def fields(text):
     """By name: type, offset, size and signedness."""
-    found = re.findall(r"field:(.*) (\w+)(?:\[\d+\])?;\s*offset:(\d+);\s*size:(\d+);\s*signed:(\d)", text)
-    return {name: (kind, int(offset), int(size), int(signed)) for kind, name, offset, size, signed in found}
+    found = re.findall(
+        r"field:(.*) (\w+)(?:\[\d+\])?;\s*offset:(\d+);\s*size:(\d+);\s*signed:(\d)", text
+    )
+    return {
+        name: (kind, int(offset), int(size), int(signed))
+        for kind, name, offset, size, signed in found
+    }
 
 
 def pack(layout, values):
@@ -52,4 +64,6 @@ def add_devices(extra):
                 folder.mkdir(parents=True)
                 (folder / "format").write_text(source.read_text())
                 (folder / "blank").write_text(str(number))
-                (target / "records" / str(number)).write_bytes(bytes([number]) + pack(fields(source.read_text()), values))
+                (target / "records" / str(number)).write_bytes(
+                    bytes([number]) + pack(fields(source.read_text()), values)
+                )

@@ -20,7 +20,14 @@ STOCK_MODULES = (
     "drm_shmem_helper",
     "governor_simpleondemand",
 )
-ARM64_PACKAGES = ("busybox-static", "libc6-dev", "libegl-dev", "libgles-dev", "libegl-mesa0", "libgl1-mesa-dri")
+ARM64_PACKAGES = (
+    "busybox-static",
+    "libc6-dev",
+    "libegl-dev",
+    "libgles-dev",
+    "libegl-mesa0",
+    "libgl1-mesa-dri",
+)
 WORKLOAD_NAMES = ("game", "compositor", "inference")
 BOOT_TIMEOUT_S = int(os.environ.get("GPUSNOOP_BOOT_TIMEOUT_S", 900))
 
@@ -42,7 +49,9 @@ class Boot:
 
     @property
     def results(self):
-        return BUILD / "vm" / f"{self.kernel}-{self.scenarios[0]}-{'icount' if self.icount else 'smp'}"
+        return (
+            BUILD / "vm" / f"{self.kernel}-{self.scenarios[0]}-{'icount' if self.icount else 'smp'}"
+        )
 
 
 def output_of(*command):
@@ -83,7 +92,11 @@ def install_modules(tree, modules, release):
 
 def arm64_root():
     """Debian's arm64 busybox and Mesa."""
-    return Path(output_of(HERE.parents[1] / "scripts/fetch-sysroot.sh", "guest", "arm64", *ARM64_PACKAGES).strip())
+    return Path(
+        output_of(
+            HERE.parents[1] / "scripts/fetch-sysroot.sh", "guest", "arm64", *ARM64_PACKAGES
+        ).strip()
+    )
 
 
 def install_arm64_programs(tree):
@@ -92,7 +105,9 @@ def install_arm64_programs(tree):
     install(tree, BUILD / "arm64/gpusnoop", "/usr/bin/gpusnoop")
     for name, *flags in (("adreno_workload", "-static"), ("triangles", "-lEGL", "-lGLESv2")):
         compiler = ["aarch64-linux-gnu-gcc", f"--sysroot={root}", "-Wall", "-Wextra", "-Werror"]
-        subprocess.run([*compiler, HERE / f"{name}.c", *flags, "-o", tree / "usr/bin" / name], check=True)
+        subprocess.run(
+            [*compiler, HERE / f"{name}.c", *flags, "-o", tree / "usr/bin" / name], check=True
+        )
 
 
 def install_x86_programs(tree, boot):
@@ -141,7 +156,10 @@ def run(boot):
     boot.results.mkdir(parents=True)
     console = boot.results / "console.log"
     cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"] if boot.icount else ["-smp", "2"]
-    machine, kernel_options = ["qemu-system-x86_64", "-cpu", "qemu64,+rdrand"], "console=ttyS0 tsc=reliable"
+    machine, kernel_options = (
+        ["qemu-system-x86_64", "-cpu", "qemu64,+rdrand"],
+        "console=ttyS0 tsc=reliable",
+    )
     if boot.is_arm64:
         mesa = f"local,path={arm64_root()},mount_tag=mesa,security_model=none,readonly=on"
         machine = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a53", "-virtfs", mesa]

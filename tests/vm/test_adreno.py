@@ -41,13 +41,29 @@ class AdrenoCase(Case):
 
     def assert_map_agrees(self, run):
         """Returns how many contexts' busy time the kernel side could vouch for."""
-        contexts = sorted(report(run.path("gsnoop")).contexts, key=lambda c: (int(c["driver_id"]), c["context"]))
-        entries = sorted(run.map("contexts"), key=lambda e: (e["key"]["driver_id"], e["key"]["generation"]))
+        contexts = sorted(
+            report(run.path("gsnoop")).contexts, key=lambda c: (int(c["driver_id"]), c["context"])
+        )
+        entries = sorted(
+            run.map("contexts"), key=lambda e: (e["key"]["driver_id"], e["key"]["generation"])
+        )
         for context, entry in zip(contexts, entries, strict=True):
             account = entry["value"]
             self.assertEqual(
-                [str(entry["key"]["driver_id"]), account["pid"], account["submitted"], account["retired"], account["pending"]],
-                [context["driver_id"], context["pid"], context["jobs"] + context["cancelled_jobs"], context["jobs"], 0],
+                [
+                    str(entry["key"]["driver_id"]),
+                    account["pid"],
+                    account["submitted"],
+                    account["retired"],
+                    account["pending"],
+                ],
+                [
+                    context["driver_id"],
+                    context["pid"],
+                    context["jobs"] + context["cancelled_jobs"],
+                    context["jobs"],
+                    0,
+                ],
             )
             if account["busy_valid"]:
                 self.assertEqual(account["busy_ns"], context["gpu_ns"])
@@ -59,8 +75,13 @@ class Contention(AdrenoCase):
     def test_jobs_belong_to_whoever_queued_them(self, run, variant, source):
         records = run.records
         self.assertEqual((records.session["source"], records.summary["lost_events"]), (source, 0))
-        self.assertEqual({job["status"] for job, _ in pair(records.jobs, true_batches(run))}, {"ok"})
-        self.assertEqual(total_by(records.jobs, lambda job: job["comm"], lambda job: 1), {"a-game": 61, "a-compositor": 50, "a-inference": 40})
+        self.assertEqual(
+            {job["status"] for job, _ in pair(records.jobs, true_batches(run))}, {"ok"}
+        )
+        self.assertEqual(
+            total_by(records.jobs, lambda job: job["comm"], lambda job: 1),
+            {"a-game": 61, "a-compositor": 50, "a-inference": 40},
+        )
         for context in report(run.path("gsnoop")).contexts:
             on_lpac = variant == "hwsched" and context["comm"] == "a-inference"
             api, priority = OWNERS[context["comm"]]
@@ -75,7 +96,9 @@ class Contention(AdrenoCase):
         self.assertGreater(sum(batch.preempted for batch in batches), 20)
         self.assert_gpu_time_is_true(run.records.jobs, batches)
         self.assert_edges_are_true(run.records.jobs, batches)
-        self.assertLessEqual(run.records.summary["devices"][0]["busy_ns"], run.records.summary["duration_ns"])
+        self.assertLessEqual(
+            run.records.summary["devices"][0]["busy_ns"], run.records.summary["duration_ns"]
+        )
         for job, batch in pair(run.records.jobs, batches):
             from_stamps_alone = batch.preempted and variant in ("oldest", "vendor")
             self.assertEqual(job["timing"], "inferred" if from_stamps_alone else "hardware")
@@ -94,18 +117,24 @@ class Contention(AdrenoCase):
         total = run.records.summary["devices"][0]["counters"][name]["total"]
         self.assertEqual(total, sum(batch.units for batch in true_batches(run)))
         for job, batch in pair(run.records.jobs, true_batches(run)):
-            self.assertTrue(job["counters"][name]["low"] <= batch.units <= job["counters"][name]["high"], job)
+            self.assertTrue(
+                job["counters"][name]["low"] <= batch.units <= job["counters"][name]["high"], job
+            )
 
     @for_each_variant
     def test_replay_equals_live(self, run, variant, source):
-        self.assertEqual(report(run.path("gsnoop"), "--by", "job", "--samples").all, run.records.all)
+        self.assertEqual(
+            report(run.path("gsnoop"), "--by", "job", "--samples").all, run.records.all
+        )
 
     def test_text_gives_the_same(self):
         for variant in VARIANTS:
             with self.subTest(variant=variant):
                 run = Run(ADRENO, "adreno", f"{variant}-text")
                 records = report(run.path("txt"), "--by", "job")
-                self.assertEqual((len(pair(records.jobs, true_batches(run))), records.stderr), (151, ""))
+                self.assertEqual(
+                    (len(pair(records.jobs, true_batches(run))), records.stderr), (151, "")
+                )
                 self.assert_gpu_time_is_true(records.jobs, true_batches(run))
 
 
@@ -116,24 +145,44 @@ class Edges(AdrenoCase):
                 run = edge(f"unpaired{hwsched}-bpf-tracefs")
                 records = run.records
                 for job, batch in pair(records.jobs, true_batches(run)):
-                    self.assertEqual(job["status"], {RAN: "ok", DROPPED: "cancelled"}.get(batch.outcome, "fault"))
+                    self.assertEqual(
+                        job["status"], {RAN: "ok", DROPPED: "cancelled"}.get(batch.outcome, "fault")
+                    )
                     if batch.outcome == RAN:
-                        self.assertAlmostEqual(job["gpu_ns"], batch.gpu_ns, delta=batch.gpu_ns / 100)
-                self.assertEqual([job["status"] for job in records.jobs_of("a-compositor")].count("cancelled"), 4)
+                        self.assertAlmostEqual(
+                            job["gpu_ns"], batch.gpu_ns, delta=batch.gpu_ns / 100
+                        )
+                self.assertEqual(
+                    [job["status"] for job in records.jobs_of("a-compositor")].count("cancelled"), 4
+                )
                 # Only the second was submitted behind a sync object that had not signalled.
-                self.assertEqual([job["ready_ns"] is None for job in records.jobs_of("a-game")], [False, True, False])
-                self.assertEqual((records.summary["incomplete_jobs"], records.summary["lost_events"]), (0, 0))
+                self.assertEqual(
+                    [job["ready_ns"] is None for job in records.jobs_of("a-game")],
+                    [False, True, False],
+                )
+                self.assertEqual(
+                    (records.summary["incomplete_jobs"], records.summary["lost_events"]), (0, 0)
+                )
 
     def test_reused_ids_and_timestamps_that_wrap_or_jump(self):
         for hwsched in (0, 1):
             with self.subTest(hwsched=hwsched):
                 run = edge(f"reused{hwsched}-bpf")
-                contexts = sorted(report(run.path("gsnoop")).contexts, key=lambda context: context["context"])
+                contexts = sorted(
+                    report(run.path("gsnoop")).contexts, key=lambda context: context["context"]
+                )
                 self.assertEqual(
                     [(c["driver_id"], c["comm"], c["api"], c["jobs"]) for c in contexts],
-                    [("1", "a-game", "GL", 3), ("1", "a-game", "CL", 4), ("1", "a-compositor", "GL", 9)],
+                    [
+                        ("1", "a-game", "GL", 3),
+                        ("1", "a-game", "CL", 4),
+                        ("1", "a-compositor", "GL", 9),
+                    ],
                 )
-                self.assertEqual([job["seqno"] for job in run.records.jobs], [batch.timestamp for batch in true_batches(run)])
+                self.assertEqual(
+                    [job["seqno"] for job in run.records.jobs],
+                    [batch.timestamp for batch in true_batches(run)],
+                )
                 self.assertIn(0, [job["seqno"] for job in run.records.jobs])
                 self.assertEqual(self.assert_map_agrees(run), 3)
 
@@ -154,9 +203,13 @@ class Edges(AdrenoCase):
         whole = [job for job in jobs if job["status"] == "ok"]
         truth = {(batch.pid, batch.timestamp): batch for batch in true_batches(edge("attach"))}
         self.assertEqual({job["comm"] for job in whole}, {"a-game", "a-compositor"})
-        self.assertEqual(len([job for job in jobs if job["dispatch_ns"] is None and job["end_ns"]]), 3)
+        self.assertEqual(
+            len([job for job in jobs if job["dispatch_ns"] is None and job["end_ns"]]), 3
+        )
         for job in whole:
-            self.assertAlmostEqual(job["gpu_ns"], truth[job["pid"], job["seqno"]].gpu_ns, delta=EDGE_TOLERANCE_NS)
+            self.assertAlmostEqual(
+                job["gpu_ns"], truth[job["pid"], job["seqno"]].gpu_ns, delta=EDGE_TOLERANCE_NS
+            )
 
     def test_a_kernel_with_the_tracepoints_compiled_out(self):
         self.assert_refused(edge("no-tracepoints"), 1, "adreno_cmdbatch_queued", "custom kernels")
@@ -173,22 +226,37 @@ class RealFormats(Case):
                     with self.subTest(variant=variant, event=ours.name):
                         texts = ours.read_text(), real.read_text()
                         # char is signed on x86, and not on Arm.
-                        layouts = [{n: f[:3] if "char" in f[0] else f for n, f in kgsl_formats.fields(t).items()} for t in texts]
+                        layouts = [
+                            {
+                                n: f[:3] if "char" in f[0] else f
+                                for n, f in kgsl_formats.fields(t).items()
+                            }
+                            for t in texts
+                        ]
                         self.assertEqual(*layouts)
-                        self.assertEqual(*(re.search(r'print fmt: (".*?")', text)[1] for text in texts))
+                        self.assertEqual(
+                            *(re.search(r'print fmt: (".*?")', text)[1] for text in texts)
+                        )
                         compared += 1
         self.assertEqual(compared, 14)
 
     def test_the_vendor_layout_moves_later_fields_by_16(self):
         folder = Run(ADRENO, "adreno", "").folder
-        plain, vendor = (kgsl_formats.fields((folder / v / "adreno_cmdbatch_retired").read_text()) for v in ("oldest", "vendor"))
-        self.assertEqual([vendor[name][1] - plain[name][1] for name in ("retire", "prio", "rb_id")], [0, 16, 16])
+        plain, vendor = (
+            kgsl_formats.fields((folder / v / "adreno_cmdbatch_retired").read_text())
+            for v in ("oldest", "vendor")
+        )
+        self.assertEqual(
+            [vendor[name][1] - plain[name][1] for name in ("retire", "prio", "rb_id")], [0, 16, 16]
+        )
 
     def test_every_real_layout_is_relocated_and_read_rightly(self):
         self.assertEqual(len(kgsl_formats.devices()), 4)
         for device in kgsl_formats.devices():
             with self.subTest(device=device.name):
-                retired = kgsl_formats.fields((device / "events/kgsl/adreno_cmdbatch_retired/format").read_text())
+                retired = kgsl_formats.fields(
+                    (device / "events/kgsl/adreno_cmdbatch_retired/format").read_text()
+                )
                 (job,) = Run(ADRENO, "adreno_formats", device.name).records.jobs
                 self.assertEqual(
                     [job["seqno"], job["status"], job["engine"], job["comm"]],
@@ -196,6 +264,8 @@ class RealFormats(Case):
                 )
                 if "start" in retired:
                     self.assertEqual(job["gpu_ns"], 500_000 if "active" in retired else 1_000_000)
-                    self.assertEqual((job["start_ns"] - job["dispatch_ns"], job["timing"]), (10_000, "hardware"))
+                    self.assertEqual(
+                        (job["start_ns"] - job["dispatch_ns"], job["timing"]), (10_000, "hardware")
+                    )
                 else:
                     self.assertEqual(job["timing"], "inferred")

@@ -8,7 +8,14 @@ from guests import ADRENO, Run
 from support import REFERENCE_DATA, Case, needs_reference_data, report, total_by
 
 SP_BUSY = "PERF_SP_BUSY_CYCLES"
-GENERATIONS = {"0x03000620": "a3xx", "0x04030002": "a4xx", "0x05040001": "a5xx", "0x07000200": "a6xx", "0x07030001": "a7xx", "Adreno840v2": "a8xx"}
+GENERATIONS = {
+    "0x03000620": "a3xx",
+    "0x04030002": "a4xx",
+    "0x05040001": "a5xx",
+    "0x07000200": "a6xx",
+    "0x07030001": "a7xx",
+    "Adreno840v2": "a8xx",
+}
 
 
 def run(name):
@@ -16,19 +23,34 @@ def run(name):
 
 
 def listed(name, kind):
-    return [record for record in map(json.loads, run(name).stdout.splitlines()) if record["type"] == kind]
+    return [
+        record
+        for record in map(json.loads, run(name).stdout.splitlines())
+        if record["type"] == kind
+    ]
 
 
 def pipe_lines(text):
     """pid, tid, context, API and timestamp, then each counter's end less its start."""
     lines = [line.split() for line in text.splitlines()]
-    return [(words[:5], {words[i]: int(words[i + 2]) - int(words[i + 1]) for i in range(5, len(words), 3)}) for words in lines]
+    return [
+        (
+            words[:5],
+            {words[i]: int(words[i + 2]) - int(words[i + 1]) for i in range(5, len(words), 3)},
+        )
+        for words in lines
+    ]
 
 
 class Sampled(Case):
     def test_the_gate_is_opened_only_with_unlock_and_is_shut_again(self):
-        self.assert_refused(run("locked"), 1, "kgsl-3d0/perfcounter", "--unlock", "restarts the GPU")
-        self.assertEqual([run(name).truth("gate") for name in ("locked", "untouched", "torn")], [[["0", "0"]], [["0", "0"]], [["0", "2"]]])
+        self.assert_refused(
+            run("locked"), 1, "kgsl-3d0/perfcounter", "--unlock", "restarts the GPU"
+        )
+        self.assertEqual(
+            [run(name).truth("gate") for name in ("locked", "untouched", "torn")],
+            [[["0", "0"]], [["0", "0"]], [["0", "2"]]],
+        )
         self.assertIn("restarts", run("torn").stderr)
 
     def test_no_free_slot(self):
@@ -38,56 +60,92 @@ class Sampled(Case):
         self.assertEqual(run("no-slot").truth("gate"), [["0", "0"]])
 
     def test_list_shows_slots_in_use(self):
-        groups = {group["name"]: (group["slots"], group["used_slots"]) for group in listed("list", "group")}
-        self.assertEqual([groups[name] for name in ("sp", "tse", "vbif")], [(24, 4), (4, 0), (4, 1)])
+        groups = {
+            group["name"]: (group["slots"], group["used_slots"])
+            for group in listed("list", "group")
+        }
+        self.assertEqual(
+            [groups[name] for name in ("sp", "tse", "vbif")], [(24, 4), (4, 0), (4, 1)]
+        )
         self.assertRegex(run("list-after").stdout, r"\nsp +24 +0\n")
         self.assertLessEqual(max(map(len, run("list-after").stdout.splitlines())), 100)
 
     def test_torn_reads_change_nothing(self):
         records = run("torn").records
         work = sum(batch.units for batch in true_batches(run("torn")))
-        totals = [counter["total"] for counter in records.summary["devices"][0]["counters"].values()]
-        self.assertEqual((totals, records.summary["warnings"]), ([work * weight for weight in WEIGHTS.values()], []))
+        totals = [
+            counter["total"] for counter in records.summary["devices"][0]["counters"].values()
+        ]
+        self.assertEqual(
+            (totals, records.summary["warnings"]),
+            ([work * weight for weight in WEIGHTS.values()], []),
+        )
 
     def test_a_reset_is_no_wrap_and_unbounds_only_what_ran_then(self):
-        truth = total_by(true_batches(run("slumber")), lambda batch: batch.pid, lambda batch: batch.units)
+        truth = total_by(
+            true_batches(run("slumber")), lambda batch: batch.pid, lambda batch: batch.units
+        )
         for context in run("slumber").records.contexts:
             share, work = context["counters"][SP_BUSY], truth.pop(context["pid"])
             if context["comm"] == "a-inference":
                 self.assertIsNone(share["high"])
                 self.assertTrue(work * 0.8 < share["value"] <= work)
             else:
-                self.assertEqual(share, {"value": work, "low": work, "high": work, "method": "exact"})
+                self.assertEqual(
+                    share, {"value": work, "low": work, "high": work, "method": "exact"}
+                )
         self.assertEqual(truth, {})
 
     def test_an_unknown_gpu_takes_only_numbers(self):
         self.assertEqual(listed("0x45000000", "counter"), [])
         self.assert_refused(run("unknown-default"), 1, "GROUP:COUNTABLE")
         (context,) = run("unknown-raw").records.contexts
-        self.assertEqual(context["counters"]["sp:1"]["value"], 2 * sum(b.units for b in true_batches(run("unknown-raw"))))
+        self.assertEqual(
+            context["counters"]["sp:1"]["value"],
+            2 * sum(b.units for b in true_batches(run("unknown-raw"))),
+        )
 
     def test_each_generation_has_a_default_set(self):
         for gpu in GENERATIONS:
-            self.assertGreaterEqual(len([counter for counter in listed(gpu, "counter") if counter["meaning"]]), 3, gpu)
+            self.assertGreaterEqual(
+                len([counter for counter in listed(gpu, "counter") if counter["meaning"]]), 3, gpu
+            )
 
     @needs_reference_data
     def test_each_generation_has_freedrenos_names(self):
-        rows = list(csv.DictReader((REFERENCE_DATA / "counters/adreno-countables.tsv").read_text().splitlines(), delimiter="\t"))
+        rows = list(
+            csv.DictReader(
+                (REFERENCE_DATA / "counters/adreno-countables.tsv").read_text().splitlines(),
+                delimiter="\t",
+            )
+        )
         for gpu, generation in GENERATIONS.items():
             # rb_samples is not a group of kgsl's.
             expected = [
-                (row["name"], f"{row['group'].replace('gras_', '').replace('gbif', 'vbif')[:8]}:{row['countable']}")
+                (
+                    row["name"],
+                    f"{row['group'].replace('gras_', '').replace('gbif', 'vbif')[:8]}:{row['countable']}",
+                )
                 for row in rows
                 if row["generation"] == generation and row["group"] != "rb_samples"
             ]
-            self.assertCountEqual([(counter["name"], counter["driver_name"]) for counter in listed(gpu, "counter")], expected)
+            self.assertCountEqual(
+                [(counter["name"], counter["driver_name"]) for counter in listed(gpu, "counter")],
+                expected,
+            )
 
     def test_pipe_lines_from_samples_come_with_a_warning(self):
         estimates = run("estimates")
         lines, batches = pipe_lines(estimates.stdout), true_batches(estimates)
         self.assertIn("made from estimates", estimates.stderr)
-        self.assertCountEqual([(int(head[0]), int(head[2]), int(head[4])) for head, _ in lines], [(b.pid, b.context, b.timestamp) for b in batches])
-        self.assertEqual(sum(counts["uche:8"] for _, counts in lines), WEIGHTS["uche:8"] * sum(b.units for b in batches))
+        self.assertCountEqual(
+            [(int(head[0]), int(head[2]), int(head[4])) for head, _ in lines],
+            [(b.pid, b.context, b.timestamp) for b in batches],
+        )
+        self.assertEqual(
+            sum(counts["uche:8"] for _, counts in lines),
+            WEIGHTS["uche:8"] * sum(b.units for b in batches),
+        )
 
 
 class Profiler(Case):
@@ -100,14 +158,18 @@ class Profiler(Case):
                 missed.append(batch)
                 continue
             counts = [batch.units * weight for weight in WEIGHTS.values()]
-            self.assertEqual(shares, [{"value": n, "low": n, "high": n, "method": "exact"} for n in counts])
+            self.assertEqual(
+                shares, [{"value": n, "low": n, "high": n, "method": "exact"} for n in counts]
+            )
         self.assertEqual(report(run(name).path("gsnoop"), "--by", "job").all, run(name).records.all)
         return missed
 
     def test_jobs_get_their_exact_counts_although_every_seventh_is_skipped(self):
         missed = self.measured("profiled-bpf")
         # The driver holds back the newest line.
-        self.assertIn(len([batch for batch in missed if not batch.preempted]), range(10, 151 // 7 + 3))
+        self.assertIn(
+            len([batch for batch in missed if not batch.preempted]), range(10, 151 // 7 + 3)
+        )
 
     def test_so_they_do_on_a_gpu_with_no_clock_wherever_the_order_is_certain(self):
         self.assertIn(len(self.measured("ordered-bpf")), range(151 // 7, 151 * 3 // 4))
@@ -123,14 +185,22 @@ class Profiler(Case):
         self.assertGreater(len(lines), 14)
         for (pid, tid, _, api, timestamp), counts in lines:
             batch = truth[int(timestamp)]
-            self.assertEqual((int(pid), tid != pid, api, counts), (batch.pid, True, "VK", {"sp:0": batch.units}))
+            self.assertEqual(
+                (int(pid), tid != pid, api, counts), (batch.pid, True, "VK", {"sp:0": batch.units})
+            )
 
     def test_sampling_takes_over_when_asked_or_when_the_profiler_would_be_silent(self):
         for name in ("sampled", "silent"):
             (context,) = run(name).records.contexts
-            self.assertEqual(context["counters"][SP_BUSY]["value"], sum(batch.units for batch in true_batches(run(name))))
+            self.assertEqual(
+                context["counters"][SP_BUSY]["value"],
+                sum(batch.units for batch in true_batches(run(name))),
+            )
 
     def test_report_reads_the_saved_pipe(self):
         batches = true_batches(run("saved"))[:-1]
         jobs = report(run("saved").path("txt"), "--by", "job").jobs
-        self.assertEqual([(job["pid"], job["counters"]["cp:2"]["value"]) for job in jobs], [(b.pid, 3 * b.units) for b in batches])
+        self.assertEqual(
+            [(job["pid"], job["counters"]["cp:2"]["value"]) for job in jobs],
+            [(b.pid, 3 * b.units) for b in batches],
+        )

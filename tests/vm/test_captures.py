@@ -21,7 +21,9 @@ class Captures(Case):
         self.assertLess(recorded.path("gsnoop").stat().st_size / len(recorded.true_jobs), 24)
 
     test_under_24_bytes_a_job = for_each_run("captures", "size", RECORDING)(check_size)
-    test_under_24_bytes_a_job_with_dependencies = for_each_run("captures", "frames", RECORDING)(check_size)
+    test_under_24_bytes_a_job_with_dependencies = for_each_run("captures", "frames", RECORDING)(
+        check_size
+    )
 
     def test_compressed(self):
         records = report(run("packed").path("gsnoop"))
@@ -31,16 +33,25 @@ class Captures(Case):
         self.assertLess(run("packed").path("gsnoop").stat().st_size, plain.stat().st_size / 2)
 
     def test_record_and_stat_side_by_side_agree(self):
-        live, replayed = run("nested").records.contexts, report(run("nested").path("gsnoop")).contexts
+        live, replayed = (
+            run("nested").records.contexts,
+            report(run("nested").path("gsnoop")).contexts,
+        )
         for field, fraction in (("jobs", 0), ("gpu_ns", 0.005)):
-            self.assert_within(*({c["driver_id"]: c[field] for c in rows} for rows in (replayed, live)), fraction)
+            self.assert_within(
+                *({c["driver_id"]: c[field] for c in rows} for rows in (replayed, live)), fraction
+            )
 
     def test_after_sigkill_all_but_the_last_second_reads(self):
         killed = run("killed")
         records = report(killed.path("gsnoop"), "--by", "job")
-        old_enough = [job for job in killed.true_jobs if job.end_ns < killed.true_jobs[-1].end_ns - SECOND]
+        old_enough = [
+            job for job in killed.true_jobs if job.end_ns < killed.true_jobs[-1].end_ns - SECOND
+        ]
         self.assertEqual(killed.returncode, 137)
-        self.assertGreaterEqual(len([job for job in records.jobs if job["status"] == "ok"]), len(old_enough))
+        self.assertGreaterEqual(
+            len([job for job in records.jobs if job["status"] == "ok"]), len(old_enough)
+        )
         self.assertGreater(len(old_enough), 700)
         self.assertIn("has no end", records.stderr)
 
@@ -54,7 +65,9 @@ class Captures(Case):
 
     def test_a_run_that_fails_to_start_keeps_the_old_file(self):
         self.assertEqual((run("kept-counter").returncode, run("kept-command").returncode), (2, 1))
-        self.assertEqual([path.read_text() for path in run("kept").folder.glob("kept.gsnoop*")], ["precious\n"])
+        self.assertEqual(
+            [path.read_text() for path in run("kept").folder.glob("kept.gsnoop*")], ["precious\n"]
+        )
 
     def test_a_stream_merged_with_stderr_holds_only_the_capture(self):
         stream = run("merged").path("out").read_bytes()
@@ -65,7 +78,9 @@ class Captures(Case):
         self.assertEqual((job_count(run("apart").path("out")), run("apart").stderr), (9, "out\n"))
 
     def test_the_file_belongs_to_the_caller(self):
-        self.assertEqual((run("su").folder / "owners").read_text(), "2000 2001 600\n1000 1001 600\n")
+        self.assertEqual(
+            (run("su").folder / "owners").read_text(), "2000 2001 600\n1000 1001 600\n"
+        )
 
     def test_progress_shows_on_a_terminal_only(self):
         self.assertIn("recording: ", run("terminal").stdout)
@@ -92,7 +107,9 @@ class Text(Case):
                     total_by(traced.true_jobs, lambda job: jobs[job.pid], lambda job: job.gpu_ns),
                     0.03,
                 )
-                self.assertEqual({p["pid"] for p in records.processes}, set(jobs) if has_pids else {None})
+                self.assertEqual(
+                    {p["pid"] for p in records.processes}, set(jobs) if has_pids else {None}
+                )
 
     def test_tracefs(self):
         self.check("ftrace", "tgid", True)
@@ -113,8 +130,18 @@ class Text(Case):
                 traced = Run(boot, "text", "overwritten")
                 records = report(traced.path("txt"), "--by", "job")
                 self.assertGreater(records.summary["lost_events"], 1000)
-                timed = [job for job in records.jobs if job["gpu_ns"] and job["seqno"] and job["thread"] != "RenderThread"]
+                timed = [
+                    job
+                    for job in records.jobs
+                    if job["gpu_ns"] and job["seqno"] and job["thread"] != "RenderThread"
+                ]
                 self.assertGreater(len(timed), 10)
                 for job in timed:
-                    own = [truth for truth in traced.true_jobs if truth.owner == (job["tid"], job["engine"])]
-                    self.assertAlmostEqual(job["gpu_ns"], own[job["seqno"] - 1].gpu_ns, delta=60_000, msg=job)
+                    own = [
+                        truth
+                        for truth in traced.true_jobs
+                        if truth.owner == (job["tid"], job["engine"])
+                    ]
+                    self.assertAlmostEqual(
+                        job["gpu_ns"], own[job["seqno"] - 1].gpu_ns, delta=60_000, msg=job
+                    )

@@ -43,10 +43,17 @@ class Running(Case):
         for ending in ("run", "signal", "pipe"):
             self.assertEqual((run("busy").folder / f"switch-after-{ending}").read_text(), "N\n")
 
+    def test_a_reader_that_has_seen_enough_ends_the_run_quietly(self):
+        self.assertEqual(
+            (run("closed-pipe").returncode, run("closed-pipe").stdout.count("\n")), (0, 3)
+        )
+
     def test_a_signal_ends_the_command_and_still_gives_totals(self):
         signalled = run("signalled")
         self.assertEqual([context["jobs"] for context in signalled.records.contexts], [5])
-        self.assertEqual((signalled.returncode, signalled.records.summary["command_status"]), (143, 143))
+        self.assertEqual(
+            (signalled.returncode, signalled.records.summary["command_status"]), (143, 143)
+        )
 
     def test_the_commands_status_is_ours_and_its_output_stays_out_of_the_records(self):
         status = run("status")
@@ -61,22 +68,41 @@ class Running(Case):
 
     def test_a_source_can_be_forced(self):
         records = run("forced-tracefs").records
-        self.assertEqual((records.session["source"], records.contexts[0]["jobs"]), ("bpf-tracefs", 3))
+        self.assertEqual(
+            (records.session["source"], records.contexts[0]["jobs"]), ("bpf-tracefs", 3)
+        )
 
     def test_a_brief_process_is_named(self):
         (context,) = run("brief").records.contexts
-        self.assertEqual([context[f] for f in ("name", "comm", "thread", "uid")], ["/usr/bin/game", "game", "worker", 0])
+        self.assertEqual(
+            [context[f] for f in ("name", "comm", "thread", "uid")],
+            ["/usr/bin/game", "game", "worker", 0],
+        )
 
     def test_tables_fit_100_columns(self):
-        for name, phrase in (("table", "whole GPU"), ("trace-table", "FRAG_ACTIVE="), ("list", "shading pixels")):
+        for name, phrase in (
+            ("table", "whole GPU"),
+            ("trace-table", "FRAG_ACTIVE="),
+            ("list", "shading pixels"),
+        ):
             self.assertIn(phrase, run(name).stdout)
             self.assertLessEqual(max(map(len, run(name).stdout.splitlines())), 100)
 
     def test_name_chooses_rows(self):
         lines = run("trace-table").stdout.splitlines()
-        self.assertEqual([line.split()[2] for line in lines if line.endswith(" ok")], ["compositor"] * 100)
+        self.assertEqual(
+            [line.split()[2] for line in lines if line.endswith(" ok")], ["compositor"] * 100
+        )
 
     def test_csv_to_a_file_with_counters_in_any_case(self):
         rows = list(csv.DictReader((run("csv").folder / "stat.csv").read_text().splitlines()))
-        self.assertEqual({row["comm"]: row["jobs"] for row in rows}, {"game": "150", "compositor": "100", "inference": "120"})
-        self.assertTrue(all(int(row["counters.FRAG_ACTIVE.value"]) and int(row["counters.JS0_ACTIVE.high"]) for row in rows))
+        self.assertEqual(
+            {row["comm"]: row["jobs"] for row in rows},
+            {"game": "150", "compositor": "100", "inference": "120"},
+        )
+        self.assertTrue(
+            all(
+                int(row["counters.FRAG_ACTIVE.value"]) and int(row["counters.JS0_ACTIVE.high"])
+                for row in rows
+            )
+        )

@@ -22,7 +22,9 @@ class Invariants:
             self.assertEqual(context["name"], context["comm"])
             self.assertEqual(context["thread"], "RenderThread" if threaded else context["comm"])
             self.assertEqual(context["tid"] != context["pid"], threaded)
-        self.assertEqual((records.summary["lost_events"], records.summary["incomplete_jobs"]), (0, 0))
+        self.assertEqual(
+            (records.summary["lost_events"], records.summary["incomplete_jobs"]), (0, 0)
+        )
 
     def check_counters_add_up(self, run, source):
         summary = run.records.summary
@@ -37,7 +39,9 @@ class Invariants:
             truth = total_by(run.true_jobs, lambda job: job.owner, lambda job: job.count(name))
             for context in run.records.contexts:
                 share = context["counters"][name]
-                self.assertTrue(share["low"] <= truth[owner_of(context)] <= share["high"], (name, share))
+                self.assertTrue(
+                    share["low"] <= truth[owner_of(context)] <= share["high"], (name, share)
+                )
                 self.assertTrue(share["low"] <= share["value"] <= share["high"], (name, share))
                 self.assertEqual(share["method"] == "exact", share["low"] == share["high"])
 
@@ -45,19 +49,28 @@ class Invariants:
         self.assert_counters_conserved(run.records.jobs, run.records.summary)
         for job, truth in pair_with_truth(run.records.jobs, run.true_jobs):
             self.assertEqual(job["status"], "ok" if source == "bpf" else "ended")
-            self.assertTrue(job["submit_ns"] <= job["ready_ns"] <= job["dispatch_ns"] <= truth.start_ns, job)
-            self.assertTrue(job["dispatch_ns"] <= job["start_ns"] <= job["end_ns"] >= truth.end_ns, job)
+            self.assertTrue(
+                job["submit_ns"] <= job["ready_ns"] <= job["dispatch_ns"] <= truth.start_ns, job
+            )
+            self.assertTrue(
+                job["dispatch_ns"] <= job["start_ns"] <= job["end_ns"] >= truth.end_ns, job
+            )
             for name in G52_COUNTERS:
                 share = job["counters"][name]
                 self.assertTrue(share["low"] <= truth.count(name) <= share["high"], (name, job))
 
     def check_maps(self, run, source):
         accounts = {str(entry["key"]["driver_id"]): entry["value"] for entry in run.map("contexts")}
-        self.assertEqual(accounts.keys(), {context["driver_id"] for context in run.records.contexts})
+        self.assertEqual(
+            accounts.keys(), {context["driver_id"] for context in run.records.contexts}
+        )
         for context in run.records.contexts:
             account = accounts[context["driver_id"]]
             self.assertEqual(
-                [account[field] for field in ("pid", "submitted", "retired", "busy_ns", "busy_valid")],
+                [
+                    account[field]
+                    for field in ("pid", "submitted", "retired", "busy_ns", "busy_valid")
+                ],
                 [context["pid"], context["jobs"], context["jobs"], context["gpu_ns"], True],
             )
             self.assertEqual(account["comm"], context["comm" if source == "bpf" else "thread"])
@@ -66,7 +79,9 @@ class Invariants:
         self.assertEqual(stats["value"]["drops"], 0)
 
     def check_replay(self, run, source):
-        self.assertEqual(report(run.path("gsnoop"), "--by", "job", "--samples").all, run.records.all)
+        self.assertEqual(
+            report(run.path("gsnoop"), "--by", "job", "--samples").all, run.records.all
+        )
 
 
 def add_invariants(boots):
@@ -107,7 +122,9 @@ class WithExactTime(Case):
         for job in sorted(run.true_jobs, key=lambda job: job.start_ns):
             union_ns += max(0, job.end_ns - max(job.start_ns, covered_ns))
             covered_ns = max(covered_ns, job.end_ns)
-        self.assertAlmostEqual(run.records.summary["devices"][0]["busy_ns"], union_ns, delta=union_ns / 100)
+        self.assertAlmostEqual(
+            run.records.summary["devices"][0]["busy_ns"], union_ns, delta=union_ns / 100
+        )
 
     @for_each_run("contend", "jobs")
     def test_waiting_time_is_within_3_percent(self, run, source):
@@ -123,4 +140,6 @@ class WithExactTime(Case):
         for process in report(run.path("gsnoop"), "--by", "process").processes:
             for name in G52_COUNTERS:
                 truth = sum(job.count(name) for job in run.true_jobs if job.pid == process["pid"])
-                self.assertTrue(process["counters"][name]["low"] <= truth <= process["counters"][name]["high"])
+                self.assertTrue(
+                    process["counters"][name]["low"] <= truth <= process["counters"][name]["high"]
+                )

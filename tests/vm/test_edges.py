@@ -16,7 +16,9 @@ class Edges(Case):
         self.assertEqual(
             {c["driver_id"]: (c["jobs"], c["gpu_ns"], 0) for c in contexts},
             {
-                str(entry["key"]["driver_id"]): tuple(entry["value"][f] for f in ("retired", "busy_ns", "pending"))
+                str(entry["key"]["driver_id"]): tuple(
+                    entry["value"][f] for f in ("retired", "busy_ns", "pending")
+                )
                 for entry in run.map("contexts")
             },
         )
@@ -59,15 +61,23 @@ class Edges(Case):
         self.assertEqual(len(jobs), 12)
         self.assertGreaterEqual(len(never_ran), 6)
         for job in never_ran:
-            self.assertEqual((job["status"], job["start_ns"], job["gpu_ns"]), ("cancelled", None, 0))
+            self.assertEqual(
+                (job["status"], job["start_ns"], job["gpu_ns"]), ("cancelled", None, 0)
+            )
         true_ns = sum(job.gpu_ns for job in run.true_jobs if job.pid == jobs[0]["pid"])
-        self.assertAlmostEqual(sum(job["gpu_ns"] for job in jobs), true_ns, delta=START_TOLERANCE_NS)
-        self.assertEqual([job["status"] for job in run.records.jobs_of("game")], [fine(source)] * 10)
+        self.assertAlmostEqual(
+            sum(job["gpu_ns"] for job in jobs), true_ns, delta=START_TOLERANCE_NS
+        )
+        self.assertEqual(
+            [job["status"] for job in run.records.jobs_of("game")], [fine(source)] * 10
+        )
         self.assertEqual(run.records.summary["incomplete_jobs"], 0)
         self.assert_map_agrees(run)
 
     @for_each_run("edges", "hang")
-    def test_a_hang_is_a_fault_that_cancels_its_follower_and_stalls_the_other_slot(self, run, source):
+    def test_a_hang_is_a_fault_that_cancels_its_follower_and_stalls_the_other_slot(
+        self, run, source
+    ):
         game, bystander = run.records.jobs_of("game"), run.records.jobs_of("inference")
         ok = fine(source)
         self.assertEqual([job["status"] for job in game], [ok, ok, "fault", "cancelled", ok, ok])
@@ -98,11 +108,15 @@ class Edges(Case):
         unseen = [job for job in jobs if job["dispatch_ns"] is None and job["end_ns"]]
         self.assertEqual(len(unseen), 2)
         for job in unseen:
-            self.assertEqual((job["status"], job["start_ns"], job["gpu_ns"]), ("incomplete", None, None))
+            self.assertEqual(
+                (job["status"], job["start_ns"], job["gpu_ns"]), ("incomplete", None, None)
+            )
         whole = [job for job in jobs if job["status"] != "incomplete"]
         self.assertEqual(len([job for job in whole if job["comm"] == "compositor"]), 5)
         for job in whole:
-            truth = max((t for t in run.true_jobs if t.end_ns <= job["end_ns"]), key=lambda t: t.end_ns)
+            truth = max(
+                (t for t in run.true_jobs if t.end_ns <= job["end_ns"]), key=lambda t: t.end_ns
+            )
             self.assertEqual(job["pid"], truth.pid)
             self.assertAlmostEqual(job["start_ns"], truth.start_ns, delta=START_TOLERANCE_NS)
             share = job["counters"]["FRAG_ACTIVE"]
@@ -120,14 +134,18 @@ class Edges(Case):
         self.assertIn("events were lost", records.stderr)
         self.assertIn("incomplete", [job["status"] for job in records.jobs_of("game")])
         later = records.jobs_of("compositor")
-        self.assert_starts_are_true(later, [job for job in run.true_jobs if job.pid == later[0]["pid"]])
+        self.assert_starts_are_true(
+            later, [job for job in run.true_jobs if job.pid == later[0]["pid"]]
+        )
         contexts = report(run.path("gsnoop")).contexts
         self.assert_counters_conserved(contexts, records.summary)
         for name in G52_COUNTERS:
             truth = total_by(run.true_jobs, lambda job: job.owner, lambda job: job.count(name))
             for context in contexts:
                 share = context["counters"][name]
-                self.assertTrue(share["low"] <= truth[owner_of(context)] <= share["high"], (name, share))
+                self.assertTrue(
+                    share["low"] <= truth[owner_of(context)] <= share["high"], (name, share)
+                )
 
     def test_counters_recover_from_a_reset(self):
         for kernel, boot in EXACT.items():
@@ -142,7 +160,9 @@ class Edges(Case):
                             truth = sum(job.count("FRAG_ACTIVE") for job in jobs)
                             exact = {"value": truth, "low": truth, "high": truth, "method": "exact"}
                             self.assertEqual(shares.pop(context["comm"]), exact)
-                    self.assertEqual({comm: share["high"] for comm, share in shares.items()}, {"game": None})
+                    self.assertEqual(
+                        {comm: share["high"] for comm, share in shares.items()}, {"game": None}
+                    )
                     device = records.summary["devices"][0]
                     self.assertGreater(device["counters_unread_ns"], 0)
                     self.assertLessEqual(

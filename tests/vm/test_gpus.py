@@ -22,7 +22,9 @@ GPUS = {
 
 def measured(run, name):
     """By instance, over all samples."""
-    return [sum(values) for values in zip(*(sample["counters"][name] for sample in run.records.samples))]
+    return [
+        sum(values) for values in zip(*(sample["counters"][name] for sample in run.records.samples))
+    ]
 
 
 def listed(gpu):
@@ -53,7 +55,9 @@ class Gpus(Case):
             with self.subTest(gpu=gpu):
                 counters = listed(gpu)
                 self.assertTrue(all(counter["block"] and counter["unit"] for counter in counters))
-                self.assertEqual(len([c for c in counters if c["set"] == "default" and c["meaning"]]), 8)
+                self.assertEqual(
+                    len([c for c in counters if c["set"] == "default" and c["meaning"]]), 8
+                )
 
     @needs_reference_data
     def test_every_counter_is_the_word_that_arm_says(self):
@@ -73,7 +77,9 @@ class Gpus(Case):
             self.assertEqual(seen, {counter["name"] for counter in listed(gpu)})
 
     def test_an_unknown_gpu_has_timing_and_no_counters(self):
-        counters, timing, listing = (Run(EXACT["6.12"], "unknown_gpu", n) for n in ("counters", "timing", "list"))
+        counters, timing, listing = (
+            Run(EXACT["6.12"], "unknown_gpu", n) for n in ("counters", "timing", "list")
+        )
         self.assert_refused(counters, 1, "no counter table", "0x7777", "without -e")
         self.assertEqual([context["jobs"] for context in timing.records.contexts], [5])
         self.assertIn("unknown Mali 0x7777", listing.stdout)

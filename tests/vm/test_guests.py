@@ -5,7 +5,9 @@ import re
 from guests import BOOTS, Run
 from support import Case
 
-TROUBLE = re.compile(r"WARNING:|BUG:|Oops|general protection|segfault|traps:|rcu.*stall|blocked for more")
+TROUBLE = re.compile(
+    r"WARNING:|BUG:|Oops|general protection|segfault|traps:|rcu.*stall|blocked for more"
+)
 # panfrost's own: a reset forgets the counters' address space, and ending the session, which even
 # closing the file does, then releases it a second time.
 RELEASED_TWICE = re.compile(r"WARNING: .*panfrost_mmu_as_put")

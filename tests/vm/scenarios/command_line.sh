@@ -13,7 +13,7 @@ run busy gpusnoop stat -e default --unlock -- gpusnoop stat -e default -d 10ms
 cat $switch >switch-after-run
 run signalled gpusnoop stat -e default --unlock --format jsonl -- sh -c 'game -n 5; kill $PPID; exec sleep 9'
 cat $switch >switch-after-signal
-run closed-pipe sh -c 'gpusnoop trace -e default --unlock -- game -n 1000000 | head -n 3'
+run closed-pipe sh -c 'set -o pipefail; gpusnoop trace -e default --unlock -- game -n 1000000 | head -n 3'
 cat $switch >switch-after-pipe
 run status gpusnoop stat --format jsonl -- sh -c 'echo from-command; exit 7'
 run no-command gpusnoop stat -- ./absent
