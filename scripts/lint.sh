@@ -6,9 +6,9 @@ set -euo pipefail
 
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
-# tidy FLAG... <FILES
+# [checks=EXTRA] tidy FLAG... <FILES
 tidy() {
-	xargs -P "$(nproc)" -I FILE clang-tidy --quiet FILE -- "$@" 2>&1 |
+	xargs -P "$(nproc)" -I FILE clang-tidy --quiet --checks="${checks:-}" FILE -- "$@" 2>&1 |
 		{ grep -v 'warnings\? generated' || true; }
 }
 
@@ -28,6 +28,8 @@ for folder in "$common"/{arch/x86/include,include}{,/uapi} "$headers"/{arch/x86/
 	"$headers/include"; do
 	kernel_flags+=(-isystem "$folder")
 done
+# The kernel fixes its callbacks' parameters, and passes an ioctl's pointer as an integer.
+checks=-misc-unused-parameters,-performance-no-int-to-ptr
 files 'tests/vm/model/*.c' 'tests/vm/kgsl/*.c' |
 	tidy -Itests/vm/kgsl "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
 echo "lint: clean"

@@ -39,7 +39,7 @@ def setUpModule():
 def query(trace, **queries):
     """Takes NAME=(COLUMNS, SQL), and gives each query's rows by its name."""
     texts = [
-        f"select '[' || ifnull(group_concat(row), '') || ']' from (select '[' || "
+        "select '[' || ifnull(group_concat(row), '') || ']' from (select '[' || "
         + " || ',' || ".join(f"replace(quote({column}), '''', '\"')" for column in columns.split())
         + f" || ']' as row from ({sql}))"
         for columns, sql in queries.values()

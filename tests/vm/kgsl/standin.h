@@ -71,14 +71,14 @@ u64 gpu_units(void);
 /* dispatcher.c */
 int dispatcher_init(void);
 void dispatcher_exit(void);
-long dispatcher_ioctl(struct file *file, unsigned int request, unsigned long argument);
+long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long argument);
 void dispatcher_close(const struct file *file);
 void dispatcher_show_truth(struct seq_file *file);
 void dispatcher_forget_truth(void);
 
 /* perfcounters.c */
 void counters_init(void);
-long counters_ioctl(struct file *file, unsigned int request, void __user *argument);
+long counters_ioctl(struct file *file, unsigned int command, void __user *argument);
 void counters_close(const struct file *file);
 int counters_get(const struct file *holder, u32 group, u32 countable);
 int counters_put(const struct file *holder, u32 group, u32 countable);

@@ -68,7 +68,7 @@ static ssize_t forget_truth(struct file *file, const char __user *text, size_t s
 	slots_forget_truth();
 	counters_forget_truth();
 	raw_spin_unlock_irqrestore(&model_lock, flags);
-	return size;
+	return (ssize_t)size;
 }
 
 static const struct proc_ops truth_ops = {

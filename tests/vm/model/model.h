@@ -42,7 +42,7 @@ void slots_show_truth(struct seq_file *file);
 void slots_forget_truth(void);
 
 void counters_clear(void);
-void counters_dump(u64 page_table, u64 gpu_address);
+void counters_dump(u64 page_table, u64 base);
 void counters_show_truth(struct seq_file *file);
 void counters_forget_truth(void);
 
