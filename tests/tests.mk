@@ -5,7 +5,7 @@ TEST_PROGRAMS := $(addprefix $(BUILD)/,gpusnoop unit gpusnoop-sanitized unit-san
 RUN := GPUSNOOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 IN_PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
-.PHONY: check test demo figures bench lint format
+.PHONY: check test demo figures bench lint run-linters format
 
 check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
@@ -29,9 +29,12 @@ bench:
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/synthesize
 	@$(RUN) tests/bench/report_speed.py
 
+# In two steps, as the flags cannot be worked out until the libraries are installed.
 lint:
 	@scripts/install-packages.sh build rig test lint
-	@$(IN_PARALLEL) $(GENERATED)
+	@$(IN_PARALLEL) run-linters
+
+run-linters: $(GENERATED)
 	@SOURCE_FLAGS='$(subst ',,$(SOURCE_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint.sh
 
 format:

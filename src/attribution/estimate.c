@@ -36,6 +36,7 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 	struct gs_share sum = { 0 };
 	struct gs_device_total total;
 	uint64_t ownerless_high = 0;
+	unsigned counted = 0;
 	bool unbounded = false;
 
 	if (!device->totals)
@@ -48,9 +49,10 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 		sum.high += share.high;
 		ownerless_high += contexts[i]->counted_without_owner ? share.high : 0;
 		unbounded |= contexts[i]->shares.unbounded;
+		counted += contexts[i]->counted_in_process;
 	}
 	/* A sample that only one process's contexts shared is that process's for certain. */
-	if (count > 1 && process) {
+	if (process && counted > 1 && counted == process->counted_contexts[device->id]) {
 		const struct gs_share own = share_of(&process->shares[device->id], counter);
 
 		sum.low = gs_max(sum.low, own.low);

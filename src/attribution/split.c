@@ -85,20 +85,31 @@ static void bound(const struct split *split, struct gs_shares *shares, bool alon
 		share->low += value;
 }
 
+/* NULL while the context's owner is not known. */
+static struct gs_shares *process_shares(struct gs_context *context)
+{
+	struct gs_process *process = context->owner.process;
+
+	context->counted_without_owner |= !process;
+	if (!process)
+		return NULL;
+	process->counted_contexts[context->device->id] += !context->counted_in_process;
+	context->counted_in_process = true;
+	return &process->shares[context->device->id];
+}
+
 static void bound_owners(const struct split *split, const struct gs_span *span)
 {
-	struct gs_process *process = process_of(span);
+	struct gs_shares *process;
 
 	if (span->job)
 		bound(split, &span->job->shares, split->one_job);
 	if (!span->context || !split->touching)
 		return;
 	bound(split, &span->context->shares, split->one_context && split->inside);
+	process = process_shares(span->context);
 	if (process)
-		bound(split, &process->shares[split->device->id],
-		      split->one_process && split->inside);
-	else
-		span->context->counted_without_owner = true;
+		bound(split, process, split->one_process && split->inside);
 }
 
 /* Gives out the value in proportion to time on the GPU, and returns how much was given. */
@@ -198,11 +209,6 @@ void gs_split_measured_job(const struct gs_model *model, struct gs_job *job)
 		totals[i].total += job->shares.counters[i].value;
 		totals[i].unattributed += context ? 0 : job->shares.counters[i].value;
 	}
-	if (!context)
-		return;
-	add_measured(&context->shares, job);
-	if (context->owner.process)
-		add_measured(&context->owner.process->shares[job->device->id], job);
-	else
-		context->counted_without_owner = true;
+	if (context)
+		add_measured(&context->shares, job);
 }

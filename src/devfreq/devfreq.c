@@ -15,7 +15,7 @@ static const struct gs_event_type events[GS_DEVFREQ_EVENTS] = {
 	{ .name = "devfreq.frequency",
 	  .family = GS_FAMILY_DEVFREQ,
 	  .id = GS_DEVFREQ_FREQUENCY,
-	  .numbers = { [GS_DEVFREQ_HZ] = { "hz", GS_FIELD_STEADY } },
+	  .numbers = { GS_FIELD(GS_DEVFREQ_HZ, "hz") },
 	  .texts = { [GS_DEVFREQ_DEVICE] = "device" } },
 };
 

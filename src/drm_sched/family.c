@@ -6,46 +6,38 @@
 
 #include "drm_sched.skel.h"
 
-#define EVENT(event, label)                                                      \
-	[event].name = "drm_sched." label, [event].family = GS_FAMILY_DRM_SCHED, \
-	[event].id = (event)
-#define FENCE_FIELDS                                                                    \
-	[GS_SCHED_CONTEXT] = { "context", GS_FIELD_KEY }, [GS_SCHED_SEQNO] = { "seqno", \
-									       GS_FIELD_SERIAL }
-#define HANDLE_FIELDS                                                                           \
-	[GS_SCHED_FENCE_HANDLE] = { "fence", GS_FIELD_STEADY }, [GS_SCHED_SCHEDULER_HANDLE] = { \
-		"scheduler", GS_FIELD_STEADY                                                    \
-	}
-#define JOB_EVENT(event, label)                                                               \
-	EVENT(event, label),                                                                  \
-		[event].numbers = { FENCE_FIELDS,                                             \
-				    HANDLE_FIELDS,                                            \
-				    [GS_SCHED_ENTITY_HANDLE] = { "entity", GS_FIELD_STEADY }, \
-				    [GS_SCHED_JOB_ID] = { "id", GS_FIELD_SERIAL },            \
-				    [GS_SCHED_CLIENT] = { "client", GS_FIELD_STEADY },        \
-				    [GS_SCHED_SLOT] = { "slot", GS_FIELD_STEADY },            \
-				    [GS_SCHED_HARDWARE_JOBS] = { "hardware_jobs",             \
-								 GS_FIELD_STEADY } },         \
-		[event].texts = { [GS_SCHED_RING] = "ring", [GS_SCHED_DEVICE] = "device" }
-#define FENCE_EVENT(event, label)                                                  \
-	EVENT(event, label), [event].numbers = { FENCE_FIELDS },                   \
-			     [event].texts = { [GS_SCHED_FENCE_DRIVER] = "driver", \
-					       [GS_SCHED_FENCE_TIMELINE] = "timeline" }
+#define EVENT(event, label) .name = "drm_sched." label, .family = GS_FAMILY_DRM_SCHED, .id = (event)
+#define FENCE_FIELDS \
+	GS_KEY_FIELD(GS_SCHED_CONTEXT, "context"), GS_SERIAL_FIELD(GS_SCHED_SEQNO, "seqno")
+#define HANDLE_FIELDS \
+	GS_FIELD(GS_SCHED_FENCE_HANDLE, "fence"), GS_FIELD(GS_SCHED_SCHEDULER_HANDLE, "scheduler")
+#define JOB_LAYOUT                                                        \
+	.numbers = { FENCE_FIELDS,                                        \
+		     HANDLE_FIELDS,                                       \
+		     GS_FIELD(GS_SCHED_ENTITY_HANDLE, "entity"),          \
+		     GS_SERIAL_FIELD(GS_SCHED_JOB_ID, "id"),              \
+		     GS_FIELD(GS_SCHED_CLIENT, "client"),                 \
+		     GS_FIELD(GS_SCHED_SLOT, "slot"),                     \
+		     GS_FIELD(GS_SCHED_HARDWARE_JOBS, "hardware_jobs") }, \
+	.texts = { [GS_SCHED_RING] = "ring", [GS_SCHED_DEVICE] = "device" }
+#define FENCE_LAYOUT                 \
+	.numbers = { FENCE_FIELDS }, \
+	.texts = { [GS_SCHED_FENCE_DRIVER] = "driver", [GS_SCHED_FENCE_TIMELINE] = "timeline" }
 
 static const struct gs_event_type events[GS_SCHED_EVENTS] = {
-	JOB_EVENT(GS_SCHED_QUEUE, "queue"),
-	JOB_EVENT(GS_SCHED_RUN, "run"),
-	FENCE_EVENT(GS_SCHED_FENCE_INIT, "fence_init"),
-	FENCE_EVENT(GS_SCHED_FENCE_SIGNAL, "fence_signal"),
-	EVENT(GS_SCHED_DONE, "done"),
-	[GS_SCHED_DONE].numbers = { FENCE_FIELDS,
-				    HANDLE_FIELDS, [GS_SCHED_ERRNO] = { "errno", GS_FIELD_STEADY },
-				    [GS_SCHED_OUTCOME] = { "outcome", GS_FIELD_STEADY } },
-	EVENT(GS_SCHED_DEPENDENCY, "dependency"),
-	[GS_SCHED_DEPENDENCY]
-		.numbers = { FENCE_FIELDS, [GS_SCHED_WAITER_ID] = { "id", GS_FIELD_SERIAL },
-			     [GS_SCHED_ON_CONTEXT] = { "on_context", GS_FIELD_STEADY },
-			     [GS_SCHED_ON_SEQNO] = { "on_seqno", GS_FIELD_SERIAL } },
+	[GS_SCHED_QUEUE] = { EVENT(GS_SCHED_QUEUE, "queue"), JOB_LAYOUT },
+	[GS_SCHED_RUN] = { EVENT(GS_SCHED_RUN, "run"), JOB_LAYOUT },
+	[GS_SCHED_DONE] = { EVENT(GS_SCHED_DONE, "done"),
+			    .numbers = { FENCE_FIELDS, HANDLE_FIELDS,
+					 GS_FIELD(GS_SCHED_ERRNO, "errno"),
+					 GS_FIELD(GS_SCHED_OUTCOME, "outcome") } },
+	[GS_SCHED_DEPENDENCY] = { EVENT(GS_SCHED_DEPENDENCY, "dependency"),
+				  .numbers = { FENCE_FIELDS,
+					       GS_SERIAL_FIELD(GS_SCHED_WAITER_ID, "id"),
+					       GS_FIELD(GS_SCHED_ON_CONTEXT, "on_context"),
+					       GS_SERIAL_FIELD(GS_SCHED_ON_SEQNO, "on_seqno") } },
+	[GS_SCHED_FENCE_INIT] = { EVENT(GS_SCHED_FENCE_INIT, "fence_init"), FENCE_LAYOUT },
+	[GS_SCHED_FENCE_SIGNAL] = { EVENT(GS_SCHED_FENCE_SIGNAL, "fence_signal"), FENCE_LAYOUT },
 };
 
 #define SCHEDULER(tracepoint, id) \

@@ -17,27 +17,27 @@ static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
 		    .family = GS_FAMILY_KGSL, \
 		    .id = (event),            \
 		    .numbers = { __VA_ARGS__ } }
-#define STEADY(index, name) [index] = { name, GS_FIELD_STEADY }
-#define CONTEXT_FIELD [GS_KGSL_CONTEXT] = { "context", GS_FIELD_KEY }
-#define BATCH_FIELDS CONTEXT_FIELD, [GS_KGSL_TIMESTAMP] = { "timestamp", GS_FIELD_SERIAL }
+#define CONTEXT_FIELD GS_KEY_FIELD(GS_KGSL_CONTEXT, "context")
+#define BATCH_FIELDS CONTEXT_FIELD, GS_SERIAL_FIELD(GS_KGSL_TIMESTAMP, "timestamp")
 
 static const struct gs_event_type events[GS_KGSL_EVENTS] = {
-	EVENT(GS_KGSL_QUEUED, "queued", BATCH_FIELDS, STEADY(GS_KGSL_FLAGS, "flags"),
-	      STEADY(GS_KGSL_QUEUED_PRIORITY, "priority")),
-	EVENT(GS_KGSL_SUBMITTED, "submitted", BATCH_FIELDS, STEADY(GS_KGSL_RING, "ring"),
-	      STEADY(GS_KGSL_TICKS, "ticks")),
-	EVENT(GS_KGSL_RETIRED, "retired", BATCH_FIELDS, STEADY(GS_KGSL_RING, "ring"),
-	      STEADY(GS_KGSL_IN_FLIGHT, "in_flight"), STEADY(GS_KGSL_RECOVERY, "recovery"),
-	      STEADY(GS_KGSL_START, "start"), STEADY(GS_KGSL_RETIRE, "retire"),
-	      STEADY(GS_KGSL_ACTIVE, "active")),
+	EVENT(GS_KGSL_QUEUED, "queued", BATCH_FIELDS, GS_FIELD(GS_KGSL_FLAGS, "flags"),
+	      GS_FIELD(GS_KGSL_QUEUED_PRIORITY, "priority")),
+	EVENT(GS_KGSL_SUBMITTED, "submitted", BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
+	      GS_FIELD(GS_KGSL_TICKS, "ticks")),
+	EVENT(GS_KGSL_RETIRED, "retired", BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
+	      GS_FIELD(GS_KGSL_IN_FLIGHT, "in_flight"), GS_FIELD(GS_KGSL_RECOVERY, "recovery"),
+	      GS_FIELD(GS_KGSL_START, "start"), GS_FIELD(GS_KGSL_RETIRE, "retire"),
+	      GS_FIELD(GS_KGSL_ACTIVE, "active")),
 	EVENT(GS_KGSL_FAULT, "fault", BATCH_FIELDS),
-	EVENT(GS_KGSL_SYNC, "sync", STEADY(GS_KGSL_SYNC_TICKS, "ticks")),
-	EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD, STEADY(GS_KGSL_PRIORITY, "priority"),
-	      STEADY(GS_KGSL_TYPE, "type")),
+	EVENT(GS_KGSL_SYNC, "sync", GS_FIELD(GS_KGSL_SYNC_TICKS, "ticks")),
+	EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD, GS_FIELD(GS_KGSL_PRIORITY, "priority"),
+	      GS_FIELD(GS_KGSL_TYPE, "type")),
 	EVENT(GS_KGSL_DETACH, "detach", CONTEXT_FIELD),
 	EVENT(GS_KGSL_INVALIDATE, "invalidate", CONTEXT_FIELD),
 	EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
-	EVENT(GS_KGSL_FREQUENCY, "frequency", STEADY(GS_KGSL_HZ, "hz"), STEADY(GS_KGSL_KHZ, "khz")),
+	EVENT(GS_KGSL_FREQUENCY, "frequency", GS_FIELD(GS_KGSL_HZ, "hz"),
+	      GS_FIELD(GS_KGSL_KHZ, "khz")),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                          \

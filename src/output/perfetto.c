@@ -120,7 +120,8 @@ static void write_wait(struct perfetto *self, const struct gs_job *job, bool ran
 		      (struct gs_slice){ .category = waited ? "gpu.wait" : "gpu.untimed",
 					 .name = waited ? "waiting" : "submitted, start unknown",
 					 .start_ns = job->submit_ns,
-					 .end_ns = gs_min(job->start_ns, job->closed_ns),
+					 .end_ns = gs_max(job->submit_ns,
+							  gs_min(job->start_ns, job->closed_ns)),
 					 .flow = ran ? job->id : 0 });
 }
 

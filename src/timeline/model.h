@@ -98,6 +98,7 @@ struct gs_process {
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
 	struct gs_shares shares[GS_MAX_DEVICES];
+	unsigned counted_contexts[GS_MAX_DEVICES]; /* those that its shares take in */
 };
 
 struct gs_owner {
@@ -135,6 +136,7 @@ struct gs_context {
 	struct gs_owner owner;
 	struct gs_usage usage;
 	struct gs_shares shares;
+	bool counted_in_process;
 	bool counted_without_owner; /* so its process's own bounds leave some of it out */
 };
 

@@ -47,6 +47,21 @@ static void a_process_alone_is_exact_although_its_contexts_are_not(void **state)
 	assert_estimate(gs_contexts_estimate(both, 2, ANY), 1000, 1000, 1000);
 }
 
+static void some_of_a_processs_contexts_do_not_get_its_bounds(void **state)
+{
+	struct bench *bench = *state;
+	struct gs_context *two[] = { bench->a, bench->a2 };
+
+	bench->b->owner = bench->a->owner;
+	span(bench, bench->a, NULL, LEFT, 110, 130);
+	span(bench, bench->a2, NULL, LEFT, 130, 150);
+	span(bench, bench->b, NULL, RIGHT, 110, 150);
+	sample(bench, 100, 200, 1000);
+	gs_timeline_finish(at(bench, 200));
+	assert_int_equal(gs_contexts_estimate(two, 2, ANY).value, 500);
+	assert_int_equal(gs_contexts_estimate(two, 2, ANY).low, 0);
+}
+
 static void a_preempted_job_gets_nothing_from_while_it_was_off(void **state)
 {
 	struct bench *bench = *state;
@@ -203,6 +218,7 @@ int test_attribution(void)
 	const struct CMUnitTest tests[] = {
 		TEST(intervals_without_jobs_share_by_time),
 		TEST(a_process_alone_is_exact_although_its_contexts_are_not),
+		TEST(some_of_a_processs_contexts_do_not_get_its_bounds),
 		TEST(a_preempted_job_gets_nothing_from_while_it_was_off),
 		TEST(a_job_may_be_active_from_its_dispatch),
 		TEST(counters_measured_by_job_are_exact),
