@@ -130,6 +130,22 @@ BTF_PROGRAM(gs_old_run, drm_run_job, on_run)
 BTF_PROGRAM(gs_old_done, drm_sched_process_job, on_done)
 DEPENDENCY_PROGRAM(gs_old_dep, drm_sched_job_wait_dep)
 
+static __always_inline int on_run_if_missed(const struct drm_sched_job *job)
+{
+	const __u64 context = job->s_fence->finished.context;
+	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+
+	return entity && entity->last_run_seqno == (__u32)job->s_fence->finished.seqno ?
+		       0 :
+		       on_run(job);
+}
+
+/*
+ * Recent kernels can preempt a program, and skip it for other tasks on that CPU until it resumes.
+ * The slots' workers do run into each other so. This one, attached second, steps in then.
+ */
+BTF_PROGRAM(gs_run_again, drm_sched_job_run, on_run_if_missed)
+
 SEC("tp_btf/dma_fence_signaled")
 int gs_signal(const void *const *arguments)
 {

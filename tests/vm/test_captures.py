@@ -130,17 +130,13 @@ class Text(Case):
                 traced = Run(boot, "text", "overwritten")
                 records = report(traced.path("txt"), "--by", "job")
                 self.assertGreater(records.summary["lost_events"], 1000)
-                timed = [
-                    job
-                    for job in records.jobs
-                    if job["gpu_ns"] and job["seqno"] and job["thread"] != "RenderThread"
-                ]
+                timed = [job for job in records.jobs if job["gpu_ns"] and job["seqno"]]
                 self.assertGreater(len(timed), 10)
                 for job in timed:
                     own = [
                         truth
                         for truth in traced.true_jobs
-                        if truth.owner == (job["tid"], job["engine"])
+                        if truth.owner == (job["pid"], job["engine"])
                     ]
                     self.assertAlmostEqual(
                         job["gpu_ns"], own[job["seqno"] - 1].gpu_ns, delta=60_000, msg=job

@@ -22,6 +22,7 @@ timeout 20 cat $tracing/trace_pipe >ftrace-pipe.txt || true
 echo 1 >$tracing/tracing_on
 
 echo 16 >$tracing/buffer_size_kb
+echo 1 >$tracing/options/record-tgid
 echo 0 >$tracing/options/hash-ptr
 echo 'gpu_scheduler:* dma_fence:*' >$tracing/set_event
 run overwritten contend
