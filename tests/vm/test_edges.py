@@ -132,7 +132,14 @@ class Edges(Case):
         self.assertEqual(records.summary["lost_events"], stats["value"]["drops"])
         self.assertIn("--buffer", run.stderr)
         self.assertIn("events were lost", records.stderr)
-        self.assertIn("incomplete", [job["status"] for job in records.jobs_of("game")])
+        # Whether any job is cut in two depends on where the ring fills; none may be wrong.
+        timed = [job for job in records.jobs_of("game") if job["status"] != "incomplete"]
+        self.assertIn(len(timed), range(10, 100))
+        for job in timed:
+            truth = [t for t in run.true_jobs if t.owner == owner_of(job)][job["seqno"] - 1]
+            self.assertAlmostEqual(job["end_ns"], truth.end_ns, delta=START_TOLERANCE_NS)
+            if job["start_ns"] is not None:
+                self.assertAlmostEqual(job["start_ns"], truth.start_ns, delta=START_TOLERANCE_NS)
         later = records.jobs_of("compositor")
         self.assert_starts_are_true(
             later, [job for job in run.true_jobs if job.pid == later[0]["pid"]]
