@@ -148,6 +148,19 @@ def make_initramfs(boot, modules, release, scratch):
 
 def run(boot):
     """Leaves one folder for each scenario in boot.results."""
+    for _ in range(3):
+        console = boot_once(boot)
+        if (boot.results / "finished").exists():
+            return
+        # QEMU 7.2 can go on running a breakpoint that another CPU has already patched away.
+        if boot.icount or "Oops: int3: 0000 [#1]" not in console:
+            break
+        print(f"QEMU ran stale code in the {boot.kernel} guest; booting it again", flush=True)
+    raise RuntimeError(f"the {boot.kernel} guest died:\n{console[-4000:]}")
+
+
+def boot_once(boot):
+    """Gives what the guest wrote to its console."""
     modules = prepare(boot.kernel)
     root = modules.parents[1]
     release = (root.parent / "release").read_text().strip()
@@ -175,5 +188,4 @@ def run(boot):
             stdin=subprocess.DEVNULL,
             timeout=BOOT_TIMEOUT_S,
         )
-    if not (boot.results / "finished").exists():
-        raise RuntimeError(f"the {boot.kernel} guest died:\n{console.read_text()[-4000:]}")
+    return console.read_text(errors="replace")
