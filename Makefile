@@ -12,11 +12,12 @@ LIBRARIES := libbpf libelf zlib libtraceevent
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes $(if $(WERROR),-Werror)
 # Expanded late, since `make test` may be about to install the libraries.
 LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES)))
-LIBRARY_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(LIBRARIES)) -pthread \
+LIBRARY_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(LIBRARIES)) -lm -pthread \
 	$(if $(STATIC),$(STATIC_FLAGS))
 # libtraceevent can load plugins, which would need glibc's files; gpusnoop never asks it to.
 STATIC_FLAGS := -static -s -Wl,--gc-sections,--wrap=dlopen,--defsym=__wrap_dlopen=abort
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
+# Fused multiply-add would make a replay differ from one architecture to another.
+SOURCE_FLAGS = -std=gnu11 -ffp-contract=off -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
 	-Isrc -Iinclude -isystem $(BUILD)/generated $(LIBRARY_CFLAGS) $(WARNINGS)
 BPF_FLAGS = -target bpf -O2 -g -Iinclude -Ivmlinux $(LIBRARY_CFLAGS) -Wall -Wextra $(if $(WERROR),-Werror)
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

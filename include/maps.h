@@ -2,12 +2,10 @@
 #ifndef GS_MAPS_H
 #define GS_MAPS_H
 
+#include "families.h"
 #include "record.h"
 
 #define GS_MAX_TRACKED_CONTEXTS 8192
-
-/* A set of tracepoints with one decoder and one BPF object. */
-enum gs_family_id { GS_FAMILY_DRM_SCHED, GS_FAMILY_DEVFREQ, GS_FAMILY_KGSL, GS_FAMILIES };
 
 /* Key of gs_contexts. */
 struct gs_context_key {

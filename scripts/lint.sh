@@ -1,10 +1,15 @@
 #!/usr/bin/env bash
-# Runs clang-format, clang-tidy and shellcheck over everything. `make lint` supplies the flags.
+# lint.sh [FILE...]: runs clang-format, clang-tidy and shellcheck over those files, or over all.
+# `make lint` supplies the flags.
 set -euo pipefail
 # shellcheck source=scripts/debian.sh
 . scripts/debian.sh
 
-files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+chosen=("$@")
+files() {
+	git ls-files --cached --others --exclude-standard -- "$@" |
+		awk -v chosen=" ${chosen[*]} " 'chosen == "  " || index(chosen, " " $0 " ")'
+}
 
 # [checks=EXTRA] tidy FLAG... <FILES
 tidy() {
@@ -12,12 +17,12 @@ tidy() {
 		{ grep -v 'warnings\? generated' || true; }
 }
 
-files '*.[ch]' | xargs clang-format --dry-run --Werror
-files '*.sh' .ci/run | xargs shellcheck -x
+files '*.[ch]' | xargs -r clang-format --dry-run --Werror
+files '*.sh' .ci/run | xargs -r shellcheck -x
 
 read -ra source_flags <<<"${SOURCE_FLAGS:?}"
 read -ra bpf_flags <<<"${BPF_FLAGS:?}"
-files 'src/*.c' 'tests/*.c' ':!tests/vm/model' ':!tests/vm/kgsl' | tidy "${source_flags[@]}"
+files 'src/*.c' 'tests/*.c' ':!tests/vm/*/*.c' | tidy "${source_flags[@]}"
 files 'bpf/*.c' | tidy "${bpf_flags[@]}"
 
 tests/vm/fetch-kernel.sh 6.12
@@ -30,6 +35,9 @@ for folder in "$common"/{arch/x86/include,include}{,/uapi} "$headers"/{arch/x86/
 done
 # The kernel fixes its callbacks' parameters, and passes an ioctl's pointer as an integer.
 checks=-misc-unused-parameters,-performance-no-int-to-ptr
-files 'tests/vm/model/*.c' 'tests/vm/kgsl/*.c' |
-	tidy -Itests/vm/kgsl "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
+for kbuild in tests/vm/*/Kbuild; do
+	kernel_flags+=("-I${kbuild%/*}")
+done
+files 'tests/vm/*/*.c' |
+	tidy "${kernel_flags[@]}" -include linux/kconfig.h -include linux/compiler_types.h
 echo "lint: clean"

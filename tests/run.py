@@ -1,4 +1,4 @@
-"""run.py SUITE...: runs those folders of tests and ends with the totals."""
+"""run.py SUITE...: runs those folders or files of tests, and ends with the totals."""
 
 import re
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 sys.path[:0] = [str(HERE), str(HERE / "vm")]
 
+import guests  # noqa: E402
 from support import BUILD  # noqa: E402
 
 
@@ -25,7 +26,10 @@ def run_unit(program):
 
 
 def run_python(suite):
-    tests = unittest.TestLoader().discover(str(HERE / suite))
+    folder, _, file = suite.partition("/")
+    tests = unittest.TestLoader().discover(str(HERE / folder), file or "test*.py")
+    if suite == "vm":
+        guests.boot_all()
     result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(tests)
     broken = {getattr(test, "test_case", test) for test, _ in result.failures + result.errors}
     ran_and_broke = sum(isinstance(test, unittest.TestCase) for test in broken)

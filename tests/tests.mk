@@ -1,20 +1,27 @@
 # The tests, the demo, the benchmark and the linters. Included by the Makefile.
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
+WORKLOADS := $(patsubst tests/vm/%.c,$(BUILD)/%,$(wildcard tests/vm/*workload.c))
 TEST_PROGRAMS := $(addprefix $(BUILD)/,gpusnoop unit gpusnoop-sanitized unit-sanitized)
+GUEST_PROGRAMS := $(BUILD)/trace-and-record $(WORKLOADS)
 RUN := GPUSNOOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 IN_PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
-.PHONY: check test demo figures bench lint run-linters format
+.PHONY: check test test-one demo figures accuracy bench lint run-linters format
 
 check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
 
 test:
 	@scripts/install-packages.sh build cross rig test
-	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(addprefix $(BUILD)/,workload adreno_workload trace-and-record)
+	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(GUEST_PROGRAMS)
 	@$(IN_PARALLEL) static ARCH=arm64
 	@$(RUN) tests/run.py unit replay perfetto vm
+
+# T is `unit`, a folder such as `replay`, or a file such as `vm/test_edges.py`.
+test-one: $(if $(filter unit,$(T)),$(BUILD)/unit $(BUILD)/unit-sanitized,$(BUILD)/gpusnoop-sanitized) \
+		$(if $(filter vm%,$(T)),$(BUILD)/gpusnoop $(GUEST_PROGRAMS))
+	@$(RUN) tests/run.py $(T)
 
 demo:
 	@scripts/install-packages.sh build rig
@@ -23,6 +30,11 @@ demo:
 
 figures:
 	@$(RUN) tests/bench/rig_figures.py
+
+accuracy:
+	@scripts/install-packages.sh build rig
+	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/gpusnoop-sanitized $(GUEST_PROGRAMS)
+	@$(RUN) tests/bench/accuracy.py
 
 bench:
 	@scripts/install-packages.sh build bench
@@ -35,7 +47,7 @@ lint:
 	@$(IN_PARALLEL) run-linters
 
 run-linters: $(GENERATED)
-	@SOURCE_FLAGS='$(subst ',,$(SOURCE_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint.sh
+	@SOURCE_FLAGS='$(subst ',,$(SOURCE_FLAGS))' BPF_FLAGS='$(BPF_FLAGS)' scripts/lint.sh $(FILES)
 
 format:
 	clang-format -i $(shell git ls-files '*.[ch]')
@@ -53,7 +65,7 @@ $(BUILD)/unit: $(call objects,plain,$(CORE_SOURCES) $(UNIT_SOURCES))
 $(BUILD)/unit-sanitized: $(call objects,sanitized,$(CORE_SOURCES) $(UNIT_SOURCES))
 	$(CC) $(SANITIZE) $^ $(LIBRARY_LIBS) -lcmocka -o $@
 
-$(BUILD)/workload $(BUILD)/adreno_workload: $(BUILD)/%: $(BUILD)/plain/tests/vm/%.o
+$(WORKLOADS): $(BUILD)/%: $(BUILD)/plain/tests/vm/%.o
 	$(CC) $(LDFLAGS) $^ -pthread -o $@
 
 $(BUILD)/trace-and-record: $(call objects,plain,$(CORE_SOURCES) tests/vm/trace_and_record.c)

@@ -4,7 +4,7 @@
 
 #include "timeline/model.h"
 
-enum gs_method { GS_NO_METHOD, GS_EXACT, GS_TIME_SHARE };
+enum gs_method { GS_NO_METHOD, GS_EXACT, GS_TIME_SHARE, GS_FITTED };
 
 /* Any of the numbers may be GS_UNKNOWN. */
 struct gs_estimate {

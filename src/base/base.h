@@ -78,6 +78,12 @@ static inline uint64_t gs_less(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+/* GS_UNKNOWN if either time is. */
+static inline uint64_t gs_between_ns(uint64_t from_ns, uint64_t to_ns)
+{
+	return from_ns == GS_UNKNOWN || to_ns == GS_UNKNOWN ? GS_UNKNOWN : gs_less(to_ns, from_ns);
+}
+
 static inline int gs_compare(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);

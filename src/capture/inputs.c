@@ -68,6 +68,9 @@ void gs_put_input_body(gs_bytes *bytes, const struct gs_input *input)
 		gs_put_varint(bytes, input->clocks.boottime_ns);
 		gs_put_varint(bytes, input->clocks.realtime_ns);
 		break;
+	case GS_INPUT_RAW_CLOCK:
+		gs_put_varint(bytes, gs_zigzag(input->raw_ns - input->time_ns));
+		break;
 	case GS_INPUT_END:
 		put_optional(bytes, input->command_status);
 		break;
@@ -96,6 +99,9 @@ void gs_get_input_body(struct gs_cursor *cursor, struct gs_input *input, uint32_
 	case GS_INPUT_CLOCKS:
 		input->clocks.boottime_ns = gs_get_varint(cursor);
 		input->clocks.realtime_ns = gs_get_varint(cursor);
+		break;
+	case GS_INPUT_RAW_CLOCK:
+		input->raw_ns = input->time_ns + gs_unzigzag(gs_get_varint(cursor));
 		break;
 	case GS_INPUT_END:
 		input->command_status = get_optional(cursor);

@@ -128,7 +128,8 @@ static bool read_inputs(struct reader *self, const struct gs_chunk *chunk)
 		const uint64_t head = gs_get_varint(&cursor);
 
 		input.time_ns += gs_get_varint(&cursor);
-		input.kind = (enum gs_input_kind)gs_min(head, GS_INPUT_EVENT);
+		input.kind =
+			head < GS_FIRST_STREAM_HEAD ? (enum gs_input_kind)head : GS_INPUT_EVENT;
 		if (input.kind == GS_INPUT_EVENT)
 			get_event(self, &cursor, head, &input.event);
 		else

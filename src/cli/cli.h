@@ -16,10 +16,14 @@ enum gs_verb {
 	GS_RECORD = 4,
 	GS_REPORT = 8,
 	GS_EXPORT = 16,
-	GS_LIST = 32
+	GS_LIST = 32,
+	GS_TOP = 64,
+	GS_DOCTOR = 128,
+	GS_PIN = 256,
+	GS_UNPIN = 512
 };
 
-#define GS_LIVE_VERBS (GS_STAT | GS_TRACE | GS_RECORD)
+#define GS_LIVE_VERBS (GS_STAT | GS_TRACE | GS_RECORD | GS_TOP)
 #define GS_FILE_VERBS (GS_REPORT | GS_EXPORT)
 
 struct gs_options {
@@ -31,6 +35,10 @@ struct gs_options {
 	const char *input_path, *output_path; /* "-" for the standard streams */
 	struct gs_window_edge since, until;
 	bool compress;
+	uint64_t refresh_ns;
+	uint32_t batch_count;	 /* GS_UNKNOWN_ID if -n is not given */
+	const char *bundle_path; /* or NULL */
+	bool show_pinned;
 	char counters[16384]; /* every -e, joined */
 };
 
@@ -49,5 +57,9 @@ int gs_run_live(const struct gs_options *options, struct gs_error *error);
 int gs_run_record(const struct gs_options *options, struct gs_error *error);
 int gs_run_file(const struct gs_options *options, struct gs_error *error);
 int gs_run_list(const struct gs_options *options, struct gs_error *error);
+int gs_run_top(const struct gs_options *options, struct gs_error *error);
+int gs_run_doctor(const struct gs_options *options, struct gs_error *error);
+int gs_run_pin(const struct gs_options *options, struct gs_error *error);
+int gs_run_unpin(const struct gs_options *options, struct gs_error *error);
 
 #endif

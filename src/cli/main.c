@@ -9,6 +9,8 @@ static const struct command {
 	int (*run)(const struct gs_options *options, struct gs_error *error);
 	const char *operands, *summary, *example;
 } commands[] = {
+	{ "top", GS_TOP, gs_run_top, "[-- CMD ...]", "a live view; the default",
+	  "sudo gpusnoop top" },
 	{ "stat", GS_STAT, gs_run_live, "[-- CMD ...]", "totals for each GPU context, at the end",
 	  "sudo gpusnoop stat -e default --unlock -- ./app" },
 	{ "trace", GS_TRACE, gs_run_live, "[-- CMD ...]", "one line for each job, as it happens",
@@ -23,6 +25,11 @@ static const struct command {
 	  "gpusnoop export app.gsnoop -o app.pftrace" },
 	{ "list", GS_LIST, gs_run_list, "", "GPUs, their engines and their counters",
 	  "gpusnoop list" },
+	{ "doctor", GS_DOCTOR, gs_run_doctor, "", "what works here, and how to fix what does not",
+	  "sudo gpusnoop doctor" },
+	{ "pin", GS_PIN, gs_run_pin, "", "leave the accounting maps running, for bpftool",
+	  "sudo gpusnoop pin" },
+	{ "unpin", GS_UNPIN, gs_run_unpin, "", "stop them", "sudo gpusnoop unpin" },
 };
 
 static void print_overview(FILE *file)
@@ -66,10 +73,8 @@ static int run(const struct command *command, int count, char **arguments)
 
 int main(int argc, char **argv)
 {
-	if (argc < 2) {
-		print_overview(stderr);
-		return GS_EXIT_USAGE;
-	}
+	if (argc < 2)
+		return run(commands, argc, argv);
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
 		print_overview(stdout);
 		return 0;
@@ -78,6 +83,8 @@ int main(int argc, char **argv)
 		puts("gpusnoop " GS_VERSION);
 		return 0;
 	}
+	if (argv[1][0] == '-')
+		return run(commands, argc, argv);
 	for (size_t i = 0; i < GS_COUNT_OF(commands); i++)
 		if (!strcmp(argv[1], commands[i].name))
 			return run(&commands[i], argc - 1, argv + 1);

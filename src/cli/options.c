@@ -26,7 +26,11 @@ enum {
 	SOURCE,
 	BUFFER,
 	SINCE,
-	UNTIL
+	UNTIL,
+	WHY,
+	REFRESH,
+	BUNDLE,
+	SHOW
 };
 
 static const struct option_entry {
@@ -44,24 +48,31 @@ static const struct option_entry {
 	{ SINCE, GS_FILE_VERBS, "since", "TIME",
 	  "leave out what came earlier: 2s from the start, or @123.4" },
 	{ UNTIL, GS_FILE_VERBS, "until", "TIME", "leave out what came later" },
-	{ BY, GS_STAT | GS_REPORT, "by", "context|process|job", "what a row is (context)" },
-	{ 'p', TABLE_VERBS | GS_EXPORT, "pid", "PID", "show only this process" },
-	{ NAME, TABLE_VERBS | GS_EXPORT, "name", "NAME",
+	{ BY, GS_STAT | GS_REPORT | GS_TOP, "by", "context|process|job",
+	  "what a row is (context)" },
+	{ WHY, GS_STAT | GS_REPORT, "why", NULL, "explain each context's waiting" },
+	{ REFRESH, GS_TOP, "refresh", "TIME", "how often to update (1s)" },
+	{ 'n', GS_TOP, "count", "COUNT", "print that many batches, with no screen control" },
+	{ BUNDLE, GS_DOCTOR, "bundle", "FILE", "also save what a bug report needs" },
+	{ SHOW, GS_PIN, "show", NULL, "print the pinned maps" },
+	{ 'p', TABLE_VERBS | GS_TOP | GS_EXPORT, "pid", "PID", "show only this process" },
+	{ NAME, TABLE_VERBS | GS_TOP | GS_EXPORT, "name", "NAME",
 	  "show only this program, process or thread name" },
-	{ DEVICE, TABLE_VERBS | GS_EXPORT | GS_LIST, "device", "N", "show only this GPU" },
+	{ DEVICE, TABLE_VERBS | GS_TOP | GS_EXPORT | GS_LIST, "device", "N", "show only this GPU" },
 	{ SAMPLES, TABLE_VERBS, "samples", NULL, "also give the GPU-wide counter samples" },
 	{ PER_CORE, TABLE_VERBS, "per-core", NULL,
 	  "give samples, with each core's and L2 slice's own value" },
 	{ CORE_AVERAGE, TABLE_VERBS, "core-average", NULL,
 	  "in tables, average the shader cores' counters" },
 	{ BOUNDS, TABLE_VERBS, "bounds", NULL, "in tables, show the counters' hard bounds" },
-	{ FORMAT, TABLE_VERBS | GS_LIST, "format", "table|jsonl|csv|adreno-pipe", "(table)" },
+	{ FORMAT, TABLE_VERBS | GS_LIST | GS_TOP | GS_DOCTOR | GS_PIN, "format",
+	  "table|jsonl|csv|adreno-pipe", "(table)" },
 	{ 'o', ~0U, "output", "FILE", "write to FILE; - is standard output" },
 	{ 'z', GS_RECORD, "compress", NULL, "compress the capture with zlib" },
-	{ SOURCE, GS_LIVE_VERBS, "source", "bpf|bpf-tracefs",
+	{ SOURCE, GS_LIVE_VERBS | GS_PIN, "source", "bpf|bpf-tracefs",
 	  "how to attach (the best that works)" },
 	{ BUFFER, GS_LIVE_VERBS, "buffer", "SIZE", "size of the BPF ring (4M)" },
-	{ 'v', GS_LIVE_VERBS, "verbose", NULL, "show libbpf's messages" },
+	{ 'v', GS_LIVE_VERBS | GS_PIN | GS_DOCTOR, "verbose", NULL, "show libbpf's messages" },
 	{ 'h', ~0U, "help", NULL, "show this" },
 };
 
@@ -125,6 +136,8 @@ static void apply_flag(struct gs_options *options, int key)
 	options->view.per_core |= key == PER_CORE;
 	options->view.core_average |= key == CORE_AVERAGE;
 	options->view.bounds |= key == BOUNDS;
+	options->view.why |= key == WHY;
+	options->show_pinned |= key == SHOW;
 }
 
 static int apply_value(struct gs_options *options, const struct option_entry *entry,
@@ -152,6 +165,13 @@ static int apply_value(struct gs_options *options, const struct option_entry *en
 		if (strlen(options->counters) + 1 == sizeof(options->counters))
 			return gs_fail_usage(argument.error,
 					     "the list of counters is too long: use -e all");
+		return 0;
+	case REFRESH:
+		return gs_parse_duration(argument, &options->refresh_ns);
+	case 'n':
+		return gs_parse_id(argument, &options->batch_count);
+	case BUNDLE:
+		options->bundle_path = argument.text;
 		return 0;
 	case 'o':
 		options->output_path = argument.text;
@@ -222,6 +242,8 @@ int gs_parse_options(enum gs_verb verb, int count, char **arguments, struct gs_o
 
 	*options = (struct gs_options){
 		.verb = verb,
+		.refresh_ns = GS_SECOND,
+		.batch_count = GS_UNKNOWN_ID,
 		.live = { .loader.ring_bytes = DEFAULT_RING_BYTES,
 			  .interval_ns = GS_MS,
 			  .duration_ns = GS_UNKNOWN },

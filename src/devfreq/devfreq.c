@@ -65,7 +65,8 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 {
 	struct devfreq_decoder *self = GS_NEW(struct devfreq_decoder);
 
-	*self = (struct devfreq_decoder){ { decode, destroy_decoder }, decoding };
+	*self = (struct devfreq_decoder){ { .decode = decode, .destroy = destroy_decoder },
+					  decoding };
 	return &self->decoder;
 }
 

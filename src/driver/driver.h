@@ -22,14 +22,24 @@ struct gs_gpu {
 struct gs_decoding {
 	struct gs_timeline *timeline;
 	bool imported;
+	uint64_t raw_ahead_ns; /* MONOTONIC_RAW less our clock, modulo 2^64 */
+	bool has_raw_clock;
 	struct gs_decoder *decoders[GS_FAMILIES];
 	size_t gpu_count;
 	struct gs_gpu gpus[GS_MAX_DEVICES];
 };
 
+/* A MONOTONIC_RAW time on our clock, by their latest offset; GS_UNKNOWN if there is none. */
+static inline uint64_t gs_decoding_from_raw(const struct gs_decoding *decoding, uint64_t raw_ns)
+{
+	return decoding->has_raw_clock ? raw_ns - decoding->raw_ahead_ns : GS_UNKNOWN;
+}
+
 struct gs_decoder {
 	void (*decode)(struct gs_decoder *self, const struct gs_event *event);
 	void (*destroy)(struct gs_decoder *self);
+	/* Optional: called before the timeline advances, and with `last` before it finishes. */
+	void (*advance)(struct gs_decoder *self, bool last);
 };
 
 /* Does a driver's counter I/O, on a thread of its own. A call that fails gives a negative errno. */
@@ -64,6 +74,8 @@ struct gs_driver {
 	const struct gs_sched_profile *scheduler;
 	/* A type of the driver's that the `bpf` source reads, and the module that has it. */
 	const char *btf_type, *btf_module;
+	bool limited_slots;	    /* the GPU counts only a few things at once */
+	bool replies_hold_selected; /* so a capture has no counters but those chosen */
 
 	void (*find_devices)(struct gs_session *session);
 	/* May add facts that its replies cannot be decoded without. */
@@ -76,6 +88,8 @@ struct gs_driver {
 	void (*describe)(const struct gs_device_facts *facts, struct gs_device *device);
 	int (*list_counters)(const struct gs_device_facts *facts, gs_counter_list *counters,
 			     struct gs_error *error);
+	/* Optional. */
+	void (*list_metrics)(const struct gs_device_facts *facts, gs_metric_list *metrics);
 	/* Optional: takes other spellings than the listed names. */
 	bool (*parse_counter)(const struct gs_device_facts *facts, const char *text,
 			      struct gs_counter *counter);

@@ -12,12 +12,12 @@ static uint64_t edge_ns(struct gs_window_edge edge, uint64_t start_ns, uint64_t 
 	return edge.absolute ? edge.ns : start_ns + edge.ns;
 }
 
-static void add_counter_name(struct gs_report *report, const char *name)
+static void add_name(gs_name_list *names, const char *name)
 {
-	GS_FOR_EACH(known, &report->counter_names)
+	GS_FOR_EACH(known, names)
 		if (!strcmp(*known, name))
 			return;
-	GS_PUSH(&report->counter_names, name);
+	GS_PUSH(names, name);
 }
 
 static void add_session_gpu(struct gs_pipeline *pipeline, size_t index)
@@ -36,7 +36,10 @@ static void add_session_gpu(struct gs_pipeline *pipeline, size_t index)
 		gs_decoding_add_gpu(&pipeline->decoding, driver, facts);
 	gs_selected_counters(session, facts, &gpu->device->counters);
 	GS_FOR_EACH(counter, &gpu->device->counters)
-		add_counter_name(&pipeline->report, counter->name);
+		add_name(&pipeline->report.counter_names, counter->name);
+	gs_selected_metrics(session, facts, &gpu->device->metrics);
+	GS_FOR_EACH(metric, &gpu->device->metrics)
+		add_name(&pipeline->report.metric_names, metric->name);
 }
 
 static int begin(struct gs_consumer *consumer, const struct gs_session *session,
@@ -84,6 +87,40 @@ static void take_reply(struct gs_pipeline *pipeline, const struct gs_reply *repl
 		gpu->driver->decode_reply(&pipeline->decoding, gpu, reply);
 }
 
+static void advance_decoders(struct gs_pipeline *pipeline, bool last)
+{
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		struct gs_decoder *decoder = pipeline->decoding.decoders[i];
+
+		if (decoder->advance)
+			decoder->advance(decoder, last);
+	}
+}
+
+static void count_losses(struct gs_pipeline *pipeline)
+{
+	/* An event that the source reported lost shows up in the timeline as well. */
+	pipeline->report.lost_events =
+		gs_max(pipeline->timeline.reported_losses, pipeline->timeline.inferred_losses);
+}
+
+static void take_watermark(struct gs_pipeline *pipeline)
+{
+	struct gs_output *output = pipeline->output;
+
+	advance_decoders(pipeline, false);
+	gs_timeline_advance(&pipeline->timeline);
+	count_losses(pipeline);
+	if (output->watermark)
+		output->watermark(output, pipeline->timeline.now_ns);
+	if (pipeline->flush_at_watermarks)
+		fflush(output->file);
+	if (ferror(output->file) && !pipeline->consumer.stopped) {
+		pipeline->write_errno = errno;
+		pipeline->consumer.stopped = true;
+	}
+}
+
 static void take(struct gs_consumer *consumer, const struct gs_input *input)
 {
 	struct gs_pipeline *pipeline = GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer);
@@ -98,13 +135,7 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		decoder->decode(decoder, &input->event);
 		break;
 	case GS_INPUT_WATERMARK:
-		gs_timeline_advance(timeline);
-		if (pipeline->flush_at_watermarks)
-			fflush(pipeline->output->file);
-		if (ferror(pipeline->output->file) && !consumer->stopped) {
-			pipeline->write_errno = errno;
-			consumer->stopped = true;
-		}
+		take_watermark(pipeline);
 		break;
 	case GS_INPUT_REPLY:
 		take_reply(pipeline, &input->reply);
@@ -119,6 +150,10 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	case GS_INPUT_CLOCKS:
 		if (pipeline->output->clocks)
 			pipeline->output->clocks(pipeline->output, input->time_ns, &input->clocks);
+		break;
+	case GS_INPUT_RAW_CLOCK:
+		pipeline->decoding.raw_ahead_ns = input->raw_ns - input->time_ns;
+		pipeline->decoding.has_raw_clock = true;
 		break;
 	case GS_INPUT_END:
 		pipeline->report.command_status = input->command_status;
@@ -165,9 +200,9 @@ void gs_pipeline_finish(struct gs_pipeline *pipeline)
 	const struct gs_timeline *timeline = &pipeline->timeline;
 	struct gs_report *report = &pipeline->report;
 
+	advance_decoders(pipeline, true);
 	gs_timeline_finish(&pipeline->timeline);
-	/* An event that the source reported lost shows up in the timeline as well. */
-	report->lost_events = gs_max(timeline->reported_losses, timeline->inferred_losses);
+	count_losses(pipeline);
 	report->window.start_ns = gs_max(timeline->start_ns, pipeline->model.window.start_ns);
 	report->window.end_ns = gs_min(timeline->now_ns, pipeline->model.window.end_ns);
 	if (report->window.end_ns < report->window.start_ns) {
@@ -198,6 +233,7 @@ void gs_pipeline_destroy(struct gs_pipeline *pipeline)
 	gs_attribution_free(&pipeline->attribution);
 	gs_model_free(&pipeline->model);
 	free(pipeline->report.counter_names.items);
+	free(pipeline->report.metric_names.items);
 	free(pipeline->session.counters);
 	free(pipeline);
 }

@@ -200,3 +200,10 @@ void gs_selected_counters(const struct gs_session *session, const struct gs_devi
 	free(names);
 	free(known.items);
 }
+
+/* No driver lists a metric yet. */
+void gs_selected_metrics(const struct gs_session *session, const struct gs_device_facts *facts,
+			 gs_metric_list *selected)
+{
+	(void)session, (void)facts, (void)selected;
+}

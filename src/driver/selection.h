@@ -9,5 +9,8 @@ int gs_select_counters(struct gs_session *session, const char *request, struct g
 /* Adds those of the session's counters that this device has. */
 void gs_selected_counters(const struct gs_session *session, const struct gs_device_facts *facts,
 			  gs_counter_list *selected);
+/* Likewise for the metrics. */
+void gs_selected_metrics(const struct gs_session *session, const struct gs_device_facts *facts,
+			 gs_metric_list *selected);
 
 #endif

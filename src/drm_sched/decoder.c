@@ -136,8 +136,7 @@ static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event
 	owner = gs_model_owner(self->timeline->model, &event->task);
 	gs_sched_context_for(self, entity, &owner);
 	job = open_job(self, entity, event, fence);
-	job->job->owner = owner;
-	job->job->submit_ns = self->timeline->now_ns;
+	gs_timeline_submit(self->timeline, job->job, owner);
 	job->id = gs_event_number(event, GS_SCHED_JOB_ID);
 	job->awaits_run = true;
 	TAILQ_INSERT_TAIL(&self->queued, job, queued_link);
@@ -429,7 +428,7 @@ struct gs_decoder *gs_sched_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_sched_decoder *self = GS_NEW(struct gs_sched_decoder);
 
-	self->decoder = (struct gs_decoder){ decode, destroy };
+	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	self->events_on = decoding->imported ? 0 : UINT32_MAX;

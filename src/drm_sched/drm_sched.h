@@ -20,5 +20,7 @@ struct gs_sched_profile {
 extern const struct gs_family gs_drm_sched_family;
 
 struct gs_decoder *gs_sched_create_decoder(struct gs_decoding *decoding);
+/* Whose jobs a fence context stands for; NULL if it is no traced GPU's. */
+struct gs_context *gs_sched_fence_owner(const struct gs_decoding *decoding, uint32_t context);
 
 #endif

@@ -10,6 +10,16 @@ struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, 
 			    by_context);
 }
 
+struct gs_context *gs_sched_fence_owner(const struct gs_decoding *decoding, uint32_t context)
+{
+	const struct gs_sched_entity *entity =
+		gs_sched_entity_of(GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_DRM_SCHED],
+						   struct gs_sched_decoder, decoder),
+				   context);
+
+	return entity ? entity->context : NULL;
+}
+
 const struct gs_sched_ring *gs_sched_ring_named(const char *name, const struct gs_driver **driver)
 {
 	for (const struct gs_driver *const *known = gs_drivers; *known; known++) {

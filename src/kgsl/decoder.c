@@ -13,6 +13,16 @@ static struct gs_kgsl_context *find_context(const struct gs_kgsl_decoder *self, 
 	return GS_HASH_FIND(&self->contexts_by_id, id, struct gs_kgsl_context, node);
 }
 
+struct gs_context *gs_kgsl_context_with_id(const struct gs_decoding *decoding, uint64_t id)
+{
+	const struct gs_kgsl_context *context =
+		find_context(GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_KGSL],
+					     struct gs_kgsl_decoder, decoder),
+			     id);
+
+	return context ? context->context : NULL;
+}
+
 struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64_t id)
 {
 	struct gs_kgsl_context *context = find_context(self, id);
@@ -188,8 +198,7 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 		context->last_timestamp = timestamp;
 	batch = open_batch(self, context, event);
 	batch->syncs_before = context->syncs;
-	batch->job->owner = owner;
-	batch->job->submit_ns = self->timeline->now_ns;
+	gs_timeline_submit(self->timeline, batch->job, owner);
 	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
 	/* No event says when a sync object's fences signal. */
 	if (context->syncs == context->syncs_passed)
@@ -384,7 +393,7 @@ struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_kgsl_decoder *self = GS_NEW(struct gs_kgsl_decoder);
 
-	self->decoder = (struct gs_decoder){ decode, destroy };
+	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	TAILQ_INIT(&self->contexts);

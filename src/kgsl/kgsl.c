@@ -68,9 +68,11 @@ static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 
 const struct gs_driver gs_kgsl_driver = {
 	.name = "kgsl",
-	.families = 1U << GS_FAMILY_KGSL,
+	.families = 1U << GS_FAMILY_KGSL | 1U << GS_FAMILY_WAITS,
 	.btf_type = "trace_event_raw_adreno_cmdbatch_retired",
 	.btf_module = "kgsl",
+	.limited_slots = true,
+	.replies_hold_selected = true,
 	.find_devices = gs_kgsl_find_devices,
 	.open_poller = gs_kgsl_open_poller,
 	.list_groups = gs_kgsl_list_groups,

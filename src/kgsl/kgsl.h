@@ -30,6 +30,8 @@ extern const struct gs_family gs_kgsl_family;
 extern const struct gs_symbol gs_kgsl_apis[];
 
 struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding);
+/* NULL if the id has no holder. */
+struct gs_context *gs_kgsl_context_with_id(const struct gs_decoding *decoding, uint64_t id);
 void gs_kgsl_decode_profile(struct gs_decoder *decoder, const struct gs_gpu *gpu,
 			    const struct gs_reply *reply);
 

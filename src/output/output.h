@@ -13,17 +13,20 @@ struct gs_view {
 	bool per_core;
 	bool core_average;
 	bool bounds;
+	bool why;
 	uint32_t pid;	  /* GS_UNKNOWN_ID for any */
 	uint32_t device;  /* likewise */
 	const char *name; /* NULL for any */
 };
 
+typedef GS_VECTOR(const char *) gs_name_list;
+
 /* The session so far. From `window` on, members are final only when the output is finished. */
 struct gs_report {
 	const struct gs_session *session;
 	const struct gs_model *model;
-	/* The counters being read, on any device. */
-	GS_VECTOR(const char *) counter_names;
+	/* The counters being read and the metrics being worked out, on any device. */
+	gs_name_list counter_names, metric_names;
 	struct gs_interval window;
 	uint64_t events;
 	uint64_t lost_events;
@@ -47,6 +50,8 @@ struct gs_output {
 	void (*gauge)(struct gs_output *self, const struct gs_gauge *gauge);
 	void (*clocks)(struct gs_output *self, uint64_t time_ns,
 		       const struct gs_clock_pair *clocks);
+	/* Every input before that time has been decoded. */
+	void (*watermark)(struct gs_output *self, uint64_t time_ns);
 	void (*finish)(struct gs_output *self);
 	void (*destroy)(struct gs_output *self);
 

@@ -174,10 +174,7 @@ static void write_held(struct perfetto *self, struct held_job *held, const struc
 
 static void take_span(struct gs_output *output, const struct gs_span *span)
 {
-	static const struct gs_owner nobody;
-	const struct gs_owner *owner = span->job     ? gs_job_owner(span->job) :
-				       span->context ? &span->context->owner :
-						       &nobody;
+	const struct gs_owner *owner = gs_span_owner(span);
 	const struct gs_interval window = output->report->model->window;
 	struct perfetto *self = self_of(output);
 	struct held_job *held;
@@ -254,7 +251,8 @@ static void take_gauge(struct gs_output *output, const struct gs_gauge *gauge)
 	struct perfetto *self = self_of(output);
 	uint64_t *track = &self->devices[gauge->device->id].frequency;
 
-	if (gauge->time_ns >= window.end_ns || !gs_view_shows_device(&output->view, gauge->device))
+	if (gauge->kind != GS_GAUGE_FREQUENCY_HZ || gauge->time_ns >= window.end_ns ||
+	    !gs_view_shows_device(&output->view, gauge->device))
 		return;
 	*track = *track ?: counter_track(self, gauge->device, "GPU frequency", "Hz");
 	gs_packets_counter(&self->packets, *track, gs_max(gauge->time_ns, window.start_ns),

@@ -12,6 +12,15 @@ static struct record_output *self_of(struct gs_output *output)
 	return GS_CONTAINER_OF(output, struct record_output, output);
 }
 
+/* A CSV file holds one type, so it has intervals only where there can be no jobs. */
+static bool has_only_intervals(const struct gs_model *model)
+{
+	for (unsigned i = 0; i < model->device_count; i++)
+		if (model->devices[i].has_jobs)
+			return false;
+	return model->device_count;
+}
+
 /* A blank record of the file's one type gives the column names. */
 static void write_csv_header(const struct gs_output *output)
 {
@@ -23,6 +32,8 @@ static void write_csv_header(const struct gs_output *output)
 	if (output->view.samples)
 		gs_write_sample(&writer, output->report, &(struct gs_delta){ .device = &device },
 				output->view.per_core);
+	else if (output->view.rows == GS_BY_JOB && has_only_intervals(output->report->model))
+		gs_write_interval(&writer, &(struct gs_span){ .device = &device });
 	else if (output->view.rows == GS_BY_JOB)
 		gs_write_job(&writer, output->report, &(struct gs_job){ .device = &device });
 	else
@@ -46,6 +57,17 @@ static void write_job(struct gs_output *output, const struct gs_job *job)
 {
 	if (gs_view_shows(&output->view, job->device, gs_job_owner(job)))
 		gs_write_job(begin(output), output->report, job);
+}
+
+static void write_interval(struct gs_output *output, const struct gs_span *span)
+{
+	if (!gs_output_shows_interval(output, span))
+		return;
+	if (self_of(output)->writer.syntax == GS_JSON || has_only_intervals(output->report->model))
+		gs_write_interval(begin(output), span);
+	else
+		output->warning = "intervals are left out, as a CSV file holds one type of record: "
+				  "use --format jsonl";
 }
 
 static void write_sample(struct gs_output *output, const struct gs_delta *delta)
@@ -95,6 +117,7 @@ static struct gs_output *create(FILE *file, const struct gs_view *view, enum gs_
 	self->writer = (struct gs_writer){ .file = file, .syntax = syntax };
 	self->output = (struct gs_output){
 		.job = view->rows == GS_BY_JOB && !only_samples ? write_job : NULL,
+		.span = view->rows == GS_BY_JOB && !only_samples ? write_interval : NULL,
 		.sample = view->samples ? write_sample : NULL,
 		.finish = finish,
 		.destroy = destroy,

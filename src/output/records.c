@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "output/waiting.h"
+#include "timeline/gauges.h"
+
 #define SCHEMA 1
 
 static const struct gs_estimate no_estimate = { GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
 
-static void write_id(struct gs_writer *writer, const char *key, uint32_t id)
+void gs_write_id(struct gs_writer *writer, const char *key, uint32_t id)
 {
 	gs_write_number(writer, key, id == GS_UNKNOWN_ID ? GS_UNKNOWN : id);
 }
@@ -16,12 +19,39 @@ static void write_owner(struct gs_writer *writer, const struct gs_owner *owner)
 	const struct gs_process *process = owner->process;
 
 	gs_write_number(writer, "process", process ? process->id : GS_UNKNOWN);
-	write_id(writer, "pid", process ? process->pid : GS_UNKNOWN_ID);
-	write_id(writer, "tid", process ? owner->tid : GS_UNKNOWN_ID);
-	write_id(writer, "uid", process ? process->uid : GS_UNKNOWN_ID);
+	gs_write_id(writer, "pid", process ? process->pid : GS_UNKNOWN_ID);
+	gs_write_id(writer, "tid", process ? owner->tid : GS_UNKNOWN_ID);
+	gs_write_id(writer, "uid", process ? process->uid : GS_UNKNOWN_ID);
 	gs_write_string(writer, "comm", process ? process->comm : NULL);
 	gs_write_string(writer, "thread", owner->thread);
 	gs_write_string(writer, "name", process ? process->name : NULL);
+}
+
+static void write_metrics(struct gs_writer *writer, const struct gs_report *report,
+			  const struct gs_device *device, struct gs_counts counts)
+{
+	gs_write_object(writer, "metrics");
+	GS_FOR_EACH(name, &report->metric_names)
+		gs_write_real(writer, *name, gs_counts_metric(&counts, device, *name));
+	gs_write_end(writer);
+	gs_counts_free(&counts);
+}
+
+static void write_frequency(struct gs_writer *writer, const struct gs_frequency *frequency)
+{
+	gs_write_object(writer, "frequency_hz");
+	gs_write_number(writer, "min", frequency->known_ns ? frequency->min_hz : GS_UNKNOWN);
+	gs_write_number(writer, "mean", gs_frequency_mean_hz(frequency));
+	gs_write_number(writer, "max", frequency->known_ns ? frequency->max_hz : GS_UNKNOWN);
+	gs_write_end(writer);
+}
+
+static void write_memory(struct gs_writer *writer, const struct gs_memory *memory)
+{
+	const bool known = memory && memory->known;
+
+	gs_write_number(writer, "memory_bytes", known ? memory->bytes : GS_UNKNOWN);
+	gs_write_number(writer, "peak_memory_bytes", known ? memory->peak_bytes : GS_UNKNOWN);
 }
 
 /* Of the job if there is one, else of the row. */
@@ -45,8 +75,8 @@ static void write_counters(struct gs_writer *writer, const struct gs_report *rep
 		gs_write_end(writer);
 	}
 	gs_write_end(writer);
-	gs_write_object(writer, "metrics");
-	gs_write_end(writer);
+	write_metrics(writer, report, job ? job->device : row->device,
+		      job ? gs_job_counts(job) : gs_row_counts(report, row));
 }
 
 void gs_write_device(struct gs_writer *writer, const struct gs_device *device)
@@ -74,6 +104,10 @@ void gs_write_session(struct gs_writer *writer, const struct gs_report *report)
 	GS_FOR_EACH(name, &report->counter_names)
 		gs_write_string(writer, NULL, *name);
 	gs_write_end(writer);
+	gs_write_list(writer, "metrics");
+	GS_FOR_EACH(name, &report->metric_names)
+		gs_write_string(writer, NULL, *name);
+	gs_write_end(writer);
 	gs_write_number(writer, "interval_ns",
 			session->counters ? session->interval_ns : GS_UNKNOWN);
 	gs_write_list(writer, "devices");
@@ -92,9 +126,7 @@ void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_record(writer, "job");
 	gs_write_number(writer, "job", job->id);
 	gs_write_number(writer, "device", job->device->id);
-	gs_write_string(writer, "engine",
-			job->engine == GS_NO_ENGINE ? NULL :
-						      job->device->engines[job->engine].name);
+	gs_write_string(writer, "engine", gs_engine_name(job->device, job->engine));
 	gs_write_number(writer, "context", job->context ? job->context->id : GS_UNKNOWN);
 	gs_write_number(writer, "seqno", job->seqno);
 	write_owner(writer, gs_job_owner(job));
@@ -106,7 +138,38 @@ void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_number(writer, "gpu_ns", job->gpu_ns);
 	gs_write_string(writer, "status", gs_status_name(job->status));
 	gs_write_string(writer, "timing", gs_timing_name(job->timing));
+	gs_write_number(writer, "frequency_hz", gs_frequency_mean_hz(&job->frequency));
+	gs_write_job_waiting(writer, job);
 	write_counters(writer, report, job, NULL);
+	gs_write_end(writer);
+}
+
+static const char *scope_name(enum gs_scope scope)
+{
+	static const char *const names[] = {
+		[GS_SCOPE_CONTEXT] = "context", [GS_SCOPE_THREAD] = "thread", [GS_SCOPE_UID] = "uid"
+	};
+
+	return names[scope];
+}
+
+void gs_write_interval(struct gs_writer *writer, const struct gs_span *span)
+{
+	const struct gs_frequency frequency = gs_frequency_during(
+		span->device, (struct gs_interval){ span->start_ns, span->end_ns });
+
+	gs_write_record(writer, "interval");
+	gs_write_number(writer, "device", span->device->id);
+	gs_write_string(writer, "engine", gs_engine_name(span->device, span->engine));
+	gs_write_number(writer, "context", span->context ? span->context->id : GS_UNKNOWN);
+	gs_write_string(writer, "scope", span->context ? scope_name(span->context->scope) : NULL);
+	write_owner(writer, gs_span_owner(span));
+	gs_write_number(writer, "start_ns", span->start_ns);
+	gs_write_number(writer, "end_ns", span->end_ns);
+	gs_write_number(writer, "gpu_ns", gs_span_gpu_ns(span));
+	gs_write_string(writer, "timing", gs_timing_name(span->timing));
+	gs_write_string(writer, "basis", gs_basis_name(span->basis));
+	gs_write_number(writer, "frequency_hz", gs_frequency_mean_hz(&frequency));
 	gs_write_end(writer);
 }
 
@@ -162,16 +225,6 @@ static void write_engines(struct gs_writer *writer, const struct gs_model *model
 	gs_write_end(writer);
 }
 
-static void write_percentiles(struct gs_writer *writer, const char *key,
-			      const struct gs_histogram *histogram)
-{
-	gs_write_object(writer, key);
-	gs_write_number(writer, "p50", gs_histogram_percentile(histogram, 50));
-	gs_write_number(writer, "p99", gs_histogram_percentile(histogram, 99));
-	gs_write_number(writer, "max", gs_histogram_percentile(histogram, 100));
-	gs_write_end(writer);
-}
-
 static const char *shared_api(const struct gs_row *row)
 {
 	for (size_t i = 1; i < row->context_count; i++)
@@ -183,9 +236,7 @@ static const char *shared_api(const struct gs_row *row)
 void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 		  const struct gs_row *row, enum gs_rows kind)
 {
-	static const char *const scopes[] = {
-		[GS_SCOPE_CONTEXT] = "context", [GS_SCOPE_THREAD] = "thread", [GS_SCOPE_UID] = "uid"
-	};
+	const struct gs_process *process = row->owner.process;
 	const struct gs_context *context = row->contexts[0];
 	const struct gs_usage *usage = &row->usage;
 
@@ -199,7 +250,7 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 		gs_write_number(writer, "client", context->client);
 		gs_write_number(writer, "priority", context->priority);
 	}
-	gs_write_string(writer, "scope", scopes[context->scope]);
+	gs_write_string(writer, "scope", scope_name(context->scope));
 	write_owner(writer, &row->owner);
 	gs_write_string(writer, "api", shared_api(row));
 	gs_write_number(writer, "window_start_ns", report->window.start_ns);
@@ -207,33 +258,16 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_number(writer, "jobs", row->device->has_jobs ? usage->all.jobs : GS_UNKNOWN);
 	gs_write_number(writer, "gpu_ns", gs_tally_gpu_ns(&usage->all));
 	gs_write_string(writer, "timing", gs_timing_name(usage->timing));
+	gs_write_string(writer, "basis", usage->timing ? gs_basis_name(usage->basis) : NULL);
 	gs_write_number(writer, "untimed_jobs", usage->all.untimed_jobs);
 	gs_write_number(writer, "cancelled_jobs", usage->cancelled_jobs);
 	gs_write_number(writer, "incomplete_jobs", usage->incomplete_jobs);
 	write_engines(writer, report->model, row);
-	write_percentiles(writer, "queue_ns", &usage->queue_ns);
-	write_percentiles(writer, "latency_ns", &usage->latency_ns);
+	write_frequency(writer, &usage->frequency);
+	write_memory(writer, process ? &process->memory[row->device->id] : NULL);
+	gs_write_row_waiting(writer, row, kind);
 	write_counters(writer, report, NULL, row);
 	gs_write_end(writer);
-}
-
-const uint64_t *gs_delta_values(const struct gs_delta *delta, size_t counter)
-{
-	const uint64_t *values = delta->values;
-
-	while (counter--)
-		values += delta->device->counters.items[counter].instances;
-	return values;
-}
-
-uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter)
-{
-	const uint64_t *values = gs_delta_values(delta, counter);
-	uint64_t total = 0;
-
-	for (unsigned i = 0; i < delta->device->counters.items[counter].instances; i++)
-		total += values[i];
-	return total;
 }
 
 static unsigned instances_of(const struct gs_device *device, const char *name)
@@ -279,15 +313,22 @@ void gs_write_sample(struct gs_writer *writer, const struct gs_report *report,
 						    gs_delta_total(delta, (size_t)index));
 	}
 	gs_write_end(writer);
+	write_metrics(writer, report, delta->device, gs_delta_counts(delta));
 	gs_write_end(writer);
 }
 
-static void write_device_totals(struct gs_writer *writer, const struct gs_device *device)
+static void write_device_totals(struct gs_writer *writer, const struct gs_report *report,
+				const struct gs_device *device)
 {
+	const struct gs_frequency frequency =
+		gs_frequency_until(report->model, device, report->window.end_ns);
+
 	gs_write_object(writer, NULL);
 	gs_write_number(writer, "id", device->id);
 	gs_write_number(writer, "busy_ns", gs_device_busy_ns(device));
 	gs_write_string(writer, "timing", gs_timing_name(device->timing));
+	write_frequency(writer, &frequency);
+	write_memory(writer, &device->memory);
 	gs_write_number(writer, "counters_unread_ns",
 			device->counters.count ? device->unread_ns : GS_UNKNOWN);
 	gs_write_object(writer, "counters");
@@ -300,6 +341,7 @@ static void write_device_totals(struct gs_writer *writer, const struct gs_device
 		gs_write_end(writer);
 	}
 	gs_write_end(writer);
+	write_metrics(writer, report, device, gs_device_counts(report, device));
 	gs_write_end(writer);
 }
 
@@ -320,7 +362,7 @@ void gs_write_summary(struct gs_writer *writer, const struct gs_report *report)
 	gs_write_end(writer);
 	gs_write_list(writer, "devices");
 	for (unsigned i = 0; i < model->device_count; i++)
-		write_device_totals(writer, &model->devices[i]);
+		write_device_totals(writer, report, &model->devices[i]);
 	gs_write_end(writer);
 	gs_write_end(writer);
 }

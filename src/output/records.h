@@ -2,12 +2,14 @@
 #ifndef GS_RECORDS_H
 #define GS_RECORDS_H
 
-#include "output/rows.h"
+#include "output/counts.h"
 #include "output/writer.h"
 
 void gs_write_session(struct gs_writer *writer, const struct gs_report *report);
 void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 		  const struct gs_job *job);
+/* For a span with no job. */
+void gs_write_interval(struct gs_writer *writer, const struct gs_span *span);
 /* A `context` or a `process` record. */
 void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 		  const struct gs_row *row, enum gs_rows kind);
@@ -18,8 +20,7 @@ void gs_write_summary(struct gs_writer *writer, const struct gs_report *report);
 /* The members that describe a device, inside an open object. */
 void gs_write_device(struct gs_writer *writer, const struct gs_device *device);
 
-/* Where the values of a counter's instances begin in a delta. */
-const uint64_t *gs_delta_values(const struct gs_delta *delta, size_t counter);
-uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter);
+/* GS_UNKNOWN_ID is written as null. */
+void gs_write_id(struct gs_writer *writer, const char *key, uint32_t id);
 
 #endif

@@ -28,6 +28,21 @@ bool gs_view_shows(const struct gs_view *view, const struct gs_device *device,
 	       (!view->name || is_named(owner, view->name));
 }
 
+const struct gs_owner *gs_span_owner(const struct gs_span *span)
+{
+	static const struct gs_owner nobody;
+
+	if (span->job)
+		return gs_job_owner(span->job);
+	return span->context ? &span->context->owner : &nobody;
+}
+
+bool gs_output_shows_interval(const struct gs_output *output, const struct gs_span *span)
+{
+	return !span->job && gs_model_in_window(output->report->model, span->end_ns) &&
+	       gs_view_shows(&output->view, span->device, gs_span_owner(span));
+}
+
 static uint64_t process_id(const struct gs_context *context)
 {
 	return context->owner.process ? context->owner.process->id : GS_UNKNOWN;
@@ -145,6 +160,21 @@ const char *gs_status_name(enum gs_status status)
 	return names[status];
 }
 
+const char *gs_basis_name(enum gs_basis basis)
+{
+	static const char *const names[] = { [GS_BASIS_JOBS] = "jobs",
+					     [GS_BASIS_ACTIVITY] = "activity",
+					     [GS_BASIS_WORK_PERIOD] = "work-period",
+					     [GS_BASIS_RESIDENCY] = "residency" };
+
+	return names[basis];
+}
+
+const char *gs_engine_name(const struct gs_device *device, int engine)
+{
+	return engine == GS_NO_ENGINE ? NULL : device->engines[engine].name;
+}
+
 const char *gs_timing_name(enum gs_timing timing)
 {
 	static const char *const names[] = { [GS_HARDWARE] = "hardware",
@@ -156,7 +186,9 @@ const char *gs_timing_name(enum gs_timing timing)
 
 const char *gs_method_name(enum gs_method method)
 {
-	static const char *const names[] = { [GS_EXACT] = "exact", [GS_TIME_SHARE] = "time-share" };
+	static const char *const names[] = {
+		[GS_EXACT] = "exact", [GS_TIME_SHARE] = "time-share", [GS_FITTED] = "fitted"
+	};
 
 	return names[method];
 }

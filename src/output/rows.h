@@ -29,6 +29,9 @@ bool gs_view_shows_device(const struct gs_view *view, const struct gs_device *de
 bool gs_view_shows(const struct gs_view *view, const struct gs_device *device,
 		   const struct gs_owner *owner);
 
+/* Whether the span has no job, ends in the window, and is to be shown. */
+bool gs_output_shows_interval(const struct gs_output *output, const struct gs_span *span);
+
 /* GS_UNKNOWN where jobs ran and none of them could be timed. */
 uint64_t gs_tally_gpu_ns(const struct gs_tally *tally);
 uint64_t gs_device_busy_ns(const struct gs_device *device);
@@ -38,6 +41,13 @@ int gs_device_counter(const struct gs_device *device, const char *name);
 static inline const struct gs_owner *gs_job_owner(const struct gs_job *job)
 {
 	return job->owner.process || !job->context ? &job->owner : &job->context->owner;
+}
+
+const struct gs_owner *gs_span_owner(const struct gs_span *span);
+
+static inline uint64_t gs_span_gpu_ns(const struct gs_span *span)
+{
+	return gs_less(span->end_ns - span->start_ns, span->idle_ns);
 }
 
 /* The thread's id stands in where the trace has no pids. The owner must be known. */
@@ -50,7 +60,9 @@ static inline uint32_t gs_owner_pid(const struct gs_owner *owner)
 const char *gs_owner_label(const struct gs_owner *owner);
 
 const char *gs_status_name(enum gs_status status);
-/* NULL for GS_UNTIMED and GS_NO_METHOD. */
+const char *gs_basis_name(enum gs_basis basis);
+/* NULL for GS_NO_ENGINE, GS_UNTIMED and GS_NO_METHOD. */
+const char *gs_engine_name(const struct gs_device *device, int engine);
 const char *gs_timing_name(enum gs_timing timing);
 const char *gs_method_name(enum gs_method method);
 

@@ -53,11 +53,6 @@ static void end_pairs(struct table_output *self)
 	self->column = 0;
 }
 
-static uint64_t between_ns(uint64_t from_ns, uint64_t to_ns)
-{
-	return from_ns == GS_UNKNOWN || to_ns == GS_UNKNOWN ? GS_UNKNOWN : gs_less(to_ns, from_ns);
-}
-
 static void print_titles(struct table_output *self)
 {
 	if (self->titled)
@@ -82,9 +77,9 @@ static void print_job(struct gs_output *output, const struct gs_job *job)
 		NAME_WIDTH - (int)gs_text_width(name.text), "",
 		gs_format_number(job->context ? job->context->id : GS_UNKNOWN).text,
 		job->engine == GS_NO_ENGINE ? "-" : job->device->engines[job->engine].name,
-		gs_format_duration(between_ns(job->submit_ns, job->start_ns)).text,
+		gs_format_duration(gs_between_ns(job->submit_ns, job->start_ns)).text,
 		gs_format_gpu_time(job->gpu_ns, job->timing).text,
-		gs_format_duration(between_ns(job->submit_ns, job->end_ns)).text,
+		gs_format_duration(gs_between_ns(job->submit_ns, job->end_ns)).text,
 		gs_status_name(job->status));
 	for (size_t i = 0; i < job->device->counters.count; i++) {
 		const struct gs_counter *counter = &job->device->counters.items[i];

@@ -1,6 +1,7 @@
 #include "output/writer.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "output/text.h"
@@ -127,6 +128,14 @@ void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number)
 		number /= 10;
 	} while (number);
 	put(writer, first);
+}
+
+void gs_write_real(struct gs_writer *writer, const char *key, double real)
+{
+	if (!isfinite(real))
+		gs_write_number(writer, key, GS_UNKNOWN);
+	else if (begin_value(writer, key))
+		fprintf(writer->file, "%.15g", real);
 }
 
 void gs_write_string(struct gs_writer *writer, const char *key, const char *text)

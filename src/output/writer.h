@@ -28,6 +28,8 @@ void gs_write_list(struct gs_writer *writer, const char *key);
 void gs_write_end(struct gs_writer *writer);
 /* GS_UNKNOWN, and a NULL or empty string, are written as null. */
 void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number);
+/* What is not finite is written as null. */
+void gs_write_real(struct gs_writer *writer, const char *key, double real);
 void gs_write_string(struct gs_writer *writer, const char *key, const char *text);
 
 #endif

@@ -76,7 +76,7 @@ static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 
 const struct gs_driver gs_panfrost_driver = {
 	.name = "panfrost",
-	.families = 1U << GS_FAMILY_DRM_SCHED | 1U << GS_FAMILY_DEVFREQ,
+	.families = 1U << GS_FAMILY_DRM_SCHED | 1U << GS_FAMILY_DEVFREQ | 1U << GS_FAMILY_WAITS,
 	.scheduler = &scheduler,
 	.btf_type = "panfrost_job",
 	.btf_module = "panfrost",

@@ -81,6 +81,7 @@ enum gs_input_kind {
 	GS_INPUT_CLOCKS = 4,
 	GS_INPUT_END = 5,
 	GS_INPUT_EVENT = 6,
+	GS_INPUT_RAW_CLOCK = 7,
 };
 
 struct gs_input {
@@ -92,6 +93,7 @@ struct gs_input {
 		struct gs_process_facts process;
 		struct gs_loss loss;
 		struct gs_clock_pair clocks;
+		uint64_t raw_ns;	 /* MONOTONIC_RAW at the input's time */
 		uint64_t command_status; /* with GS_INPUT_END */
 	};
 };

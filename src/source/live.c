@@ -77,16 +77,19 @@ const char *gs_live_side_effects(const struct gs_live *live)
 	return NULL;
 }
 
+/* Queues the raw clock, and gives the others. */
 static struct gs_input read_clocks(struct gs_live *live)
 {
-	struct gs_input input = { .kind = GS_INPUT_CLOCKS };
+	struct gs_input input = { .kind = GS_INPUT_CLOCKS }, raw = { .kind = GS_INPUT_RAW_CLOCK };
 
 	/* Being interrupted between the reads would skew the pair, so try again then. */
 	for (int tries = 0; tries < 4 && gs_now_ns() - input.time_ns > CLOCK_SKEW_NS; tries++) {
-		input.time_ns = gs_now_ns();
+		raw.time_ns = input.time_ns = gs_now_ns();
+		raw.raw_ns = gs_clock_ns(CLOCK_MONOTONIC_RAW);
 		input.clocks.boottime_ns = gs_clock_ns(CLOCK_BOOTTIME);
 		input.clocks.realtime_ns = gs_clock_ns(CLOCK_REALTIME);
 	}
+	gs_reorder_add(&live->reorder, &raw);
 	live->clocks_due_ns = input.time_ns + GS_SECOND;
 	return input;
 }
@@ -98,6 +101,7 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 	live->session.start_ns = start.time_ns;
 	live->session.start_clocks = start.clocks;
 	live->loader.control->armed = true;
+	live->sampler.traced_events = &live->loader.stats->events;
 	if (gs_sampler_start(&live->sampler, error))
 		return -1;
 	if (!live->options.command)

@@ -9,6 +9,7 @@
 
 struct gs_sampler {
 	uint64_t interval_ns;
+	const volatile __u64 *traced_events;	   /* how many the BPF programs have seen */
 	struct gs_poller *pollers[GS_MAX_DEVICES]; /* NULL for a device that is not read */
 	uint64_t since_ns[GS_MAX_DEVICES];
 	bool running, stopping;

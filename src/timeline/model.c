@@ -15,11 +15,14 @@ void gs_model_free(struct gs_model *model)
 	for (struct gs_device *device = model->devices;
 	     device < model->devices + model->device_count; device++) {
 		free(device->counters.items);
+		free(device->metrics.items);
 		free(device->recent_busy.items);
+		free(device->clock_changes.items);
 		free(device->totals);
 	}
 	GS_FOR_EACH(context, &model->contexts) {
 		gs_usage_free(&(*context)->usage);
+		free((*context)->ready_times.items);
 		free((*context)->shares.counters);
 		free(*context);
 	}
@@ -99,6 +102,12 @@ void gs_model_learn_process(struct gs_model *model, const struct gs_process_fact
 		GS_COPY_TEXT(process->name, facts->name);
 }
 
+struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid)
+{
+	return GS_HASH_FIND(&model->processes_by_pid, pid, struct gs_process, node) ?:
+		       add_process(model, pid, pid);
+}
+
 struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task)
 {
 	/* With no tgid, each thread stands as a process. */
@@ -127,31 +136,22 @@ void gs_model_warn(struct gs_model *model, const char *text)
 		GS_PUSH(&model->warnings, gs_allocated(strdup(text)));
 }
 
-static void add_tally(struct gs_tally *into, const struct gs_tally *from)
+void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WAITS])
 {
-	into->jobs += from->jobs;
-	into->gpu_ns += from->gpu_ns;
-	into->untimed_jobs += from->untimed_jobs;
-}
+	/* Firmware can start a job just before the driver says that it has dispatched it. */
+	const uint64_t dispatch_ns = job->dispatch_ns == GS_UNKNOWN ?
+					     GS_UNKNOWN :
+					     gs_min(job->dispatch_ns, job->start_ns);
 
-void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
-{
-	add_tally(&into->all, &from->all);
-	for (unsigned i = 0; i < GS_MAX_ENGINES; i++)
-		add_tally(&into->engines[i], &from->engines[i]);
-	into->engines_used |= from->engines_used;
-	into->faults += from->faults;
-	into->cancelled_jobs += from->cancelled_jobs;
-	into->incomplete_jobs += from->incomplete_jobs;
-	into->timing = gs_weaker_timing(into->timing, from->timing);
-	gs_histogram_merge(&into->queue_ns, &from->queue_ns);
-	gs_histogram_merge(&into->latency_ns, &from->latency_ns);
-}
-
-void gs_usage_free(struct gs_usage *usage)
-{
-	gs_histogram_free(&usage->queue_ns);
-	gs_histogram_free(&usage->latency_ns);
+	wait_ns[GS_WAIT_DEPENDENCY] = gs_between_ns(job->submit_ns, job->ready_ns);
+	wait_ns[GS_WAIT_SCHEDULER] = gs_between_ns(job->ready_ns, dispatch_ns);
+	wait_ns[GS_WAIT_HARDWARE] = gs_between_ns(dispatch_ns, job->start_ns);
+	wait_ns[GS_WAIT_PREEMPTED] =
+		job->timing == GS_UPPER_BOUND ?
+			GS_UNKNOWN :
+			gs_between_ns(job->gpu_ns, gs_between_ns(job->start_ns, job->end_ns));
+	wait_ns[GS_WAIT_UNSPLIT] =
+		job->ready_ns == GS_UNKNOWN ? gs_between_ns(job->submit_ns, dispatch_ns) : 0;
 }
 
 void gs_job_free(struct gs_job *job)

@@ -4,17 +4,16 @@
 
 #include <sys/queue.h>
 
+#include "attribution/shares.h"
 #include "base/hash.h"
+#include "metrics/metric.h"
 #include "source/input.h"
-#include "timeline/histogram.h"
+#include "timeline/usage.h"
 
-#define GS_MAX_ENGINES 16
 #define GS_NO_ENGINE (-1)
 #define GS_ANY_ENGINE UINT32_MAX
 
 enum gs_status { GS_OK, GS_FAULT, GS_CANCELLED, GS_INCOMPLETE, GS_ENDED };
-/* From the strongest to the weakest, after "none". */
-enum gs_timing { GS_UNTIMED, GS_HARDWARE, GS_INFERRED, GS_UPPER_BOUND };
 enum gs_scope { GS_SCOPE_CONTEXT, GS_SCOPE_THREAD, GS_SCOPE_UID };
 
 struct gs_counter {
@@ -32,19 +31,6 @@ struct gs_counter {
 
 typedef GS_VECTOR(struct gs_counter) gs_counter_list;
 
-struct gs_share {
-	uint64_t value;
-	uint64_t low;
-	uint64_t high;
-	uint64_t last_sample; /* so that two spans in one sample add it to the bounds once */
-};
-
-/* An owner's part of each of its device's counters. */
-struct gs_shares {
-	struct gs_share *counters; /* NULL until something is added */
-	bool unbounded;		   /* it was active while the counters were not being read */
-};
-
 struct gs_engine {
 	const char *name;
 	/* The rest is the timeline's, for engines that run their queue in order. */
@@ -54,9 +40,15 @@ struct gs_engine {
 	uint64_t last_dispatch_ns; /* of the last job to end */
 };
 
-struct gs_interval {
-	uint64_t start_ns;
-	uint64_t end_ns;
+/* GPU memory in use: at the end of the window, and the most in it. */
+struct gs_memory {
+	bool known;
+	uint64_t bytes, peak_bytes;
+};
+
+struct gs_clock_change {
+	uint64_t time_ns;
+	uint64_t hz;
 };
 
 struct gs_device {
@@ -70,7 +62,8 @@ struct gs_device {
 	/* The longest that a job can stay dispatched before the driver gives up on it. */
 	uint64_t longest_dispatch_ns;
 	gs_counter_list counters; /* those being read */
-	bool counts_by_job;	  /* the hardware measures each job, and there are no deltas */
+	gs_metric_list metrics;
+	bool counts_by_job; /* the hardware measures each job, and there are no deltas */
 	bool has_jobs;
 
 	uint64_t busy_ns;
@@ -86,7 +79,10 @@ struct gs_device {
 		/* Shared out before some work came to light: anyone's bounds widen by it. */
 		uint64_t doubtful;
 	} * totals;
-	uint64_t unread_ns; /* how long the counters were out of action */
+	struct gs_memory memory;
+	GS_VECTOR(struct gs_clock_change) clock_changes; /* the latest, in order */
+	struct gs_frequency frequency; /* over the window, up to the last change */
+	uint64_t unread_ns;	       /* how long the counters were out of action */
 };
 
 struct gs_process {
@@ -97,6 +93,8 @@ struct gs_process {
 	uint64_t start_time;
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
+	struct gs_memory memory[GS_MAX_DEVICES];
+	struct gs_context *last_submitter[GS_MAX_DEVICES];
 	struct gs_shares shares[GS_MAX_DEVICES];
 	unsigned counted_contexts[GS_MAX_DEVICES]; /* those that its shares take in */
 };
@@ -107,22 +105,12 @@ struct gs_owner {
 	char thread[GS_COMM_BYTES];
 };
 
-struct gs_tally {
-	uint64_t jobs;
-	uint64_t gpu_ns;
-	uint64_t untimed_jobs; /* among `jobs`, but missing from gpu_ns */
-};
+#define GS_MOST_READY_TIMES 8
 
-struct gs_usage {
-	struct gs_tally all;
-	struct gs_tally engines[GS_MAX_ENGINES];
-	uint32_t engines_used;
-	uint64_t faults;
-	uint64_t cancelled_jobs;
-	uint64_t incomplete_jobs;
-	enum gs_timing timing;
-	struct gs_histogram queue_ns;
-	struct gs_histogram latency_ns;
+/* A stretch in which a context had a job ready for the engine. */
+struct gs_ready_time {
+	struct gs_interval time;
+	int engine;
 };
 
 struct gs_context {
@@ -135,6 +123,9 @@ struct gs_context {
 	uint64_t priority;
 	struct gs_owner owner;
 	struct gs_usage usage;
+	uint64_t last_submit_ns; /* 0 before the first */
+	GS_VECTOR(struct gs_ready_time)
+		ready_times; /* the latest, as its jobs can end out of order */
 	struct gs_shares shares;
 	bool counted_in_process;
 	bool counted_without_owner; /* so its process's own bounds leave some of it out */
@@ -150,6 +141,9 @@ struct gs_job {
 	uint64_t submit_ns, ready_ns, dispatch_ns, start_ns, end_ns, gpu_ns;
 	enum gs_status status;
 	enum gs_timing timing;
+	struct gs_job_name awaited; /* the job whose progress made this one ready, if known */
+	uint64_t gap_ns;	    /* since its context's previous submission */
+	struct gs_frequency frequency;
 	struct gs_shares shares;
 	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */
 	bool tentative;	     /* it may be no GPU job at all, and vanishes unless it is dispatched */
@@ -188,6 +182,9 @@ struct gs_span {
 	enum gs_timing timing;
 	uint64_t start_ns, end_ns;
 	uint64_t earliest_ns, latest_ns;
+	/* For a span with no job: where it comes from, and how much of it was not spent there. */
+	enum gs_basis basis;
+	uint64_t idle_ns;
 };
 
 /* What the whole GPU counted between two reads, entered at start_ns and end_ns. */
@@ -200,13 +197,14 @@ struct gs_delta {
 	const uint64_t *values;
 };
 
-enum gs_gauge_kind { GS_GAUGE_FREQUENCY_HZ };
+enum gs_gauge_kind { GS_GAUGE_FREQUENCY_HZ, GS_GAUGE_MEMORY_BYTES };
 
 struct gs_gauge {
 	struct gs_device *device;
 	enum gs_gauge_kind kind;
 	uint64_t time_ns;
 	uint64_t value;
+	struct gs_process *process; /* NULL for the whole device */
 };
 
 /* Everything that lasts for a whole session. */
@@ -230,6 +228,8 @@ int gs_device_add_engine(struct gs_device *device, const char *name);
 struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device *device);
 void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts);
 struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task);
+/* The pid's present holder, for an event that names a process other than its own task's. */
+struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid);
 /* Something that the user should know about the numbers. Each text is kept once. */
 void gs_model_warn(struct gs_model *model, const char *text);
 
@@ -238,18 +238,8 @@ static inline bool gs_model_in_window(const struct gs_model *model, uint64_t tim
 	return time_ns >= model->window.start_ns && time_ns < model->window.end_ns;
 }
 
-static inline uint64_t gs_overlap_ns(struct gs_interval a, struct gs_interval b)
-{
-	return gs_less(gs_min(a.end_ns, b.end_ns), gs_max(a.start_ns, b.start_ns));
-}
-
-static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b)
-{
-	return a > b ? a : b;
-}
-
-void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from);
-void gs_usage_free(struct gs_usage *usage);
+/* Any part may be GS_UNKNOWN. */
+void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WAITS]);
 void gs_job_free(struct gs_job *job);
 
 #endif

@@ -1,5 +1,6 @@
 #include "timeline/timeline.h"
 
+#include "timeline/gauges.h"
 #include "timeline/totals.h"
 
 /* A job may wait on a fence for long, but one that waits longer than this is let go. */
@@ -7,7 +8,7 @@
 #define MOST_WAITING_JOBS 32768
 /* Leaves time for a missed event to come to light. */
 #define SETTLING_NS (250 * GS_MS)
-#define LONGEST_FIRST_WAIT_NS (2 * GS_SECOND)
+#define LONGEST_FIRST_WAIT_NS (600 * GS_MS)
 /* The driver counts the jobs ahead a moment before the event is stamped. */
 #define COUNT_RACE_NS (100 * GS_US)
 
@@ -30,12 +31,43 @@ struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *
 	job->context = context;
 	job->engine = GS_NO_ENGINE;
 	job->seqno = job->submit_ns = job->ready_ns = job->dispatch_ns = GS_UNKNOWN;
-	job->start_ns = job->end_ns = job->gpu_ns = GS_UNKNOWN;
+	job->start_ns = job->end_ns = job->gpu_ns = job->gap_ns = GS_UNKNOWN;
 	job->watch = watch;
 	job->opened_ns = timeline->now_ns;
 	TAILQ_INSERT_TAIL(&timeline->waiting, job, stage_link);
 	timeline->waiting_count++;
 	return job;
+}
+
+/* GS_UNKNOWN if there was none, or if another may have been missed since. */
+static uint64_t add_gap(const struct gs_timeline *timeline, struct gs_gaps *gaps,
+			const struct gs_context *previous)
+{
+	if (!previous || !previous->last_submit_ns ||
+	    gs_timeline_lost_since(timeline, previous->last_submit_ns))
+		return GS_UNKNOWN;
+	if (gs_model_in_window(timeline->model, timeline->now_ns))
+		gs_gaps_add(gaps,
+			    (struct gs_interval){ previous->last_submit_ns, timeline->now_ns });
+	return timeline->now_ns - previous->last_submit_ns;
+}
+
+void gs_timeline_submit(struct gs_timeline *timeline, struct gs_job *job, struct gs_owner owner)
+{
+	struct gs_context *context = job->context;
+
+	job->owner = owner;
+	job->submit_ns = timeline->now_ns;
+	if (!context)
+		return;
+	job->gap_ns = add_gap(timeline, &context->usage.gaps, context);
+	if (owner.process) {
+		struct gs_context **last = &owner.process->last_submitter[job->device->id];
+
+		add_gap(timeline, &context->usage.process_gaps, *last);
+		*last = context;
+	}
+	context->last_submit_ns = timeline->now_ns;
 }
 
 static void leave_stage(struct gs_timeline *timeline, struct gs_job *job)
@@ -78,6 +110,10 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 	if (job && span.timing == GS_UNTIMED) {
 		job->counts_unknown = true;
 	} else if (job) {
+		const struct gs_frequency frequency = gs_frequency_during(
+			span.device, (struct gs_interval){ span.start_ns, span.end_ns });
+
+		gs_frequency_merge(&job->frequency, &frequency);
 		job->gpu_ns =
 			(job->gpu_ns == GS_UNKNOWN ? 0 : job->gpu_ns) + span.end_ns - span.start_ns;
 		job->start_ns = gs_min(job->start_ns, span.start_ns);
@@ -86,6 +122,7 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 			job->engine = span.engine;
 	}
 	gs_totals_add_span(timeline->model, &span);
+	gs_blocking_add_span(&timeline->blocking[span.device->id], &span);
 	timeline->sink->span(timeline->sink, &span);
 }
 
@@ -116,6 +153,8 @@ static void hand_on(struct gs_timeline *timeline, struct gs_job *job)
 {
 	let_go(timeline, job);
 	gs_totals_add_job(timeline->model, job);
+	if (gs_model_in_window(timeline->model, job->closed_ns))
+		gs_blocking_add_job(&timeline->blocking[job->device->id], job);
 	timeline->sink->job(timeline->sink, job);
 }
 
@@ -289,18 +328,57 @@ void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delt
 	timeline->sink->delta(timeline->sink, delta);
 }
 
+static void add_gauge(struct gs_timeline *timeline, struct gs_gauge gauge)
+{
+	if (gauge.value == GS_UNKNOWN)
+		return;
+	gauge.time_ns = timeline->now_ns;
+	gs_gauges_note(timeline->model, &gauge);
+	timeline->sink->gauge(timeline->sink, &gauge);
+}
+
 void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz)
 {
-	if (hz != GS_UNKNOWN)
-		timeline->sink->gauge(
-			timeline->sink,
-			&(struct gs_gauge){ device, GS_GAUGE_FREQUENCY_HZ, timeline->now_ns, hz });
+	add_gauge(timeline, (struct gs_gauge){
+				    .device = device, .kind = GS_GAUGE_FREQUENCY_HZ, .value = hz });
+}
+
+void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
+			struct gs_process *process, uint64_t bytes)
+{
+	add_gauge(timeline, (struct gs_gauge){ .device = device,
+					       .kind = GS_GAUGE_MEMORY_BYTES,
+					       .value = bytes,
+					       .process = process });
+}
+
+void gs_timeline_cpu_wait(struct gs_timeline *timeline, struct gs_context *context,
+			  const struct gs_process *waiter, uint64_t since_ns)
+{
+	/* The time is the waiter's, whoever's work it was. */
+	if (context->owner.process != waiter)
+		context = waiter->last_submitter[context->device->id];
+	if (!context || gs_timeline_lost_since(timeline, since_ns))
+		return;
+	context->usage.cpu_waits++;
+	context->usage.cpu_wait_ns += gs_overlap_ns(
+		(struct gs_interval){ since_ns, timeline->now_ns }, timeline->model->window);
 }
 
 static void drop_waiting_job(struct gs_timeline *timeline, struct gs_job *job)
 {
 	job->counts_unknown = true;
 	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
+}
+
+static uint64_t oldest_open_ns(const struct gs_timeline *timeline, const struct gs_device *device)
+{
+	const struct gs_job *job = TAILQ_FIRST(&timeline->waiting);
+	uint64_t oldest_ns = job ? job->opened_ns : timeline->now_ns;
+
+	TAILQ_FOREACH(job, &device->dispatched, stage_link)
+		oldest_ns = gs_min(oldest_ns, job->opened_ns);
+	return oldest_ns;
 }
 
 static void settle(struct gs_timeline *timeline, struct gs_device *device)
@@ -318,6 +396,8 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 	    timeline->start_ns + gs_min(device->longest_dispatch_ns, LONGEST_FIRST_WAIT_NS))
 		settled_ns = gs_min(settled_ns, timeline->start_ns);
 	gs_totals_settle(device, settled_ns);
+	gs_blocking_settle(&timeline->blocking[device->id], settled_ns,
+			   oldest_open_ns(timeline, device));
 	timeline->sink->settle(timeline->sink, device, settled_ns);
 }
 
@@ -342,6 +422,8 @@ void gs_timeline_finish(struct gs_timeline *timeline)
 			gs_timeline_give_up(timeline, TAILQ_FIRST(&model->devices[i].dispatched));
 	while (!TAILQ_EMPTY(&timeline->waiting))
 		drop_waiting_job(timeline, TAILQ_FIRST(&timeline->waiting));
-	for (unsigned i = 0; i < model->device_count; i++)
+	for (unsigned i = 0; i < model->device_count; i++) {
+		gs_blocking_finish(&timeline->blocking[i]);
 		timeline->sink->settle(timeline->sink, &model->devices[i], GS_UNKNOWN);
+	}
 }

@@ -2,7 +2,7 @@
 #ifndef GS_TIMELINE_H
 #define GS_TIMELINE_H
 
-#include "timeline/model.h"
+#include "timeline/blocking.h"
 
 /* The next stage. */
 struct gs_timeline_sink {
@@ -28,18 +28,21 @@ struct gs_timeline {
 	uint64_t job_count;
 	TAILQ_HEAD(, gs_job) waiting;
 	size_t waiting_count;
+	struct gs_blocking blocking[GS_MAX_DEVICES];
 };
 
 void gs_timeline_init(struct gs_timeline *timeline, struct gs_model *model,
 		      struct gs_timeline_sink *sink, uint64_t start_ns);
 
 /*
- * A job's life: open; then the decoder fills in what it knows (owner, seqno, submit_ns, ready_ns);
- * dispatch; and either enqueue and retire, on an engine that runs its queue in order, or any
- * number of spans and close. The timeline may close a job itself, and then tells the watch.
+ * A job's life: open; submit, if that is happening now; then the decoder fills in what it knows
+ * (seqno, ready_ns, awaited); dispatch; and either enqueue and retire, on an engine that runs its
+ * queue in order, or any number of spans and close. The timeline may close a job itself, and then
+ * tells the watch.
  */
 struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *device,
 				struct gs_context *context, struct gs_job_watch *watch);
+void gs_timeline_submit(struct gs_timeline *timeline, struct gs_job *job, struct gs_owner owner);
 void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint64_t time_ns);
 /* jobs_ahead is the driver's own count at dispatch, or GS_UNKNOWN. */
 void gs_timeline_enqueue(struct gs_job *job, int engine, uint64_t jobs_ahead);
@@ -68,6 +71,12 @@ void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss);
 void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delta);
 /* Does nothing with GS_UNKNOWN. */
 void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz);
+/* GPU memory now in use by the process, or with NULL on the whole device. */
+void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
+			struct gs_process *process, uint64_t bytes);
+/* A thread of the waiter has just stopped waiting for the context's work. */
+void gs_timeline_cpu_wait(struct gs_timeline *timeline, struct gs_context *context,
+			  const struct gs_process *waiter, uint64_t since_ns);
 
 static inline bool gs_timeline_lost_since(const struct gs_timeline *timeline, uint64_t time_ns)
 {

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "timeline/gauges.h"
+
 /* Engines overlap, so a device's busy time is the union of its spans. */
 static void add_busy(struct gs_device *device, struct gs_interval added)
 {
@@ -36,24 +38,55 @@ void gs_totals_settle(struct gs_device *device, uint64_t settled_ns)
 		memmove(known, known + old, device->recent_busy.count * sizeof(*known));
 }
 
+/* A span's idle time is taken to be spread evenly over it. */
+static uint64_t busy_part_ns(const struct gs_span *span, uint64_t part_ns)
+{
+	const uint64_t length_ns = span->end_ns - span->start_ns;
+
+	if (!span->idle_ns || part_ns == length_ns)
+		return gs_less(part_ns, span->idle_ns);
+	return gs_less(part_ns,
+		       (uint64_t)((double)span->idle_ns * (double)part_ns / (double)length_ns));
+}
+
 void gs_totals_add_span(const struct gs_model *model, const struct gs_span *span)
 {
 	const struct gs_interval part = { gs_max(span->start_ns, model->window.start_ns),
 					  gs_min(span->end_ns, model->window.end_ns) };
+	struct gs_frequency frequency;
 	struct gs_usage *usage;
+	uint64_t busy_ns;
 
 	if (span->timing == GS_UNTIMED || part.end_ns < part.start_ns)
 		return;
 	add_busy(span->device, part);
-	span->device->timing = gs_weaker_timing(span->device->timing, span->timing);
+	span->device->timing = gs_weaker_timing(span->device->timing,
+						span->idle_ns ? GS_UPPER_BOUND : span->timing);
 	if (!span->context)
 		return;
+	busy_ns = busy_part_ns(span, part.end_ns - part.start_ns);
+	frequency = gs_frequency_during(span->device, part);
 	usage = &span->context->usage;
 	usage->timing = gs_weaker_timing(usage->timing, span->timing);
-	usage->all.gpu_ns += part.end_ns - part.start_ns;
+	usage->basis = usage->basis > span->basis ? usage->basis : span->basis;
+	usage->all.gpu_ns += busy_ns;
+	gs_frequency_merge(&usage->frequency, &frequency);
 	if (span->engine != GS_NO_ENGINE) {
-		usage->engines[span->engine].gpu_ns += part.end_ns - part.start_ns;
+		usage->engines[span->engine].gpu_ns += busy_ns;
 		usage->engines_used |= 1U << span->engine;
+	}
+}
+
+static void add_waits(struct gs_usage *usage, const struct gs_job *job)
+{
+	uint64_t wait_ns[GS_WAITS];
+
+	gs_job_waits(job, wait_ns);
+	for (unsigned i = 0; i < GS_WAITS; i++) {
+		if (wait_ns[i] != GS_UNKNOWN) {
+			usage->wait_ns[i] += wait_ns[i];
+			usage->waits_known |= 1U << i;
+		}
 	}
 }
 
@@ -84,6 +117,7 @@ void gs_totals_add_job(struct gs_model *model, const struct gs_job *job)
 	count_job(&usage->all, job);
 	if (job->engine != GS_NO_ENGINE)
 		count_job(&usage->engines[job->engine], job);
+	add_waits(usage, job);
 	if (job->submit_ns == GS_UNKNOWN)
 		return;
 	gs_histogram_add(&usage->latency_ns, gs_less(job->end_ns, job->submit_ns));

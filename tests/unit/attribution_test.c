@@ -213,7 +213,7 @@ static void random_work_is_conserved_bounded_and_let_go(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_counting_bench, close_bench)
 
-int test_attribution(void)
+static int test_attribution(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(intervals_without_jobs_share_by_time),
@@ -231,3 +231,5 @@ int test_attribution(void)
 
 	return cmocka_run_group_tests_name("attribution", tests, NULL, NULL);
 }
+
+SUITE(test_attribution);

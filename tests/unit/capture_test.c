@@ -159,7 +159,7 @@ static void and_so_it_does_when_compressed(void **state)
 
 #define TEST cmocka_unit_test
 
-int test_capture(void)
+static int test_capture(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(any_input_reads_back_as_it_was_written),
@@ -168,3 +168,5 @@ int test_capture(void)
 
 	return cmocka_run_group_tests_name("capture", tests, NULL, NULL);
 }
+
+SUITE(test_capture);

@@ -23,7 +23,7 @@ static void percentiles_are_within_their_stated_error(void **state)
 
 #define TEST cmocka_unit_test
 
-int test_histogram(void)
+static int test_histogram(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(percentiles_are_within_their_stated_error),
@@ -31,3 +31,5 @@ int test_histogram(void)
 
 	return cmocka_run_group_tests_name("histogram", tests, NULL, NULL);
 }
+
+SUITE(test_histogram);

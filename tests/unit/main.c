@@ -1,8 +1,12 @@
-#include "unit.h"
+#include "suites.h"
+
+extern const struct suite __start_suites[], __stop_suites[]; /* NOLINT: the linker's names */
 
 int main(void)
 {
-	return test_timeline() + test_attribution() + test_histogram() + test_mali() +
-		       test_capture() !=
-	       0;
+	int failures = 0;
+
+	for (const struct suite *suite = __start_suites; suite < __stop_suites; suite++)
+		failures += suite->run();
+	return failures != 0;
 }

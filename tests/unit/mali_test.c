@@ -66,7 +66,7 @@ static void a_full_counter_leaves_no_upper_bound(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_counting_bench, close_bench)
 
-int test_mali(void)
+static int test_mali(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_sparse_core_mask_keeps_its_holes),
@@ -77,3 +77,5 @@ int test_mali(void)
 
 	return cmocka_run_group_tests_name("mali", tests, NULL, NULL);
 }
+
+SUITE(test_mali);

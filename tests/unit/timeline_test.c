@@ -159,7 +159,7 @@ static void a_reused_pid_is_another_process(void **state)
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_bench, close_bench)
 
-int test_timeline(void)
+static int test_timeline(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_job_starts_when_the_one_ahead_ends),
@@ -176,3 +176,5 @@ int test_timeline(void)
 
 	return cmocka_run_group_tests_name("timeline", tests, NULL, NULL);
 }
+
+SUITE(test_timeline);

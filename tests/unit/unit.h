@@ -10,6 +10,7 @@
 
 #include "attribution/attribution.h"
 #include "attribution/estimate.h"
+#include "suites.h"
 
 enum { LEFT, RIGHT };			   /* engines */
 enum { ANY, LEFT_ONLY, IDLING, COUNTERS }; /* counters */
@@ -43,11 +44,5 @@ void span(struct bench *bench, struct gs_context *context, struct gs_job *job, i
 	  uint64_t start_us, uint64_t end_us);
 /* The same count for every counter, from a read that takes no time. */
 void sample(struct bench *bench, uint64_t start_us, uint64_t end_us, uint64_t count);
-
-int test_timeline(void);
-int test_attribution(void);
-int test_histogram(void);
-int test_mali(void);
-int test_capture(void);
 
 #endif

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# build-modules.sh GUEST: builds the model, Debian's unmodified panfrost and the kgsl stand-in
+# build-modules.sh GUEST: builds the model, Debian's unmodified panfrost and the stand-ins
 # for a fetched kernel, once for each state of the sources, and prints the folder that holds them.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -10,15 +10,26 @@ home=$CACHE/kernels/$1
 root=$home/root
 release=$(cat "$home/release")
 headers=/usr/src/linux-headers-$release
-inside=/modules/$(cat "$0" "$here"/{model,kgsl}/* | sha256sum | cut -c1-16)
+stand_ins=()
+# Phones run the older kernels, so the stand-ins are built for those alone.
+for kbuild in "$here"/*/Kbuild; do
+	[[ $release != 6.* || $kbuild = */model/Kbuild ]] || stand_ins+=("${kbuild%/*}")
+done
+inside=/modules/$(find "$0" "$here/model" "${stand_ins[@]}" -type f | LC_ALL=C sort | xargs cat |
+	sha256sum | cut -c1-16)
 out=$root$inside
 echo "$out"
+exec 9>"$home/modules.lock"
+flock 9
 [ ! -e "$out/built" ] || exit 0
 
 echo "building the GPU model and panfrost for $release" >&2
 rm -rf "$out"
 mkdir -p "$out/driver"
-cp -r "$here"/model/* "$here/kgsl" "$out"
+cp -r "$here"/model/* "${stand_ins[@]}" "$out"
+for folder in "${stand_ins[@]}"; do
+	echo "obj-m += ${folder##*/}/" >>"$out/Kbuild"
+done
 cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
 
 if [ -x "$root/usr/bin/gcc" ]; then
@@ -41,9 +52,8 @@ if [ ! -e "$root$headers/vmlinux" ]; then
 	image=$root/boot/vmlinuz-$release
 	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' "$image" | cut -d: -f1 | sed -n 1p)
 	xz -d --single-stream < <(tail -c "+$((offset + 1))" "$image") >"$out/vmlinux"
-	for module in "$out"/panfrost.ko "$out"/kgsl/kgsl_*.ko; do
-		pahole -J --btf_base "$out/vmlinux" "$module"
-	done
+	find "$out" \( -name panfrost.ko -o -name 'kgsl_*.ko' -o -name '*kbase*.ko' \) \
+		-exec pahole -J --btf_base "$out/vmlinux" {} \;
 	rm "$out/vmlinux"
 fi
 strip=/usr/bin/strip

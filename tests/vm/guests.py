@@ -32,7 +32,14 @@ ADRENO_SCENARIOS = (
 )
 ADRENO = rig.Boot("6.1", ADRENO_SCENARIOS, True, ADRENO_TOOLS, kgsl_formats.add_devices)
 ARM64 = rig.Boot("6.12-arm64", ("arm64",))
-BOOTS = (*EXACT.values(), ADRENO, ARM64, *RACING.values())
+BOOTS = [*EXACT.values(), ADRENO, ARM64, *RACING.values()]
+
+
+def declare(boot):
+    """For a test file with a guest of its own. Its first scenario names the results' folder."""
+    BOOTS.append(boot)
+    return boot
+
 
 BLOCKS = ("frontend", "tiler", "memory", "shader")
 DONE = 1
@@ -49,14 +56,21 @@ G52_COUNTERS = {
 
 
 @functools.cache
-def boot_all():
+def failure_of(boot):
     """GPUSNOOP_KEEP_RESULTS=1 judges the results of the last boots again, for work on the tests."""
-    if os.environ.get("GPUSNOOP_KEEP_RESULTS"):
-        return []
+    try:
+        if not os.environ.get("GPUSNOOP_KEEP_RESULTS"):
+            rig.run(boot)
+    except Exception as failure:
+        return failure
+    return None
+
+
+def boot_all():
+    """Side by side. Otherwise each guest boots when a test first needs it."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(rig.prepare, {boot.kernel for boot in BOOTS}))
-        futures = [pool.submit(rig.run, boot) for boot in BOOTS]
-    return [future.exception() for future in futures if future.exception()]
+        list(pool.map(failure_of, BOOTS))
 
 
 @dataclasses.dataclass
@@ -91,9 +105,8 @@ class Run:
     """One command that a scenario ran."""
 
     def __init__(self, boot, scenario, name):
-        failures = boot_all()
-        if failures:
-            raise failures[0]
+        if failure_of(boot):
+            raise failure_of(boot)
         self.folder = boot.results / scenario
         self.name = name
 

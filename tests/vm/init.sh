@@ -10,6 +10,7 @@ mount -t tmpfs tmpfs /results
 while read -r module; do
 	insmod "$module"
 done </modules/order
+cut -d' ' -f1 /proc/modules >/modules/stock
 mount -t 9p -o trans=virtio,msize=262144 host /host
 
 read -r plan </rig/plan

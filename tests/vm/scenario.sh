@@ -17,9 +17,11 @@ load_adreno() {
 	insmod "/modules/kgsl_$layout.ko"
 }
 
+# Every module that was not there at boot, the newest first.
 unload_gpu() {
-	for module in panfrost mali_model kgsl_oldest kgsl_newest kgsl_vendor standin; do
-		[ ! -d "/sys/module/$module" ] || rmmod "$module"
+	loaded=$(cut -d' ' -f1 /proc/modules)
+	for module in $loaded; do
+		grep -qx "$module" /modules/stock || rmmod "$module"
 	done
 }
 

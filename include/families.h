@@ -1,0 +1,14 @@
+/* Each family is a set of tracepoints with one decoder and one BPF object. */
+#ifndef GS_FAMILIES_H
+#define GS_FAMILIES_H
+
+/* bpftool prints these names and scripts may use the numbers, so new ones go last. */
+enum gs_family_id {
+	GS_FAMILY_DRM_SCHED,
+	GS_FAMILY_DEVFREQ,
+	GS_FAMILY_KGSL,
+	GS_FAMILY_WAITS,
+	GS_FAMILIES
+};
+
+#endif

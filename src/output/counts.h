@@ -1,0 +1,27 @@
+/* Gathers the counts that metrics are worked out from. */
+#ifndef GS_COUNTS_H
+#define GS_COUNTS_H
+
+#include "output/rows.h"
+
+struct gs_counts {
+	uint64_t *values; /* by the device's counters; NULL if it has no metrics */
+	uint64_t span_ns;
+	bool whole_gpu;
+	bool estimated;
+};
+
+struct gs_counts gs_job_counts(const struct gs_job *job);
+struct gs_counts gs_row_counts(const struct gs_report *report, const struct gs_row *row);
+struct gs_counts gs_delta_counts(const struct gs_delta *delta);
+struct gs_counts gs_device_counts(const struct gs_report *report, const struct gs_device *device);
+/* NAN if it is not known, or the device has no such metric. */
+double gs_counts_metric(const struct gs_counts *counts, const struct gs_device *device,
+			const char *name);
+void gs_counts_free(struct gs_counts *counts);
+
+/* Where the values of a counter's instances begin in a delta. */
+const uint64_t *gs_delta_values(const struct gs_delta *delta, size_t counter);
+uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter);
+
+#endif

@@ -1,0 +1,121 @@
+#include "output/waiting.h"
+
+#include "output/records.h"
+
+/* CSV has the same columns in every row, so it gives only the longest. */
+#define BLOCKERS_IN_CSV 3
+
+static const char *const wait_names[GS_WAITS] = {
+	[GS_WAIT_DEPENDENCY] = "dependency", [GS_WAIT_SCHEDULER] = "scheduler",
+	[GS_WAIT_HARDWARE] = "hardware",     [GS_WAIT_PREEMPTED] = "preempted",
+	[GS_WAIT_UNSPLIT] = "unsplit",
+};
+
+static void write_waits(struct gs_writer *writer, const uint64_t wait_ns[GS_WAITS])
+{
+	gs_write_object(writer, "wait_ns");
+	for (unsigned i = 0; i < GS_WAITS; i++)
+		gs_write_number(writer, wait_names[i], wait_ns[i]);
+	gs_write_end(writer);
+}
+
+static void write_whose(struct gs_writer *writer, const struct gs_context *context)
+{
+	const struct gs_process *process = context ? context->owner.process : NULL;
+
+	gs_write_id(writer, "pid", process ? process->pid : GS_UNKNOWN_ID);
+	gs_write_string(writer, "comm", process ? process->comm : NULL);
+	gs_write_number(writer, "context", context ? context->id : GS_UNKNOWN);
+}
+
+void gs_write_job_waiting(struct gs_writer *writer, const struct gs_job *job)
+{
+	uint64_t wait_ns[GS_WAITS];
+
+	gs_job_waits(job, wait_ns);
+	gs_write_number(writer, "gap_ns", job->gap_ns);
+	write_waits(writer, wait_ns);
+	gs_write_object(writer, "waited_for");
+	gs_write_number(writer, "job", job->awaited.id ?: GS_UNKNOWN);
+	write_whose(writer, job->awaited.context);
+	gs_write_end(writer);
+}
+
+static int compare_blockers(const void *left, const void *right)
+{
+	const struct gs_blocker *a = left, *b = right;
+
+	return gs_compare(b->ns, a->ns) ?:
+					  gs_compare(a->context ? a->context->id : GS_UNKNOWN,
+				     b->context ? b->context->id : GS_UNKNOWN);
+}
+
+gs_blocker_list gs_row_blockers(const struct gs_row *row, enum gs_rows kind)
+{
+	const struct gs_process *own = kind == GS_BY_PROCESS ? row->owner.process : NULL;
+	gs_blocker_list blockers = { 0 };
+
+	GS_FOR_EACH(blocker, &row->usage.blockers)
+		if (!own || !blocker->context || blocker->context->owner.process != own)
+			GS_PUSH(&blockers, *blocker);
+	if (blockers.count)
+		qsort(blockers.items, blockers.count, sizeof(*blockers.items), compare_blockers);
+	return blockers;
+}
+
+static void write_blockers(struct gs_writer *writer, const struct gs_row *row, enum gs_rows kind)
+{
+	gs_blocker_list blockers;
+
+	if (writer->syntax == GS_JSON && !(row->usage.waits_known & 1U << GS_WAIT_PREEMPTED)) {
+		gs_write_number(writer, "blocked_by", GS_UNKNOWN);
+		return;
+	}
+	blockers = gs_row_blockers(row, kind);
+	gs_write_list(writer, "blocked_by");
+	for (size_t i = 0; i < (writer->syntax == GS_JSON ? blockers.count : BLOCKERS_IN_CSV);
+	     i++) {
+		gs_write_object(writer, NULL);
+		write_whose(writer, i < blockers.count ? blockers.items[i].context : NULL);
+		gs_write_number(writer, "ns",
+				i < blockers.count ? blockers.items[i].ns : GS_UNKNOWN);
+		gs_write_end(writer);
+	}
+	gs_write_end(writer);
+	free(blockers.items);
+}
+
+/* Leaves the object open. */
+static void begin_percentiles(struct gs_writer *writer, const char *key,
+			      const struct gs_histogram *histogram)
+{
+	gs_write_object(writer, key);
+	gs_write_number(writer, "p50", gs_histogram_percentile(histogram, 50));
+	gs_write_number(writer, "p99", gs_histogram_percentile(histogram, 99));
+	gs_write_number(writer, "max", gs_histogram_percentile(histogram, 100));
+}
+
+uint64_t gs_usage_wait_ns(const struct gs_usage *usage, enum gs_wait wait)
+{
+	return usage->waits_known & 1U << wait ? usage->wait_ns[wait] : GS_UNKNOWN;
+}
+
+void gs_write_row_waiting(struct gs_writer *writer, const struct gs_row *row, enum gs_rows kind)
+{
+	const struct gs_usage *usage = &row->usage;
+	const struct gs_gaps *gaps = gs_row_gaps(row, kind);
+	uint64_t wait_ns[GS_WAITS];
+
+	begin_percentiles(writer, "queue_ns", &usage->queue_ns);
+	gs_write_end(writer);
+	begin_percentiles(writer, "latency_ns", &usage->latency_ns);
+	gs_write_end(writer);
+	begin_percentiles(writer, "gap_ns", &gaps->ns);
+	gs_write_number(writer, "max_at", gaps->ns.count ? gaps->longest_start_ns : GS_UNKNOWN);
+	gs_write_end(writer);
+	for (unsigned i = 0; i < GS_WAITS; i++)
+		wait_ns[i] = gs_usage_wait_ns(usage, i);
+	write_waits(writer, wait_ns);
+	write_blockers(writer, row, kind);
+	gs_write_number(writer, "cpu_wait_ns", usage->cpu_waits ? usage->cpu_wait_ns : GS_UNKNOWN);
+}

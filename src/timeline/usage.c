@@ -1,0 +1,132 @@
+#include "timeline/usage.h"
+
+void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from)
+{
+	if (!from->known_ns)
+		return;
+	into->min_hz = into->known_ns ? gs_min(into->min_hz, from->min_hz) : from->min_hz;
+	into->max_hz = gs_max(into->max_hz, from->max_hz);
+	into->known_ns += from->known_ns;
+	into->hz_times_ns += from->hz_times_ns;
+}
+
+uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency)
+{
+	double mean_hz;
+
+	if (!frequency->known_ns)
+		return GS_UNKNOWN;
+	mean_hz = frequency->hz_times_ns / (double)frequency->known_ns + 0.5;
+	return mean_hz >= (double)frequency->max_hz ? frequency->max_hz :
+						      gs_max(frequency->min_hz, (uint64_t)mean_hz);
+}
+
+void gs_gaps_add(struct gs_gaps *gaps, struct gs_interval gap)
+{
+	if (!gaps->ns.count || gap.end_ns - gap.start_ns > gaps->ns.max)
+		gaps->longest_start_ns = gap.start_ns;
+	gs_histogram_add(&gaps->ns, gap.end_ns - gap.start_ns);
+}
+
+static void merge_gaps(struct gs_gaps *into, const struct gs_gaps *from)
+{
+	if (!into->ns.count || from->ns.max > into->ns.max)
+		into->longest_start_ns = from->longest_start_ns;
+	gs_histogram_merge(&into->ns, &from->ns);
+}
+
+void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added)
+{
+	struct gs_blocker *smallest = NULL, *nameless = NULL;
+
+	GS_FOR_EACH(known, blockers) {
+		if (known->context == added.context) {
+			known->ns += added.ns;
+			return;
+		}
+		if (!known->context)
+			nameless = known;
+		else if (!smallest || known->ns < smallest->ns)
+			smallest = known;
+	}
+	if (added.context && smallest && blockers->count - !!nameless == GS_MOST_BLOCKERS) {
+		const uint64_t moved_ns = smallest->ns;
+
+		*smallest = added;
+		added = (struct gs_blocker){ NULL, moved_ns };
+	}
+	if (!added.context && nameless)
+		nameless->ns += added.ns;
+	else
+		GS_PUSH(blockers, added);
+}
+
+bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns)
+{
+	return usage->slowest.count < GS_SLOWEST_JOBS ||
+	       latency_ns > usage->slowest.items[GS_SLOWEST_JOBS - 1].latency_ns;
+}
+
+void gs_usage_add_slow_job(struct gs_usage *usage, const struct gs_slow_job *job)
+{
+	size_t place;
+
+	if (!gs_usage_would_keep(usage, job->latency_ns))
+		return;
+	if (usage->slowest.count < GS_SLOWEST_JOBS)
+		GS_PUSH(&usage->slowest, *job);
+	for (place = usage->slowest.count - 1;
+	     place && usage->slowest.items[place - 1].latency_ns < job->latency_ns; place--)
+		usage->slowest.items[place] = usage->slowest.items[place - 1];
+	usage->slowest.items[place] = *job;
+}
+
+static void add_tally(struct gs_tally *into, const struct gs_tally *from)
+{
+	into->jobs += from->jobs;
+	into->gpu_ns += from->gpu_ns;
+	into->untimed_jobs += from->untimed_jobs;
+}
+
+static void merge_waiting(struct gs_usage *into, const struct gs_usage *from)
+{
+	for (unsigned i = 0; i < GS_WAITS; i++)
+		into->wait_ns[i] += from->wait_ns[i];
+	into->waits_known |= from->waits_known;
+	GS_FOR_EACH(blocker, &from->blockers)
+		gs_blockers_add(&into->blockers, *blocker);
+	GS_FOR_EACH(job, &from->slowest)
+		gs_usage_add_slow_job(into, job);
+	into->cpu_waits += from->cpu_waits;
+	into->cpu_wait_ns += from->cpu_wait_ns;
+	merge_gaps(&into->gaps, &from->gaps);
+	merge_gaps(&into->process_gaps, &from->process_gaps);
+}
+
+void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
+{
+	add_tally(&into->all, &from->all);
+	for (unsigned i = 0; i < GS_MAX_ENGINES; i++)
+		add_tally(&into->engines[i], &from->engines[i]);
+	into->engines_used |= from->engines_used;
+	into->faults += from->faults;
+	into->cancelled_jobs += from->cancelled_jobs;
+	into->incomplete_jobs += from->incomplete_jobs;
+	into->timing = gs_weaker_timing(into->timing, from->timing);
+	into->basis = into->basis > from->basis ? into->basis : from->basis;
+	gs_histogram_merge(&into->queue_ns, &from->queue_ns);
+	gs_histogram_merge(&into->latency_ns, &from->latency_ns);
+	gs_frequency_merge(&into->frequency, &from->frequency);
+	merge_waiting(into, from);
+}
+
+void gs_usage_free(struct gs_usage *usage)
+{
+	gs_histogram_free(&usage->queue_ns);
+	gs_histogram_free(&usage->latency_ns);
+	gs_histogram_free(&usage->gaps.ns);
+	gs_histogram_free(&usage->process_gaps.ns);
+	free(usage->blockers.items);
+	free(usage->slowest.items);
+	*usage = (struct gs_usage){ 0 };
+}

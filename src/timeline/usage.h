@@ -1,0 +1,116 @@
+/* What a context's work adds up to. All zeroes is none. */
+#ifndef GS_USAGE_H
+#define GS_USAGE_H
+
+#include "timeline/histogram.h"
+
+#define GS_MAX_ENGINES 16
+#define GS_MOST_BLOCKERS 64
+#define GS_SLOWEST_JOBS 5
+
+struct gs_context;
+
+/* Both run from the strongest to the weakest, after "none". */
+enum gs_timing { GS_UNTIMED, GS_HARDWARE, GS_INFERRED, GS_UPPER_BOUND };
+enum gs_basis { GS_BASIS_JOBS, GS_BASIS_ACTIVITY, GS_BASIS_WORK_PERIOD, GS_BASIS_RESIDENCY };
+
+struct gs_interval {
+	uint64_t start_ns;
+	uint64_t end_ns;
+};
+
+struct gs_tally {
+	uint64_t jobs;
+	uint64_t gpu_ns;
+	uint64_t untimed_jobs; /* among `jobs`, but missing from gpu_ns */
+};
+
+/* The GPU's clock, over the time for which it is known. */
+struct gs_frequency {
+	uint64_t known_ns;
+	uint64_t min_hz, max_hz;
+	double hz_times_ns;
+};
+
+/* Outlives the job. The id is 0 for none, and the context NULL if not known. */
+struct gs_job_name {
+	uint64_t id;
+	const struct gs_context *context;
+};
+
+/* The parts of a job's latency other than its GPU time. */
+enum gs_wait {
+	GS_WAIT_DEPENDENCY,
+	GS_WAIT_SCHEDULER,
+	GS_WAIT_HARDWARE,
+	GS_WAIT_PREEMPTED,
+	GS_WAIT_UNSPLIT, /* from submission to dispatch, where it is not known when it was ready */
+	GS_WAITS
+};
+
+struct gs_blocker {
+	const struct gs_context *context; /* NULL for owners unknown, or too small to keep */
+	uint64_t ns;
+};
+
+typedef GS_VECTOR(struct gs_blocker) gs_blocker_list;
+
+struct gs_slow_job {
+	struct gs_job_name name, awaited;
+	uint64_t submit_ns, latency_ns, gpu_ns, hz;
+	uint64_t wait_ns[GS_WAITS];
+	struct gs_blocker blocker; /* its longest */
+};
+
+/* The times between submissions. */
+struct gs_gaps {
+	struct gs_histogram ns;
+	uint64_t longest_start_ns;
+};
+
+struct gs_usage {
+	struct gs_tally all;
+	struct gs_tally engines[GS_MAX_ENGINES];
+	uint32_t engines_used;
+	uint64_t faults;
+	uint64_t cancelled_jobs;
+	uint64_t incomplete_jobs;
+	enum gs_timing timing;
+	enum gs_basis basis;
+	struct gs_histogram queue_ns;
+	struct gs_histogram latency_ns;
+	struct gs_frequency frequency;
+
+	uint64_t wait_ns[GS_WAITS];
+	uint32_t waits_known; /* a bit for each */
+	gs_blocker_list blockers;
+	GS_VECTOR(struct gs_slow_job) slowest; /* slowest first */
+	uint64_t cpu_waits, cpu_wait_ns;
+	struct gs_gaps gaps;
+	/* Its submissions' gaps after any by its process, so that merging gives the process's. */
+	struct gs_gaps process_gaps;
+};
+
+static inline uint64_t gs_overlap_ns(struct gs_interval a, struct gs_interval b)
+{
+	return gs_less(gs_min(a.end_ns, b.end_ns), gs_max(a.start_ns, b.start_ns));
+}
+
+static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b)
+{
+	return a > b ? a : b;
+}
+
+void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from);
+/* GS_UNKNOWN if the clock was never known. */
+uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency);
+void gs_gaps_add(struct gs_gaps *gaps, struct gs_interval gap);
+/* A full list makes room by moving its smallest to the entry with no context. */
+void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added);
+bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns);
+void gs_usage_add_slow_job(struct gs_usage *usage, const struct gs_slow_job *job);
+
+void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from);
+void gs_usage_free(struct gs_usage *usage);
+
+#endif
