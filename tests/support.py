@@ -28,7 +28,7 @@ def gpusnoop(*arguments, stdin=None):
         env={**os.environ, "ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"},
     )
     result.stderr = result.stderr.decode(errors="replace")
-    assert result.returncode in (0, 1, 2), f"status {result.returncode}: {result.stderr}"
+    assert result.returncode in (0, 1, 2, 3), f"status {result.returncode}: {result.stderr}"
     return result
 
 
@@ -39,9 +39,9 @@ class Records:
         self.all = [json.loads(line) for line in text.splitlines()]
         assert self.all[0]["type"] == "session" and self.all[-1]["type"] == "summary"
         self.session, self.summary = self.all[0], self.all[-1]
-        self.jobs, self.contexts, self.processes, self.samples = (
+        self.jobs, self.intervals, self.contexts, self.processes, self.samples = (
             [record for record in self.all if record["type"] == kind]
-            for kind in ("job", "context", "process", "sample")
+            for kind in ("job", "interval", "context", "process", "sample")
         )
 
     def jobs_of(self, comm):

@@ -47,9 +47,11 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 {
 	struct gs_pipeline *pipeline = GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer);
 	struct gs_interval *window = &pipeline->model.window;
+	const uint64_t first_ns = gs_session_first_ns(session);
 
-	window->start_ns = edge_ns(pipeline->since, session->start_ns, 0);
-	window->end_ns = edge_ns(pipeline->until, session->start_ns, GS_UNKNOWN);
+	window->start_ns =
+		gs_max(edge_ns(pipeline->since, first_ns, 0), session->lead_in_ns ? first_ns : 0);
+	window->end_ns = edge_ns(pipeline->until, first_ns, GS_UNKNOWN);
 	if (window->end_ns <= window->start_ns)
 		return gs_fail_usage(error, "--until must come after --since");
 	if (pipeline->counters && !session->counters)
@@ -62,6 +64,7 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	pipeline->begun = true;
 	gs_timeline_init(&pipeline->timeline, &pipeline->model, &pipeline->attribution.sink,
 			 session->start_ns);
+	pipeline->timeline.begins_midway = session->lead_in_ns;
 	pipeline->decoding.imported = pipeline->timeline.losses_go_unreported = session->imported;
 	for (size_t i = 0; i < session->device_count; i++)
 		add_session_gpu(pipeline, i);
@@ -102,6 +105,7 @@ static void count_losses(struct gs_pipeline *pipeline)
 	/* An event that the source reported lost shows up in the timeline as well. */
 	pipeline->report.lost_events =
 		gs_max(pipeline->timeline.reported_losses, pipeline->timeline.inferred_losses);
+	pipeline->report.loss_until_ns = pipeline->timeline.loss_until_ns;
 }
 
 static void take_watermark(struct gs_pipeline *pipeline)

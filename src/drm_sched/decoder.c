@@ -160,7 +160,7 @@ static void place_on_engine(const struct gs_sched_decoder *self, struct gs_sched
 	if (job->job->on_engine || job->entity->engine == GS_NO_ENGINE)
 		return;
 	gs_timeline_enqueue(job->job, job->entity->engine, job->jobs_ahead);
-	job->job->ready_ns = gs_sched_ready_ns(self, job);
+	gs_sched_find_readiness(self, job);
 }
 
 static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
@@ -196,7 +196,7 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 		remember_engine(self, &self->engines_by_scheduler, scheduler, job->entity);
 	scheduled = finished_fence(job);
 	scheduled.context -= scheduled.context != 0;
-	gs_sched_note_signal(self, scheduled);
+	gs_sched_note_signal(self, scheduled, job);
 }
 
 static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *event)
@@ -240,7 +240,7 @@ static void on_fence_signal(struct gs_sched_decoder *self, const struct gs_event
 	struct gs_sched_job *scheduled =
 		gs_sched_job_of(self, (struct gs_fence){ fence.context + 1, fence.seqno });
 
-	gs_sched_note_signal(self, fence);
+	gs_sched_note_signal(self, fence, job);
 	if (scheduled && gs_less(self->timeline->now_ns, scheduled->job->dispatch_ns) >=
 				 GS_SCHED_SLOW_HANDOVER_NS)
 		scheduled->job->handed_ns = self->timeline->now_ns;
@@ -379,7 +379,7 @@ static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
 		fence = finished_fence(job);
 	if (!fence.context)
 		self->nameless_done_ns = self->timeline->now_ns;
-	gs_sched_note_signal(self, fence);
+	gs_sched_note_signal(self, fence, job);
 	if (job)
 		end_job(self, job, outcome_of(self, job, event),
 			gs_event_number(event, GS_SCHED_ERRNO));

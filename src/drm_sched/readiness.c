@@ -11,12 +11,18 @@ static bool same_fence(struct gs_fence a, struct gs_fence b)
 	return a.context == b.context && a.seqno == b.seqno;
 }
 
-void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence)
+void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence,
+			  const struct gs_sched_job *job)
 {
 	struct gs_sched_signal *slot = &self->signals[signal_slot(fence)];
 
-	if (fence.context && !same_fence(slot->fence, fence))
-		*slot = (struct gs_sched_signal){ fence, self->timeline->now_ns, slot->time_ns };
+	if (!fence.context || same_fence(slot->fence, fence))
+		return;
+	*slot = (struct gs_sched_signal){ .fence = fence,
+					  .time_ns = self->timeline->now_ns,
+					  .evicted_ns = slot->time_ns };
+	if (job)
+		slot->job = (struct gs_job_name){ job->job->id, job->job->context };
 }
 
 static bool is_own(const struct gs_sched_job *job, struct gs_fence fence)
@@ -70,7 +76,7 @@ void gs_sched_note_dependency(struct gs_sched_decoder *self, const struct gs_eve
 
 /* 0 if it was met before the job was submitted; GS_UNKNOWN if there is no telling. */
 static uint64_t met_ns(const struct gs_sched_decoder *self, const struct gs_sched_job *job,
-		       struct gs_sched_dependency dependency)
+		       struct gs_sched_dependency dependency, struct gs_job_name *whose)
 {
 	const struct gs_sched_entity *other = gs_sched_entity_of(self, dependency.fence.context);
 	const bool traced = other && other->gpu;
@@ -83,8 +89,10 @@ static uint64_t met_ns(const struct gs_sched_decoder *self, const struct gs_sche
 	if (traced && other->gpu == job->entity->gpu && other->engine == job->entity->engine)
 		fence.context--;
 	slot = &self->signals[signal_slot(fence)];
-	if (same_fence(slot->fence, fence))
+	if (same_fence(slot->fence, fence)) {
+		*whose = slot->job;
 		return slot->time_ns;
+	}
 	if (gs_sched_job_of(self, dependency.fence))
 		return dependency.doubtful ? 0 : GS_UNKNOWN;
 	if (slot->evicted_ns > submit_ns || self->nameless_done_ns > submit_ns ||
@@ -93,21 +101,29 @@ static uint64_t met_ns(const struct gs_sched_decoder *self, const struct gs_sche
 	return 0;
 }
 
-uint64_t gs_sched_ready_ns(const struct gs_sched_decoder *self, const struct gs_sched_job *job)
+void gs_sched_find_readiness(const struct gs_sched_decoder *self, const struct gs_sched_job *job)
 {
 	uint64_t ready_ns = job->job->submit_ns, doubtful_ns = 0;
+	struct gs_job_name awaited = { 0 };
 
 	if (ready_ns == GS_UNKNOWN || !gs_sched_is_on(self, GS_SCHED_DEPENDENCY) ||
 	    gs_timeline_lost_since(self->timeline, ready_ns) ||
 	    job->dependencies.count == GS_SCHED_MOST_DEPENDENCIES)
-		return GS_UNKNOWN;
+		return;
 	GS_FOR_EACH(dependency, &job->dependencies) {
-		uint64_t *latest_ns = dependency->doubtful ? &doubtful_ns : &ready_ns;
+		struct gs_job_name whose = { 0 };
+		const uint64_t time_ns = met_ns(self, job, *dependency, &whose);
 
-		*latest_ns = gs_max(*latest_ns, met_ns(self, job, *dependency));
+		if (dependency->doubtful) {
+			doubtful_ns = gs_max(doubtful_ns, time_ns);
+		} else if (time_ns > ready_ns) {
+			ready_ns = time_ns;
+			awaited = whose;
+		}
 	}
 	if (ready_ns == GS_UNKNOWN || doubtful_ns > ready_ns)
-		return GS_UNKNOWN;
+		return;
 	/* The scheduler can see that a fence has signalled before the event is stamped. */
-	return gs_min(ready_ns, job->job->dispatch_ns);
+	job->job->ready_ns = gs_min(ready_ns, job->job->dispatch_ns);
+	job->job->awaited = awaited;
 }

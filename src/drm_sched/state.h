@@ -80,6 +80,7 @@ struct gs_sched_decoder {
 	struct gs_sched_thread threads[GS_SCHED_THREADS];
 	struct gs_sched_signal {
 		struct gs_fence fence;
+		struct gs_job_name job;
 		uint64_t time_ns;
 		uint64_t evicted_ns; /* the time of the signal that was here before */
 	} signals[GS_SCHED_SIGNALS];
@@ -115,8 +116,11 @@ struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
 struct gs_sched_job *gs_sched_job_of(const struct gs_sched_decoder *self, struct gs_fence fence);
 
 /* readiness.c: when a job's dependencies were met. */
-void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence);
+/* The job is the one that the fence belongs to, or NULL. */
+void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence,
+			  const struct gs_sched_job *job);
 void gs_sched_note_dependency(struct gs_sched_decoder *self, const struct gs_event *event);
-uint64_t gs_sched_ready_ns(const struct gs_sched_decoder *self, const struct gs_sched_job *job);
+/* Sets ready_ns and awaited, as far as they are known. */
+void gs_sched_find_readiness(const struct gs_sched_decoder *self, const struct gs_sched_job *job);
 
 #endif

@@ -153,7 +153,9 @@ static void on_create(struct gs_kgsl_decoder *self, const struct gs_event *event
 
 	gs_kgsl_end_context(self, find_context(self, id));
 	context = gs_kgsl_context_for(self, id);
-	context->syncs = 0;
+	/* A flight recorder dates what it kept from earlier to its start. */
+	context->syncs =
+		self->timeline->begins_midway && self->timeline->now_ns == self->timeline->start_ns;
 	context->context->priority = gs_event_number(event, GS_KGSL_PRIORITY);
 	if (event->has_task)
 		context->context->owner = gs_model_owner(self->timeline->model, &event->task);
@@ -198,8 +200,8 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 		context->last_timestamp = timestamp;
 	batch = open_batch(self, context, event);
 	batch->syncs_before = context->syncs;
-	gs_timeline_submit(self->timeline, batch->job, owner);
 	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
+	gs_timeline_submit(self->timeline, batch->job, owner);
 	/* No event says when a sync object's fences signal. */
 	if (context->syncs == context->syncs_passed)
 		batch->job->ready_ns = batch->job->submit_ns;

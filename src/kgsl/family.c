@@ -17,6 +17,12 @@ static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
 		    .family = GS_FAMILY_KGSL, \
 		    .id = (event),            \
 		    .numbers = { __VA_ARGS__ } }
+#define LASTING_EVENT(event, label, ...)        \
+	[event] = { .name = "kgsl." label,      \
+		    .family = GS_FAMILY_KGSL,   \
+		    .id = (event),              \
+		    .numbers = { __VA_ARGS__ }, \
+		    .lasting = true }
 #define CONTEXT_FIELD GS_KEY_FIELD(GS_KGSL_CONTEXT, "context")
 #define BATCH_FIELDS CONTEXT_FIELD, GS_SERIAL_FIELD(GS_KGSL_TIMESTAMP, "timestamp")
 
@@ -31,13 +37,13 @@ static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 	      GS_FIELD(GS_KGSL_ACTIVE, "active")),
 	EVENT(GS_KGSL_FAULT, "fault", BATCH_FIELDS),
 	EVENT(GS_KGSL_SYNC, "sync", GS_FIELD(GS_KGSL_SYNC_TICKS, "ticks")),
-	EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD, GS_FIELD(GS_KGSL_PRIORITY, "priority"),
-	      GS_FIELD(GS_KGSL_TYPE, "type")),
+	LASTING_EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD,
+		      GS_FIELD(GS_KGSL_PRIORITY, "priority"), GS_FIELD(GS_KGSL_TYPE, "type")),
 	EVENT(GS_KGSL_DETACH, "detach", CONTEXT_FIELD),
 	EVENT(GS_KGSL_INVALIDATE, "invalidate", CONTEXT_FIELD),
-	EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
-	EVENT(GS_KGSL_FREQUENCY, "frequency", GS_FIELD(GS_KGSL_HZ, "hz"),
-	      GS_FIELD(GS_KGSL_KHZ, "khz")),
+	LASTING_EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
+	LASTING_EVENT(GS_KGSL_FREQUENCY, "frequency", GS_FIELD(GS_KGSL_HZ, "hz"),
+		      GS_FIELD(GS_KGSL_KHZ, "khz")),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                          \

@@ -115,9 +115,13 @@ static void join_by_order(struct gs_kgsl_decoder *self, const struct gs_kgsl_pip
 	if (!first)
 		return;
 	self->earliest_position = first->position;
-	/* Lost events would have hidden batches from the count. */
+	/* Lost events, or a start that was thrown away, would have hidden batches from the count.
+	 */
 	if (first == last)
-		give_counters(self, first, self->timeline->loss_until_ns ? NULL : values);
+		give_counters(self, first,
+			      self->timeline->loss_until_ns || self->timeline->begins_midway ?
+				      NULL :
+				      values);
 	give_up_before(self, self->earliest_position);
 }
 

@@ -30,6 +30,7 @@ struct gs_report {
 	struct gs_interval window;
 	uint64_t events;
 	uint64_t lost_events;
+	uint64_t loss_until_ns; /* 0 if no loss has been reported */
 	uint64_t damaged_chunks;
 	uint64_t command_status;
 };
@@ -47,6 +48,9 @@ struct gs_output {
 	/* Timed spans only. Their jobs have not ended yet. */
 	void (*span)(struct gs_output *self, const struct gs_span *span);
 	void (*sample)(struct gs_output *self, const struct gs_delta *delta);
+	/* Owners' shares hold every sample before this one, which is about to be shared out. */
+	void (*sharing)(struct gs_output *self, struct gs_device *device,
+			struct gs_interval sample);
 	void (*gauge)(struct gs_output *self, const struct gs_gauge *gauge);
 	void (*clocks)(struct gs_output *self, uint64_t time_ns,
 		       const struct gs_clock_pair *clocks);

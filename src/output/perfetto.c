@@ -1,5 +1,6 @@
 /* Lays a session out as a Perfetto trace: which tracks there are, and what goes on them. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/records.h"
 #include "output/text.h"
@@ -8,6 +9,9 @@
 #define NAME_WIDTH 64
 /* A smaller change in the clocks' offset is the jitter of reading them, not a suspend. */
 #define SUSPEND_NS GS_MS
+#define REMEMBERED_RUNS 4096
+/* A job's own flow, from its waiting to its run, has the job's id. */
+#define DEPENDENCY_FLOW(job) ((job)->id + (UINT64_C(1) << 40))
 
 /* Perfetto gives overlapping slices on one track wrong durations, so each gets a lane. */
 typedef GS_VECTOR(struct lane) lane_list;
@@ -18,9 +22,9 @@ struct lane {
 };
 
 struct device_tracks {
-	uint64_t group, frequency;
+	uint64_t group, frequency, memory;
 	lane_list engines[GS_MAX_ENGINES + 1]; /* the last is for an unknown engine */
-	uint64_t *counters;
+	uint64_t *counters;		       /* then the metrics */
 	uint64_t sampled_until_ns;
 };
 
@@ -32,15 +36,25 @@ struct held_job {
 	GS_VECTOR(struct gs_span) spans;
 };
 
+struct process_tracks {
+	uint64_t group, memory[GS_MAX_DEVICES];
+};
+
+/* Where a job's last slice went, for the flows to the jobs that waited for it. */
+struct written_run {
+	uint64_t job, track, inside_ns;
+};
+
 struct perfetto {
 	struct gs_output output;
 	struct gs_packets packets;
 	uint64_t boot_offset_ns;
 	struct device_tracks devices[GS_MAX_DEVICES];
-	GS_VECTOR(uint64_t) processes; /* by id */
-	GS_VECTOR(lane_list) contexts; /* by id */
+	GS_VECTOR(struct process_tracks) processes; /* by id */
+	GS_VECTOR(lane_list) contexts;		    /* by id */
 	struct gs_hash held_by_id;
 	TAILQ_HEAD(, held_job) held;
+	struct written_run runs[REMEMBERED_RUNS];
 };
 
 static struct perfetto *self_of(struct gs_output *output)
@@ -61,27 +75,33 @@ static uint64_t group_track(struct perfetto *self, const struct gs_device *devic
 	return *group;
 }
 
-static uint64_t process_track(struct perfetto *self, const struct gs_context *context)
+/* The owner must be known. */
+static struct process_tracks *process_tracks(struct perfetto *self, const struct gs_owner *owner)
 {
-	const struct gs_process *process = context->owner.process;
+	struct process_tracks *tracks;
 
-	if (!process)
-		return group_track(self, context->device);
-	while (self->processes.count <= process->id)
-		GS_PUSH(&self->processes, 0);
-	if (!self->processes.items[process->id]) {
-		const struct gs_text name =
-			gs_format_name(gs_owner_label(&context->owner), NAME_WIDTH);
-		const struct gs_track track = { .name = name.text,
-						.pid = gs_owner_pid(&context->owner) };
+	while (self->processes.count <= owner->process->id)
+		GS_PUSH(&self->processes, (struct process_tracks){ 0 });
+	tracks = &self->processes.items[owner->process->id];
+	if (!tracks->group) {
+		const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
 
-		self->processes.items[process->id] = gs_packets_track(&self->packets, &track);
+		tracks->group = gs_packets_track(
+			&self->packets,
+			&(struct gs_track){ .name = name.text, .pid = gs_owner_pid(owner) });
 	}
-	return self->processes.items[process->id];
+	return tracks;
 }
 
-static void write_on_lane(struct perfetto *self, lane_list *lanes, const struct gs_track *track,
-			  struct gs_slice slice)
+static uint64_t process_track(struct perfetto *self, const struct gs_context *context)
+{
+	return context->owner.process ? process_tracks(self, &context->owner)->group :
+					group_track(self, context->device);
+}
+
+/* Gives the track that it went on. */
+static uint64_t write_on_lane(struct perfetto *self, lane_list *lanes, const struct gs_track *track,
+			      struct gs_slice slice)
 {
 	size_t lane = 0;
 
@@ -92,6 +112,7 @@ static void write_on_lane(struct perfetto *self, lane_list *lanes, const struct 
 	lanes->items[lane].free_ns = slice.end_ns;
 	slice.track = lanes->items[lane].track;
 	gs_packets_slice(&self->packets, &slice);
+	return slice.track;
 }
 
 static void annotate_job(struct perfetto *self, const struct gs_job *job)
@@ -122,33 +143,50 @@ static void write_wait(struct perfetto *self, const struct gs_job *job, bool ran
 					 .start_ns = job->submit_ns,
 					 .end_ns = gs_max(job->submit_ns,
 							  gs_min(job->start_ns, job->closed_ns)),
-					 .flow = ran ? job->id : 0 });
+					 .flows = { ran ? job->id : 0 } });
 }
 
-static void write_run(struct perfetto *self, const struct gs_span *span,
-		      const struct gs_owner *owner, uint64_t flow)
+/* The slice brings its flows. Gives its track. */
+static uint64_t write_run(struct perfetto *self, const struct gs_span *span,
+			  const struct gs_owner *owner, struct gs_slice slice)
 {
-	const bool has_engine = span->engine != GS_NO_ENGINE;
 	const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
+	const char *engine = gs_engine_name(span->device, span->engine);
 
 	gs_packets_annotate_number(&self->packets, "pid",
 				   owner->process ? gs_owner_pid(owner) : GS_UNKNOWN);
 	gs_packets_annotate_number(&self->packets, "context",
 				   span->context ? span->context->id : GS_UNKNOWN);
 	gs_packets_annotate_text(&self->packets, "timing", gs_timing_name(span->timing));
-	write_on_lane(self,
-		      &self->devices[span->device->id]
-			       .engines[has_engine ? span->engine : GS_MAX_ENGINES],
-		      &(struct gs_track){ .parent = group_track(self, span->device),
-					  .name = has_engine ?
-							  span->device->engines[span->engine].name :
-							  "unknown engine" },
-		      (struct gs_slice){ .category = "gpu.run",
-					 .name = name.text,
-					 .start_ns = span->start_ns,
-					 .end_ns = span->end_ns,
-					 .flow = flow,
-					 .ends_flow = true });
+	slice.category = "gpu.run";
+	slice.name = name.text;
+	slice.start_ns = span->start_ns;
+	slice.end_ns = span->end_ns;
+	slice.ends_flows = true;
+	return write_on_lane(
+		self,
+		&self->devices[span->device->id].engines[engine ? span->engine : GS_MAX_ENGINES],
+		&(struct gs_track){ .parent = group_track(self, span->device),
+				    .name = engine ?: "unknown engine" },
+		slice);
+}
+
+/* The awaited job's slice is written by now, so the flow starts at a mark inside it. */
+static uint64_t begin_dependency_flow(struct perfetto *self, const struct gs_job *job)
+{
+	const struct written_run *run = &self->runs[job->awaited.id % REMEMBERED_RUNS];
+
+	if (!job->awaited.id || run->job != job->awaited.id)
+		return 0;
+	gs_packets_annotate_number(&self->packets, "job", job->awaited.id);
+	gs_packets_annotate_number(&self->packets, "waiting_job", job->id);
+	gs_packets_slice(&self->packets, &(struct gs_slice){ .track = run->track,
+							     .category = "gpu.dependency",
+							     .name = "awaited",
+							     .start_ns = run->inside_ns,
+							     .end_ns = run->inside_ns,
+							     .flows = { DEPENDENCY_FLOW(job) } });
+	return DEPENDENCY_FLOW(job);
 }
 
 /* The job is NULL if it ended outside the window. */
@@ -156,15 +194,23 @@ static void write_held(struct perfetto *self, struct held_job *held, const struc
 {
 	GS_FOR_EACH(span, &held->spans) {
 		const bool first = job && span == held->spans.items;
+		struct gs_slice slice = { 0 };
+		uint64_t track;
 
+		if (first) {
+			slice.flows[0] = job->submit_ns != GS_UNKNOWN ? job->id : 0;
+			slice.flows[1] = begin_dependency_flow(self, job);
+		}
 		if (job)
 			annotate_job(self, job);
 		for (size_t i = 0; first && i < job->device->counters.count; i++)
 			gs_packets_annotate_number(&self->packets,
 						   job->device->counters.items[i].name,
 						   gs_job_estimate(job, i).value);
-		write_run(self, span, &held->owner,
-			  first && job->submit_ns != GS_UNKNOWN ? job->id : 0);
+		track = write_run(self, span, &held->owner, slice);
+		self->runs[held->node.key % REMEMBERED_RUNS] =
+			(struct written_run){ held->node.key, track,
+					      gs_max(span->start_ns, gs_less(span->end_ns, 1)) };
 	}
 	gs_hash_remove(&self->held_by_id, &held->node);
 	TAILQ_REMOVE(&self->held, held, link);
@@ -183,7 +229,9 @@ static void take_span(struct gs_output *output, const struct gs_span *span)
 	    !gs_view_shows(&output->view, span->device, owner))
 		return;
 	if (!span->job) {
-		write_run(self, span, owner, 0);
+		gs_packets_annotate_text(&self->packets, "basis", gs_basis_name(span->basis));
+		gs_packets_annotate_number(&self->packets, "gpu_ns", gs_span_gpu_ns(span));
+		write_run(self, span, owner, (struct gs_slice){ 0 });
 		return;
 	}
 	held = GS_HASH_FIND(&self->held_by_id, span->job->id, struct held_job, node);
@@ -217,6 +265,23 @@ static uint64_t counter_track(struct perfetto *self, const struct gs_device *dev
 						    .unit = unit });
 }
 
+/* A track has no way to say "not known", so it keeps its last value then. */
+static void write_metrics(struct perfetto *self, const struct gs_delta *delta, uint64_t *tracks)
+{
+	struct gs_counts counts = gs_delta_counts(delta);
+
+	GS_FOR_EACH(metric, &delta->device->metrics) {
+		const double value = gs_counts_metric(&counts, delta->device, metric->name);
+		uint64_t *track = tracks++;
+
+		if (!isfinite(value))
+			continue;
+		*track = *track ?: counter_track(self, delta->device, metric->name, metric->unit);
+		gs_packets_counter(&self->packets, *track, delta->start_ns, value);
+	}
+	gs_counts_free(&counts);
+}
+
 /* As rates: the counts themselves would jump with every late read. */
 static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 {
@@ -227,7 +292,9 @@ static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 
 	if (delta->end_ns <= delta->start_ns || !gs_view_shows_device(&output->view, delta->device))
 		return;
-	tracks->counters = tracks->counters ?: GS_NEW_ARRAY(uint64_t, counters->count);
+	tracks->counters =
+		tracks->counters ?:
+			GS_NEW_ARRAY(uint64_t, counters->count + delta->device->metrics.count);
 	for (size_t i = 0; i < counters->count; i++) {
 		if (!tracks->counters[i]) {
 			char unit[sizeof(counters->items[i].unit) + 2];
@@ -242,21 +309,41 @@ static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 		gs_packets_counter(&self->packets, tracks->counters[i], delta->start_ns,
 				   (double)gs_delta_total(delta, i) / seconds);
 	}
+	write_metrics(self, delta, tracks->counters + counters->count);
 	tracks->sampled_until_ns = delta->end_ns;
+}
+
+static uint64_t gauge_track(struct perfetto *self, const struct gs_gauge *gauge)
+{
+	const bool is_memory = gauge->kind == GS_GAUGE_MEMORY_BYTES;
+	struct device_tracks *device = &self->devices[gauge->device->id];
+	struct gs_track track = { .parent = group_track(self, gauge->device),
+				  .name = is_memory ? "GPU memory" : "GPU frequency",
+				  .unit = is_memory ? "bytes" : "Hz" };
+	uint64_t *id = is_memory ? &device->memory : &device->frequency;
+
+	if (gauge->process) {
+		struct process_tracks *process =
+			process_tracks(self, &(struct gs_owner){ .process = gauge->process });
+
+		track.parent = process->group;
+		id = &process->memory[gauge->device->id];
+	}
+	*id = *id ?: gs_packets_track(&self->packets, &track);
+	return *id;
 }
 
 static void take_gauge(struct gs_output *output, const struct gs_gauge *gauge)
 {
 	const struct gs_interval window = output->report->model->window;
-	struct perfetto *self = self_of(output);
-	uint64_t *track = &self->devices[gauge->device->id].frequency;
+	const bool shown = gauge->process ?
+				   gs_view_shows(&output->view, gauge->device,
+						 &(struct gs_owner){ .process = gauge->process }) :
+				   gs_view_shows_device(&output->view, gauge->device);
 
-	if (gauge->kind != GS_GAUGE_FREQUENCY_HZ || gauge->time_ns >= window.end_ns ||
-	    !gs_view_shows_device(&output->view, gauge->device))
-		return;
-	*track = *track ?: counter_track(self, gauge->device, "GPU frequency", "Hz");
-	gs_packets_counter(&self->packets, *track, gs_max(gauge->time_ns, window.start_ns),
-			   (double)gauge->value);
+	if (shown && gauge->time_ns < window.end_ns)
+		gs_packets_counter(&self_of(output)->packets, gauge_track(self_of(output), gauge),
+				   gs_max(gauge->time_ns, window.start_ns), (double)gauge->value);
 }
 
 static void take_clocks(struct gs_output *output, uint64_t time_ns,

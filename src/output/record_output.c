@@ -1,5 +1,6 @@
 /* JSON Lines and CSV: which records are written, and when. */
 #include "output/records.h"
+#include "output/waiting.h"
 
 struct record_output {
 	struct gs_output output;
@@ -76,6 +77,14 @@ static void write_sample(struct gs_output *output, const struct gs_delta *delta)
 		gs_write_sample(begin(output), output->report, delta, output->view.per_core);
 }
 
+static void write_row(struct gs_output *output, struct gs_writer *writer, const struct gs_row *row)
+{
+	if (output->view.rows != GS_BY_JOB)
+		gs_write_row(writer, output->report, row, output->view.rows);
+	if (output->view.why && writer->syntax == GS_JSON)
+		gs_write_slow_jobs(writer, row);
+}
+
 static void write_rows(struct gs_output *output, struct gs_writer *writer)
 {
 	struct gs_row_set rows;
@@ -83,12 +92,12 @@ static void write_rows(struct gs_output *output, struct gs_writer *writer)
 	gs_rows_collect(&rows, output);
 	GS_FOR_EACH(process, &rows.processes) {
 		if (output->view.rows == GS_BY_PROCESS)
-			gs_write_row(writer, output->report, process, GS_BY_PROCESS);
-		for (size_t i = 0; output->view.rows == GS_BY_CONTEXT && i < process->context_count;
+			write_row(output, writer, process);
+		for (size_t i = 0; output->view.rows != GS_BY_PROCESS && i < process->context_count;
 		     i++) {
 			const struct gs_row row = gs_context_row(&process->contexts[i]);
 
-			gs_write_row(writer, output->report, &row, GS_BY_CONTEXT);
+			write_row(output, writer, &row);
 		}
 	}
 	gs_rows_free(&rows);

@@ -5,6 +5,7 @@
 #include "output/grid.h"
 #include "output/records.h"
 #include "output/totals_table.h"
+#include "output/why.h"
 
 #define NAME_WIDTH 16
 #define TIME_WIDTH 10
@@ -23,7 +24,8 @@ static struct table_output *self_of(struct gs_output *output)
 
 static void print_time(struct table_output *self, uint64_t time_ns)
 {
-	const uint64_t since_ns = gs_less(time_ns, self->output.report->session->start_ns);
+	const uint64_t since_ns =
+		gs_less(time_ns, gs_session_first_ns(self->output.report->session));
 
 	if (self->output.report->session->clock[0])
 		fprintf(self->output.file, "%*.6f", TIME_WIDTH, (double)since_ns / GS_SECOND);
@@ -63,24 +65,52 @@ static void print_titles(struct table_output *self)
 		"LATENCY", "STATUS");
 }
 
-static void print_job(struct gs_output *output, const struct gs_job *job)
+static void print_metrics(struct table_output *self, const struct gs_device *device,
+			  struct gs_counts counts)
 {
-	struct table_output *self = self_of(output);
+	GS_FOR_EACH(metric, &device->metrics)
+		print_pair(self, metric->name, gs_format_metric(&counts, device, metric).text);
+	gs_counts_free(&counts);
+}
+
+static void print_line(struct table_output *self, const struct gs_job *job, const char *status)
+{
 	const struct gs_owner *owner = gs_job_owner(job);
 	const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
 
-	if (!gs_view_shows(&output->view, job->device, owner))
-		return;
 	print_titles(self);
 	print_time(self, job->closed_ns);
-	fprintf(output->file, JOB_COLUMNS, gs_format_pid(owner).text, name.text,
+	fprintf(self->output.file, JOB_COLUMNS, gs_format_pid(owner).text, name.text,
 		NAME_WIDTH - (int)gs_text_width(name.text), "",
 		gs_format_number(job->context ? job->context->id : GS_UNKNOWN).text,
-		job->engine == GS_NO_ENGINE ? "-" : job->device->engines[job->engine].name,
+		gs_engine_name(job->device, job->engine) ?: "-",
 		gs_format_duration(gs_between_ns(job->submit_ns, job->start_ns)).text,
 		gs_format_gpu_time(job->gpu_ns, job->timing).text,
-		gs_format_duration(gs_between_ns(job->submit_ns, job->end_ns)).text,
-		gs_status_name(job->status));
+		gs_format_duration(gs_between_ns(job->submit_ns, job->end_ns)).text, status);
+}
+
+/* In a job's columns, with its basis for the status. */
+static void print_interval(struct gs_output *output, const struct gs_span *span)
+{
+	if (gs_output_shows_interval(output, span))
+		print_line(self_of(output),
+			   &(struct gs_job){ .device = span->device,
+					     .context = span->context,
+					     .engine = span->engine,
+					     .submit_ns = GS_UNKNOWN,
+					     .gpu_ns = gs_span_gpu_ns(span),
+					     .timing = span->timing,
+					     .closed_ns = span->end_ns },
+			   gs_basis_name(span->basis));
+}
+
+static void print_job(struct gs_output *output, const struct gs_job *job)
+{
+	struct table_output *self = self_of(output);
+
+	if (!gs_view_shows(&output->view, job->device, gs_job_owner(job)))
+		return;
+	print_line(self, job, gs_status_name(job->status));
 	for (size_t i = 0; i < job->device->counters.count; i++) {
 		const struct gs_counter *counter = &job->device->counters.items[i];
 
@@ -88,6 +118,7 @@ static void print_job(struct gs_output *output, const struct gs_job *job)
 			self, counter->name,
 			gs_format_estimate(&output->view, counter, gs_job_estimate(job, i)).text);
 	}
+	print_metrics(self, job->device, gs_job_counts(job));
 	end_pairs(self);
 }
 
@@ -123,6 +154,7 @@ static void print_sample(struct gs_output *output, const struct gs_delta *delta)
 				gs_format_counter(&output->view, counter, gs_delta_total(delta, i))
 					.text);
 	}
+	print_metrics(self, delta->device, gs_delta_counts(delta));
 	end_pairs(self);
 }
 
@@ -130,11 +162,12 @@ static void finish(struct gs_output *output)
 {
 	if (output->view.rows == GS_BY_JOB) {
 		print_titles(self_of(output));
-		return;
+	} else {
+		fputs(self_of(output)->printed ? "\n" : "", output->file);
+		gs_print_totals(output);
 	}
-	if (self_of(output)->printed)
-		fputc('\n', output->file);
-	gs_print_totals(output);
+	if (output->view.why)
+		gs_print_why(output);
 }
 
 static void destroy(struct gs_output *output)
@@ -148,6 +181,7 @@ struct gs_output *gs_table_output(FILE *file, const struct gs_view *view)
 
 	self->output = (struct gs_output){
 		.job = view->rows == GS_BY_JOB ? print_job : NULL,
+		.span = view->rows == GS_BY_JOB ? print_interval : NULL,
 		.sample = view->samples ? print_sample : NULL,
 		.finish = finish,
 		.destroy = destroy,

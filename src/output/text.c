@@ -1,6 +1,7 @@
 #include "output/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct gs_text gs_format_number(uint64_t number)
@@ -40,6 +41,31 @@ struct gs_text gs_format_duration(uint64_t ns)
 	static const char *const units[] = { " ns", " us", " ms", " s" };
 
 	return scaled(ns, units, GS_COUNT_OF(units));
+}
+
+struct gs_text gs_format_hertz(uint64_t hz)
+{
+	static const char *const units[] = { " Hz", " kHz", " MHz", " GHz" };
+
+	return scaled(hz, units, GS_COUNT_OF(units));
+}
+
+struct gs_text gs_format_bytes(uint64_t bytes)
+{
+	static const char *const units[] = { " B", " kB", " MB", " GB", " TB" };
+
+	return scaled(bytes, units, GS_COUNT_OF(units));
+}
+
+struct gs_text gs_format_real(double real)
+{
+	struct gs_text result = { "-" };
+
+	if (real >= 999.5 && real < 1e18)
+		return gs_format_count((uint64_t)real);
+	if (isfinite(real))
+		snprintf(result.text, sizeof(result.text), "%.3g", real);
+	return result;
 }
 
 struct gs_text gs_format_percent(uint64_t part, uint64_t whole)

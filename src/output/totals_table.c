@@ -1,8 +1,10 @@
 #include "output/totals_table.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/grid.h"
+#include "timeline/gauges.h"
 
 #define NAME_WIDTH 24
 
@@ -11,7 +13,8 @@ struct table {
 	const struct gs_device *device;
 	const struct gs_row_set *rows;
 	struct gs_grid grid;
-	bool has_estimates, has_upper_bounds;
+	bool on_context_row;
+	bool has_estimates, has_upper_bounds, has_memory;
 };
 
 struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
@@ -38,6 +41,33 @@ struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_co
 	return result;
 }
 
+struct gs_text gs_format_metric(const struct gs_counts *counts, const struct gs_device *device,
+				const struct gs_metric *metric)
+{
+	const double value = gs_counts_metric(counts, device, metric->name);
+	struct gs_text result = { "" };
+
+	gs_append(result.text, sizeof(result.text), "%s%s",
+		  counts->estimated && isfinite(value) ? "~" : "", gs_format_real(value).text);
+	return result;
+}
+
+struct gs_text gs_format_context(const struct gs_context *context)
+{
+	const uint32_t used = context->usage.engines_used;
+	struct gs_text result = { "" };
+
+	gs_append(result.text, sizeof(result.text), "#%" PRIu64, context->id);
+	if (context->api)
+		gs_append(result.text, sizeof(result.text), " %s", context->api);
+	if (used && !(used & (used - 1)))
+		gs_append(result.text, sizeof(result.text), " %s",
+			  context->device->engines[__builtin_ctz(used)].name);
+	if (context->scope == GS_SCOPE_UID)
+		gs_append(result.text, sizeof(result.text), " %s", context->driver_id);
+	return result;
+}
+
 struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing)
 {
 	struct gs_text result = { "" };
@@ -55,17 +85,6 @@ struct gs_text gs_format_pid(const struct gs_owner *owner)
 static uint64_t duration_ns(const struct table *table)
 {
 	return gs_report_duration_ns(table->output->report);
-}
-
-static void add_context_label(struct table *table, const struct gs_context *context)
-{
-	const uint32_t used = context->usage.engines_used;
-	const bool one_engine = used && !(used & (used - 1));
-
-	gs_grid_add(&table->grid, "%s", "");
-	gs_grid_add(&table->grid, "  #%" PRIu64 " %s%s%s", context->id, context->api ?: "",
-		    context->api ? " " : "",
-		    one_engine ? table->device->engines[__builtin_ctz(used)].name : "");
 }
 
 static void begin_grid(struct table *table, size_t value_columns)
@@ -86,15 +105,32 @@ static void add_rows(struct table *table, void (*add_values)(struct table *, con
 		gs_grid_add(&table->grid, "%s", gs_format_pid(&process->owner).text);
 		gs_grid_add(&table->grid, "%s",
 			    gs_format_name(gs_owner_label(&process->owner), NAME_WIDTH).text);
+		table->on_context_row = false;
 		add_values(table, process);
+		table->on_context_row = true;
 		for (size_t i = 0;
 		     table->output->view.rows == GS_BY_CONTEXT && i < process->context_count; i++) {
 			const struct gs_row row = gs_context_row(&process->contexts[i]);
 
-			add_context_label(table, process->contexts[i]);
+			gs_grid_add(&table->grid, "%s", "");
+			gs_grid_add(&table->grid, "  %s",
+				    gs_format_context(process->contexts[i]).text);
 			add_values(table, &row);
 		}
 	}
+}
+
+static void add_memory(struct table *table, const struct gs_row *row)
+{
+	const struct gs_process *process = row->owner.process;
+
+	if (table->on_context_row)
+		gs_grid_add(&table->grid, "%s", "");
+	else if (process && process->memory[row->device->id].known)
+		gs_grid_add(&table->grid, "%s",
+			    gs_format_bytes(process->memory[row->device->id].peak_bytes).text);
+	else
+		gs_grid_add(&table->grid, "-");
 }
 
 static void add_times(struct table *table, const struct gs_row *row)
@@ -115,6 +151,8 @@ static void add_times(struct table *table, const struct gs_row *row)
 	gs_grid_add(&table->grid, "%s", gs_format_percent(gpu_ns, duration_ns(table)).text);
 	for (size_t i = 0; i < GS_COUNT_OF(waits_ns); i++)
 		gs_grid_add(&table->grid, "%s", gs_format_duration(waits_ns[i]).text);
+	if (table->has_memory)
+		add_memory(table, row);
 }
 
 static void print_times(struct table *table)
@@ -122,9 +160,11 @@ static void print_times(struct table *table)
 	static const char *const titles[] = { "JOBS", "GPU TIME",    "SHARE", "WAIT p50",
 					      "p99",  "LATENCY p50", "p99" };
 
-	begin_grid(table, GS_COUNT_OF(titles));
+	begin_grid(table, GS_COUNT_OF(titles) + table->has_memory);
 	for (size_t i = 0; i < GS_COUNT_OF(titles); i++)
 		gs_grid_add(&table->grid, "%s", titles[i]);
+	if (table->has_memory)
+		gs_grid_add(&table->grid, "PEAK MEMORY");
 	add_rows(table, add_times);
 	gs_grid_print(&table->grid, table->output->file);
 }
@@ -168,6 +208,35 @@ static void print_counters(struct table *table)
 	gs_grid_print(&table->grid, table->output->file);
 }
 
+static void add_metric_cells(struct table *table, struct gs_counts counts)
+{
+	GS_FOR_EACH(metric, &table->device->metrics)
+		gs_grid_add(&table->grid, "%s",
+			    gs_format_metric(&counts, table->device, metric).text);
+	gs_counts_free(&counts);
+}
+
+static void add_metrics(struct table *table, const struct gs_row *row)
+{
+	add_metric_cells(table, gs_row_counts(table->output->report, row));
+}
+
+static void print_metrics(struct table *table)
+{
+	begin_grid(table, table->device->metrics.count);
+	GS_FOR_EACH(metric, &table->device->metrics)
+		gs_grid_add(&table->grid, "%s", metric->name);
+	gs_grid_add(&table->grid, "%s", "");
+	gs_grid_add(&table->grid, "%s", "");
+	GS_FOR_EACH(metric, &table->device->metrics)
+		gs_grid_add(&table->grid, "%s", metric->unit);
+	add_rows(table, add_metrics);
+	gs_grid_add(&table->grid, "%s", "");
+	gs_grid_add(&table->grid, "whole GPU");
+	add_metric_cells(table, gs_device_counts(table->output->report, table->device));
+	gs_grid_print(&table->grid, table->output->file);
+}
+
 static void print_note(FILE *file, bool *any, uint64_t count, const char *text)
 {
 	if (!count)
@@ -179,8 +248,13 @@ static void print_note(FILE *file, bool *any, uint64_t count, const char *text)
 
 static void print_notes(const struct table *table, const struct gs_usage *all)
 {
+	static const char *const bases[] = {
+		[GS_BASIS_ACTIVITY] = "the driver's record of when each context was active",
+		[GS_BASIS_WORK_PERIOD] = "the driver's work periods, which it keeps by uid",
+		[GS_BASIS_RESIDENCY] = "how long each context held a slot, busy or not",
+	};
 	FILE *file = table->output->file;
-	bool any = table->has_estimates || table->has_upper_bounds;
+	bool any = table->has_estimates || table->has_upper_bounds || all->basis;
 
 	fputs(any ? "\n" : "", file);
 	if (table->has_estimates)
@@ -191,10 +265,32 @@ static void print_notes(const struct table *table, const struct gs_usage *all)
 		      file);
 	if (table->has_upper_bounds)
 		fputs("< an upper bound\n", file);
+	if (all->basis)
+		fprintf(file, "This GPU shows no jobs: GPU TIME is from %s\n", bases[all->basis]);
 	print_note(file, &any, all->faults, "faulted or hung");
 	print_note(file, &any, all->cancelled_jobs, "cancelled: not in JOBS");
 	print_note(file, &any, all->incomplete_jobs, "seen only in part: not in JOBS or GPU TIME");
 	print_note(file, &any, all->all.untimed_jobs, "with an unknown start: not in GPU TIME");
+}
+
+static void print_heading(const struct table *table)
+{
+	const struct gs_report *report = table->output->report;
+	const struct gs_device *device = table->device;
+	const struct gs_frequency clock =
+		gs_frequency_until(report->model, device, report->window.end_ns);
+	FILE *file = table->output->file;
+
+	fprintf(file, "GPU %u: %s%s%s, busy %s%s of %s", device->id, device->model,
+		device->model[0] ? " on " : "", device->driver,
+		device->timing == GS_UPPER_BOUND ? "<" : "",
+		gs_format_percent(gs_device_busy_ns(device), duration_ns(table)).text,
+		gs_format_duration(duration_ns(table)).text);
+	if (clock.known_ns)
+		fprintf(file, ", at %s", gs_format_hertz(clock.min_hz).text);
+	if (clock.max_hz != clock.min_hz)
+		fprintf(file, " to %s", gs_format_hertz(clock.max_hz).text);
+	fputc('\n', file);
 }
 
 static void print_device(struct table *table)
@@ -204,13 +300,12 @@ static void print_device(struct table *table)
 	struct gs_usage all = { 0 };
 	bool any_row = false;
 
-	fprintf(file, "GPU %u: %s%s%s, busy %s of %s\n", device->id, device->model,
-		device->model[0] ? " on " : "", device->driver,
-		gs_format_percent(gs_device_busy_ns(device), duration_ns(table)).text,
-		gs_format_duration(duration_ns(table)).text);
+	print_heading(table);
 	GS_FOR_EACH(process, &table->rows->processes) {
 		if (process->device == device) {
 			gs_usage_merge(&all, &process->usage);
+			table->has_memory |= process->owner.process &&
+					     process->owner.process->memory[device->id].known;
 			any_row = true;
 		}
 	}
@@ -223,6 +318,8 @@ static void print_device(struct table *table)
 				"");
 	if (device->totals)
 		print_counters(table);
+	if (device->totals && device->metrics.count)
+		print_metrics(table);
 	print_notes(table, &all);
 	gs_usage_free(&all);
 }

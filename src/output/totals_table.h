@@ -2,7 +2,7 @@
 #ifndef GS_TOTALS_TABLE_H
 #define GS_TOTALS_TABLE_H
 
-#include "output/rows.h"
+#include "output/counts.h"
 #include "output/text.h"
 
 void gs_print_totals(const struct gs_output *output);
@@ -13,6 +13,11 @@ struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_cou
 /* With "~" before an estimate, and its bounds if the view asks for them. */
 struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_counter *counter,
 				  struct gs_estimate estimate);
+/* With "~" before one that is worked out from estimates. */
+struct gs_text gs_format_metric(const struct gs_counts *counts, const struct gs_device *device,
+				const struct gs_metric *metric);
+/* Its number, then its API and its engine if it has just one. */
+struct gs_text gs_format_context(const struct gs_context *context);
 /* With "<" before an upper bound. */
 struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing);
 struct gs_text gs_format_pid(const struct gs_owner *owner);

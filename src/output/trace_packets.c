@@ -141,9 +141,11 @@ void gs_packets_slice(struct gs_packets *packets, const struct gs_slice *slice)
 	packets->annotations.count = 0;
 	put_text(&packets->message, EVENT_CATEGORY, slice->category);
 	put_text(&packets->message, EVENT_NAME, slice->name);
-	if (slice->flow)
-		put_fixed(&packets->message, slice->ends_flow ? EVENT_FLOW_END : EVENT_FLOW,
-			  FIRST_ID + slice->flow);
+	for (size_t i = 0; i < GS_COUNT_OF(slice->flows); i++)
+		if (slice->flows[i])
+			put_fixed(&packets->message,
+				  slice->ends_flows ? EVENT_FLOW_END : EVENT_FLOW,
+				  FIRST_ID + slice->flows[i]);
 	write_event(packets, SLICE_BEGIN, slice->track, slice->start_ns);
 	write_event(packets, SLICE_END, slice->track, slice->end_ns);
 }

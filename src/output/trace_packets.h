@@ -23,8 +23,8 @@ struct gs_slice {
 	uint64_t track;
 	const char *category, *name;
 	uint64_t start_ns, end_ns;
-	uint64_t flow; /* 0 for none */
-	bool ends_flow;
+	uint64_t flows[2]; /* 0 for none */
+	bool ends_flows;
 };
 
 void gs_packets_clocks(struct gs_packets *packets, uint64_t time_ns,

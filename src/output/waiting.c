@@ -28,17 +28,51 @@ static void write_whose(struct gs_writer *writer, const struct gs_context *conte
 	gs_write_number(writer, "context", context ? context->id : GS_UNKNOWN);
 }
 
+static void write_awaited(struct gs_writer *writer, struct gs_job_name awaited)
+{
+	gs_write_object(writer, "waited_for");
+	gs_write_number(writer, "job", awaited.id ?: GS_UNKNOWN);
+	write_whose(writer, awaited.context);
+	gs_write_end(writer);
+}
+
+static void write_blocker(struct gs_writer *writer, const char *key, struct gs_blocker blocker)
+{
+	gs_write_object(writer, key);
+	write_whose(writer, blocker.context);
+	gs_write_number(writer, "ns", blocker.ns ?: GS_UNKNOWN);
+	gs_write_end(writer);
+}
+
+void gs_write_slow_jobs(struct gs_writer *writer, const struct gs_row *row)
+{
+	GS_FOR_EACH(job, &row->usage.slowest) {
+		gs_write_record(writer, "slow_job");
+		gs_write_number(writer, "job", job->name.id);
+		gs_write_number(writer, "device", row->device->id);
+		write_whose(writer, job->name.context);
+		gs_write_number(writer, "submit_ns", job->submit_ns);
+		gs_write_number(writer, "latency_ns", job->latency_ns);
+		gs_write_number(writer, "gpu_ns", job->gpu_ns);
+		gs_write_string(writer, "timing", gs_timing_name(job->timing));
+		gs_write_number(writer, "frequency_hz", job->hz);
+		write_waits(writer, job->wait_ns);
+		write_awaited(writer, job->awaited);
+		write_blocker(writer, "top_blocker", job->blocker);
+		gs_write_end(writer);
+	}
+}
+
 void gs_write_job_waiting(struct gs_writer *writer, const struct gs_job *job)
 {
 	uint64_t wait_ns[GS_WAITS];
 
 	gs_job_waits(job, wait_ns);
+	gs_write_number(writer, "queue_ns", gs_between_ns(job->submit_ns, job->start_ns));
+	gs_write_number(writer, "latency_ns", gs_between_ns(job->submit_ns, job->end_ns));
 	gs_write_number(writer, "gap_ns", job->gap_ns);
 	write_waits(writer, wait_ns);
-	gs_write_object(writer, "waited_for");
-	gs_write_number(writer, "job", job->awaited.id ?: GS_UNKNOWN);
-	write_whose(writer, job->awaited.context);
-	gs_write_end(writer);
+	write_awaited(writer, job->awaited);
 }
 
 static int compare_blockers(const void *left, const void *right)
@@ -67,20 +101,15 @@ static void write_blockers(struct gs_writer *writer, const struct gs_row *row, e
 {
 	gs_blocker_list blockers;
 
-	if (writer->syntax == GS_JSON && !(row->usage.waits_known & 1U << GS_WAIT_PREEMPTED)) {
+	if (writer->syntax == GS_JSON && !row->usage.blockers_known) {
 		gs_write_number(writer, "blocked_by", GS_UNKNOWN);
 		return;
 	}
 	blockers = gs_row_blockers(row, kind);
 	gs_write_list(writer, "blocked_by");
-	for (size_t i = 0; i < (writer->syntax == GS_JSON ? blockers.count : BLOCKERS_IN_CSV);
-	     i++) {
-		gs_write_object(writer, NULL);
-		write_whose(writer, i < blockers.count ? blockers.items[i].context : NULL);
-		gs_write_number(writer, "ns",
-				i < blockers.count ? blockers.items[i].ns : GS_UNKNOWN);
-		gs_write_end(writer);
-	}
+	for (size_t i = 0; i < (writer->syntax == GS_JSON ? blockers.count : BLOCKERS_IN_CSV); i++)
+		write_blocker(writer, NULL,
+			      i < blockers.count ? blockers.items[i] : (struct gs_blocker){ 0 });
 	gs_write_end(writer);
 	free(blockers.items);
 }

@@ -7,6 +7,8 @@
 
 void gs_write_job_waiting(struct gs_writer *writer, const struct gs_job *job);
 void gs_write_row_waiting(struct gs_writer *writer, const struct gs_row *row, enum gs_rows kind);
+/* A `slow_job` record for each of the row's slowest. */
+void gs_write_slow_jobs(struct gs_writer *writer, const struct gs_row *row);
 
 /* Longest first, and for a process without its own contexts. The caller frees the items. */
 gs_blocker_list gs_row_blockers(const struct gs_row *row, enum gs_rows kind);

@@ -31,6 +31,8 @@ struct gs_event_type {
 	unsigned id;
 	struct gs_field numbers[GS_MAX_NUMBERS];
 	const char *texts[GS_MAX_TEXTS];
+	/* It stays true until the next of its type and key, so a flight recorder keeps the last. */
+	bool lasting;
 };
 
 struct gs_event {
@@ -118,6 +120,8 @@ struct gs_session {
 	/* Someone else chose the events, so one that never shows may just have been off. */
 	bool imported;
 	uint64_t start_ns;
+	/* A flight recorder's capture begins this long before the part that it is about. */
+	uint64_t lead_in_ns;
 	struct gs_clock_pair start_clocks; /* zero in an imported trace */
 	uint64_t interval_ns;
 	char *counters; /* hardware names, with commas; NULL if none were read */
@@ -144,6 +148,12 @@ static inline uint64_t gs_event_number(const struct gs_event *event, unsigned in
 static inline const char *gs_event_text(const struct gs_event *event, unsigned index)
 {
 	return event->present & GS_TEXT_BIT(index) ? event->text[index] : "";
+}
+
+/* What times shown to people, --since and --until count from. */
+static inline uint64_t gs_session_first_ns(const struct gs_session *session)
+{
+	return session->start_ns + session->lead_in_ns;
 }
 
 void gs_facts_add(struct gs_device_facts *device, const char *name, uint64_t value);

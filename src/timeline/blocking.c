@@ -51,6 +51,7 @@ void gs_blocking_add_job(struct gs_blocking *blocking, const struct gs_job *job)
 			 .submit_ns = job->submit_ns,
 			 .latency_ns = gs_between_ns(job->submit_ns, job->end_ns),
 			 .gpu_ns = job->gpu_ns,
+			 .timing = job->timing,
 			 .hz = gs_frequency_mean_hz(&job->frequency) },
 	};
 	gs_job_waits(job, waiter.job.wait_ns);
@@ -122,8 +123,12 @@ static void judge(const struct gs_blocking *blocking, struct gs_waiter *waiter)
 	struct gs_usage *usage = &waiter->context->usage;
 	gs_blocker_list blockers = { 0 };
 
-	if (waiter->ready.start_ns <= waiter->ready.end_ns)
+	/* Where a job's own time on the engine is not known, nor is that of those in its way. */
+	if (waiter->job.wait_ns[GS_WAIT_PREEMPTED] != GS_UNKNOWN &&
+	    waiter->ready.start_ns <= waiter->ready.end_ns) {
+		usage->blockers_known = true;
 		charge_context(blocking, waiter);
+	}
 	if (waiter->job.latency_ns == GS_UNKNOWN ||
 	    !gs_usage_would_keep(usage, waiter->job.latency_ns))
 		return;

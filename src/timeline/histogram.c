@@ -77,6 +77,15 @@ uint64_t gs_histogram_percentile(const struct gs_histogram *histogram, unsigned 
 	return GS_UNKNOWN;
 }
 
+uint64_t gs_histogram_count_below(const struct gs_histogram *histogram, uint64_t limit)
+{
+	uint64_t count = 0;
+
+	GS_FOR_EACH(bucket, &histogram->buckets)
+		count += bucket->middle < limit ? bucket->count : 0;
+	return count;
+}
+
 void gs_histogram_free(struct gs_histogram *histogram)
 {
 	free(histogram->buckets.items);

@@ -16,6 +16,8 @@ void gs_histogram_add(struct gs_histogram *histogram, uint64_t value);
 void gs_histogram_merge(struct gs_histogram *into, const struct gs_histogram *from);
 /* By nearest rank; GS_UNKNOWN if the histogram is empty. */
 uint64_t gs_histogram_percentile(const struct gs_histogram *histogram, unsigned percent);
+/* Exact where the limit is a power of two. */
+uint64_t gs_histogram_count_below(const struct gs_histogram *histogram, uint64_t limit);
 void gs_histogram_free(struct gs_histogram *histogram);
 
 #endif

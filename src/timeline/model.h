@@ -66,6 +66,7 @@ struct gs_device {
 	bool counts_by_job; /* the hardware measures each job, and there are no deltas */
 	bool has_jobs;
 
+	uint64_t settled_ns; /* no span that begins earlier is still expected */
 	uint64_t busy_ns;
 	enum gs_timing timing;
 	bool has_untimed_jobs;
@@ -125,7 +126,7 @@ struct gs_context {
 	struct gs_usage usage;
 	uint64_t last_submit_ns; /* 0 before the first */
 	GS_VECTOR(struct gs_ready_time)
-		ready_times; /* the latest, as its jobs can end out of order */
+	ready_times; /* the latest, as its jobs can end out of order */
 	struct gs_shares shares;
 	bool counted_in_process;
 	bool counted_without_owner; /* so its process's own bounds leave some of it out */
@@ -143,6 +144,7 @@ struct gs_job {
 	enum gs_timing timing;
 	struct gs_job_name awaited; /* the job whose progress made this one ready, if known */
 	uint64_t gap_ns;	    /* since its context's previous submission */
+	uint64_t process_gap_ns;    /* since its process's */
 	struct gs_frequency frequency;
 	struct gs_shares shares;
 	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */

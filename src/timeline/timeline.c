@@ -31,7 +31,8 @@ struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *
 	job->context = context;
 	job->engine = GS_NO_ENGINE;
 	job->seqno = job->submit_ns = job->ready_ns = job->dispatch_ns = GS_UNKNOWN;
-	job->start_ns = job->end_ns = job->gpu_ns = job->gap_ns = GS_UNKNOWN;
+	job->start_ns = job->end_ns = job->gpu_ns = GS_UNKNOWN;
+	job->gap_ns = job->process_gap_ns = GS_UNKNOWN;
 	job->watch = watch;
 	job->opened_ns = timeline->now_ns;
 	TAILQ_INSERT_TAIL(&timeline->waiting, job, stage_link);
@@ -40,34 +41,29 @@ struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *
 }
 
 /* GS_UNKNOWN if there was none, or if another may have been missed since. */
-static uint64_t add_gap(const struct gs_timeline *timeline, struct gs_gaps *gaps,
-			const struct gs_context *previous)
+static uint64_t since_last_submit_ns(const struct gs_timeline *timeline,
+				     const struct gs_context *context)
 {
-	if (!previous || !previous->last_submit_ns ||
-	    gs_timeline_lost_since(timeline, previous->last_submit_ns))
+	if (!context || !context->last_submit_ns ||
+	    gs_timeline_lost_since(timeline, context->last_submit_ns))
 		return GS_UNKNOWN;
-	if (gs_model_in_window(timeline->model, timeline->now_ns))
-		gs_gaps_add(gaps,
-			    (struct gs_interval){ previous->last_submit_ns, timeline->now_ns });
-	return timeline->now_ns - previous->last_submit_ns;
+	return timeline->now_ns - context->last_submit_ns;
 }
 
 void gs_timeline_submit(struct gs_timeline *timeline, struct gs_job *job, struct gs_owner owner)
 {
-	struct gs_context *context = job->context;
-
 	job->owner = owner;
 	job->submit_ns = timeline->now_ns;
-	if (!context)
+	if (!job->context || job->tentative)
 		return;
-	job->gap_ns = add_gap(timeline, &context->usage.gaps, context);
+	job->gap_ns = since_last_submit_ns(timeline, job->context);
 	if (owner.process) {
 		struct gs_context **last = &owner.process->last_submitter[job->device->id];
 
-		add_gap(timeline, &context->usage.process_gaps, *last);
-		*last = context;
+		job->process_gap_ns = since_last_submit_ns(timeline, *last);
+		*last = job->context;
 	}
-	context->last_submit_ns = timeline->now_ns;
+	job->context->last_submit_ns = timeline->now_ns;
 }
 
 static void leave_stage(struct gs_timeline *timeline, struct gs_job *job)
@@ -395,6 +391,7 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 	if (timeline->now_ns <
 	    timeline->start_ns + gs_min(device->longest_dispatch_ns, LONGEST_FIRST_WAIT_NS))
 		settled_ns = gs_min(settled_ns, timeline->start_ns);
+	device->settled_ns = settled_ns;
 	gs_totals_settle(device, settled_ns);
 	gs_blocking_settle(&timeline->blocking[device->id], settled_ns,
 			   oldest_open_ns(timeline, device));

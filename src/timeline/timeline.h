@@ -22,6 +22,7 @@ struct gs_timeline {
 	uint64_t start_ns;
 	uint64_t now_ns;	   /* the time of the input being decoded */
 	bool losses_go_unreported; /* as in text, which may have been filtered */
+	bool begins_midway;	   /* what came before was traced, and then thrown away */
 	uint64_t loss_until_ns;
 	uint64_t reported_losses;
 	uint64_t inferred_losses;
@@ -42,6 +43,7 @@ void gs_timeline_init(struct gs_timeline *timeline, struct gs_model *model,
  */
 struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *device,
 				struct gs_context *context, struct gs_job_watch *watch);
+/* A job that is tentative by then ends no gap between submissions. */
 void gs_timeline_submit(struct gs_timeline *timeline, struct gs_job *job, struct gs_owner owner);
 void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint64_t time_ns);
 /* jobs_ahead is the driver's own count at dispatch, or GS_UNKNOWN. */

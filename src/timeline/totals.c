@@ -106,6 +106,8 @@ void gs_totals_add_job(struct gs_model *model, const struct gs_job *job)
 	if (!job->context)
 		return;
 	usage = &job->context->usage;
+	gs_gaps_add(&usage->gaps, job->submit_ns, job->gap_ns);
+	gs_gaps_add(&usage->process_gaps, job->submit_ns, job->process_gap_ns);
 	usage->faults += job->status == GS_FAULT;
 	usage->cancelled_jobs += job->status == GS_CANCELLED;
 	usage->incomplete_jobs += job->status == GS_INCOMPLETE;

@@ -21,11 +21,13 @@ uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency)
 						      gs_max(frequency->min_hz, (uint64_t)mean_hz);
 }
 
-void gs_gaps_add(struct gs_gaps *gaps, struct gs_interval gap)
+void gs_gaps_add(struct gs_gaps *gaps, uint64_t end_ns, uint64_t gap_ns)
 {
-	if (!gaps->ns.count || gap.end_ns - gap.start_ns > gaps->ns.max)
-		gaps->longest_start_ns = gap.start_ns;
-	gs_histogram_add(&gaps->ns, gap.end_ns - gap.start_ns);
+	if (gap_ns == GS_UNKNOWN)
+		return;
+	if (!gaps->ns.count || gap_ns > gaps->ns.max)
+		gaps->longest_start_ns = end_ns - gap_ns;
+	gs_histogram_add(&gaps->ns, gap_ns);
 }
 
 static void merge_gaps(struct gs_gaps *into, const struct gs_gaps *from)
@@ -93,6 +95,7 @@ static void merge_waiting(struct gs_usage *into, const struct gs_usage *from)
 	for (unsigned i = 0; i < GS_WAITS; i++)
 		into->wait_ns[i] += from->wait_ns[i];
 	into->waits_known |= from->waits_known;
+	into->blockers_known |= from->blockers_known;
 	GS_FOR_EACH(blocker, &from->blockers)
 		gs_blockers_add(&into->blockers, *blocker);
 	GS_FOR_EACH(job, &from->slowest)

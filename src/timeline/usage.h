@@ -58,6 +58,7 @@ typedef GS_VECTOR(struct gs_blocker) gs_blocker_list;
 struct gs_slow_job {
 	struct gs_job_name name, awaited;
 	uint64_t submit_ns, latency_ns, gpu_ns, hz;
+	enum gs_timing timing;
 	uint64_t wait_ns[GS_WAITS];
 	struct gs_blocker blocker; /* its longest */
 };
@@ -83,6 +84,7 @@ struct gs_usage {
 
 	uint64_t wait_ns[GS_WAITS];
 	uint32_t waits_known; /* a bit for each */
+	bool blockers_known;
 	gs_blocker_list blockers;
 	GS_VECTOR(struct gs_slow_job) slowest; /* slowest first */
 	uint64_t cpu_waits, cpu_wait_ns;
@@ -104,7 +106,8 @@ static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b
 void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from);
 /* GS_UNKNOWN if the clock was never known. */
 uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency);
-void gs_gaps_add(struct gs_gaps *gaps, struct gs_interval gap);
+/* Does nothing with GS_UNKNOWN. */
+void gs_gaps_add(struct gs_gaps *gaps, uint64_t end_ns, uint64_t gap_ns);
 /* A full list makes room by moving its smallest to the entry with no context. */
 void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added);
 bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns);

@@ -1,6 +1,6 @@
 """`record` on the real driver, and text from the real tools, read back on the host."""
 
-from guests import EXACT, Run, for_each_run
+from guests import EXACT, Run, for_each_run, owner_of
 from support import Case, report, total_by
 
 RECORDING = {kernel: boot for kernel, boot in EXACT.items() if "captures" in boot.scenarios}
@@ -131,13 +131,18 @@ class Text(Case):
                 records = report(traced.path("txt"), "--by", "job")
                 self.assertGreater(records.summary["lost_events"], 1000)
                 timed = [job for job in records.jobs if job["gpu_ns"] and job["seqno"]]
-                self.assertGreater(len(timed), 10)
+                owned = [job for job in timed if job["pid"]]
+                self.assertGreater(len(owned), 10)
+                for job in owned:
+                    own = [true for true in traced.true_jobs if true.owner == owner_of(job)]
+                    truth = own[job["seqno"] - 1]
+                    self.assertAlmostEqual(job["gpu_ns"], truth.gpu_ns, delta=60_000, msg=job)
+                # A context whose last queue event was overwritten has no owner: go by the time.
+                ahead_ns = owned[-1]["end_ns"] - truth.end_ns
                 for job in timed:
-                    own = [
-                        truth
-                        for truth in traced.true_jobs
-                        if truth.owner == (job["pid"], job["engine"])
-                    ]
-                    self.assertAlmostEqual(
-                        job["gpu_ns"], own[job["seqno"] - 1].gpu_ns, delta=60_000, msg=job
+                    truth = min(
+                        (true for true in traced.true_jobs if true.owner[1] == job["engine"]),
+                        key=lambda true: abs(true.end_ns + ahead_ns - job["end_ns"]),
                     )
+                    self.assertIn(job["pid"], (truth.pid, None))
+                    self.assertAlmostEqual(job["gpu_ns"], truth.gpu_ns, delta=60_000, msg=job)

@@ -1,0 +1,198 @@
+#include "output/why.h"
+
+#include <inttypes.h>
+
+#include "output/grid.h"
+#include "output/totals_table.h"
+#include "output/waiting.h"
+
+#define NAME_WIDTH 16
+#define BAR_WIDTH 40
+#define SHOWN_BLOCKERS 5
+#define LINE "  %-16s"
+
+struct explanation {
+	const struct gs_output *output;
+	FILE *file;
+	const struct gs_row *row;
+	enum gs_rows kind;
+};
+
+static struct gs_text format_whose(const struct gs_context *context)
+{
+	struct gs_text result = { "" };
+
+	if (!context)
+		return (struct gs_text){ "others" };
+	gs_append(result.text, sizeof(result.text), "%s #%" PRIu64,
+		  gs_format_name(gs_owner_label(&context->owner), NAME_WIDTH).text, context->id);
+	return result;
+}
+
+static double seconds_in(const struct explanation *self, uint64_t time_ns)
+{
+	return (double)gs_less(time_ns, gs_session_first_ns(self->output->report->session)) /
+	       GS_SECOND;
+}
+
+static void print_histogram(const struct explanation *self)
+{
+	const struct gs_histogram *latency = &self->row->usage.latency_ns;
+	const int first = 63 - __builtin_clzll(latency->min | 1),
+		  last = 63 - __builtin_clzll(latency->max | 1);
+	uint64_t counts[64], most = 1, below = 0;
+
+	for (int bit = first; bit <= last; bit++) {
+		const uint64_t so_far =
+			bit == last ? latency->count :
+				      gs_histogram_count_below(latency, UINT64_C(2) << bit);
+
+		counts[bit] = so_far - below;
+		most = gs_max(most, counts[bit]);
+		below = so_far;
+	}
+	for (int bit = first; bit <= last; bit++) {
+		fprintf(self->file, LINE "%8s to %-8s %7" PRIu64 "%s",
+			bit == first ? "Latency" : "", gs_format_duration(UINT64_C(1) << bit).text,
+			gs_format_duration((UINT64_C(2) << bit) - 1).text, counts[bit],
+			counts[bit] ? " " : "");
+		for (uint64_t i = 0; i < (counts[bit] * BAR_WIDTH + most - 1) / most; i++)
+			fputc('#', self->file);
+		fputc('\n', self->file);
+	}
+}
+
+static void print_waits(const struct explanation *self)
+{
+	static const char *const causes[GS_WAITS] = {
+		[GS_WAIT_DEPENDENCY] = "for dependencies",
+		[GS_WAIT_SCHEDULER] = "for the scheduler",
+		[GS_WAIT_HARDWARE] = "in the hardware's queue",
+		[GS_WAIT_PREEMPTED] = "preempted",
+		[GS_WAIT_UNSPLIT] = "for dependencies or the scheduler: the trace cannot tell",
+	};
+	const struct gs_usage *usage = &self->row->usage;
+	uint64_t total_ns = 0;
+
+	for (unsigned i = 0; i < GS_WAITS; i++)
+		total_ns += usage->wait_ns[i];
+	for (unsigned i = 0; i < GS_WAITS; i++)
+		if (i <= GS_WAIT_HARDWARE || usage->wait_ns[i])
+			fprintf(self->file, LINE "%8s %6s  %s\n", i ? "" : "Jobs waited",
+				gs_format_duration(gs_usage_wait_ns(usage, i)).text,
+				gs_format_percent(gs_usage_wait_ns(usage, i), total_ns).text,
+				causes[i]);
+}
+
+static void print_blockers(const struct explanation *self)
+{
+	gs_blocker_list blockers = gs_row_blockers(self->row, self->kind);
+
+	if (!blockers.count)
+		fprintf(self->file, LINE "%s\n", "Held up by",
+			self->row->usage.blockers_known ? "nobody" : "not known");
+	for (size_t i = 0; i < gs_min(blockers.count, SHOWN_BLOCKERS); i++) {
+		const struct gs_context *context = blockers.items[i].context;
+
+		fprintf(self->file, LINE "%8s  %s", i ? "" : "Held up by",
+			gs_format_duration(blockers.items[i].ns).text, format_whose(context).text);
+		if (context && context->owner.process)
+			fprintf(self->file, " (pid %s)", gs_format_pid(&context->owner).text);
+		fputc('\n', self->file);
+	}
+	free(blockers.items);
+}
+
+static void print_cpu_side(const struct explanation *self)
+{
+	const struct gs_gaps *gaps = gs_row_gaps(self->row, self->kind);
+	const struct gs_usage *usage = &self->row->usage;
+
+	if (gaps->ns.count)
+		fprintf(self->file, LINE "p50 %s, p99 %s, longest %s from %.6f s\n",
+			"Submission gaps",
+			gs_format_duration(gs_histogram_percentile(&gaps->ns, 50)).text,
+			gs_format_duration(gs_histogram_percentile(&gaps->ns, 99)).text,
+			gs_format_duration(gaps->ns.max).text,
+			seconds_in(self, gaps->longest_start_ns));
+	if (usage->cpu_waits)
+		fprintf(self->file, LINE "at least %s\n", "The CPU waited",
+			gs_format_duration(usage->cpu_wait_ns).text);
+}
+
+static void add_cause(struct gs_grid *grid, const struct gs_slow_job *job)
+{
+	if (job->awaited.id && job->wait_ns[GS_WAIT_DEPENDENCY] >= job->blocker.ns)
+		gs_grid_add(grid, "job %" PRIu64 " of %s", job->awaited.id,
+			    format_whose(job->awaited.context).text);
+	else if (job->blocker.ns)
+		gs_grid_add(grid, "%s, %s", format_whose(job->blocker.context).text,
+			    gs_format_duration(job->blocker.ns).text);
+	else
+		gs_grid_add(grid, "-");
+}
+
+static void print_slowest(const struct explanation *self)
+{
+	static const char *const titles[] = { "  SLOWEST", "AT (s)",  "LATENCY",
+					      "ON GPU",	   "DEPENDS", "SCHED",
+					      "HW QUEUE",  "CLOCK",   "WAITED FOR" };
+	struct gs_grid grid = { .columns = GS_COUNT_OF(titles),
+				.label_columns = 1,
+				.left_aligned = 1U << (GS_COUNT_OF(titles) - 1) };
+
+	for (size_t i = 0; i < GS_COUNT_OF(titles); i++)
+		gs_grid_add(&grid, "%s", titles[i]);
+	GS_FOR_EACH(job, &self->row->usage.slowest) {
+		gs_grid_add(&grid, "%" PRIu64, job->name.id);
+		gs_grid_add(&grid, "%.3f", seconds_in(self, job->submit_ns));
+		gs_grid_add(&grid, "%s", gs_format_duration(job->latency_ns).text);
+		gs_grid_add(&grid, "%s", gs_format_gpu_time(job->gpu_ns, job->timing).text);
+		for (unsigned i = 0; i <= GS_WAIT_HARDWARE; i++)
+			gs_grid_add(&grid, "%s", gs_format_duration(job->wait_ns[i]).text);
+		gs_grid_add(&grid, "%s", gs_format_hertz(job->hz).text);
+		add_cause(&grid, job);
+	}
+	gs_grid_print(&grid, self->file);
+}
+
+static void explain(const struct gs_output *output, const struct gs_row *row, enum gs_rows kind)
+{
+	const struct explanation self = { output, output->file, row, kind };
+
+	fprintf(self.file, "\n%s (pid %s)",
+		gs_format_name(gs_owner_label(&row->owner), NAME_WIDTH).text,
+		gs_format_pid(&row->owner).text);
+	if (kind == GS_BY_CONTEXT)
+		fprintf(self.file, ", context %s", gs_format_context(row->contexts[0]).text);
+	if (!row->usage.latency_ns.count) {
+		fputs(row->device->has_jobs ? ": no job was seen from its submission to its end\n" :
+					      ": this GPU shows no jobs, so waiting is not known\n",
+		      self.file);
+		return;
+	}
+	fputc('\n', self.file);
+	print_histogram(&self);
+	print_waits(&self);
+	print_blockers(&self);
+	print_cpu_side(&self);
+	print_slowest(&self);
+}
+
+void gs_print_why(const struct gs_output *output)
+{
+	struct gs_row_set rows;
+
+	gs_rows_collect(&rows, output);
+	GS_FOR_EACH(process, &rows.processes) {
+		if (output->view.rows == GS_BY_PROCESS)
+			explain(output, process, GS_BY_PROCESS);
+		for (size_t i = 0; output->view.rows != GS_BY_PROCESS && i < process->context_count;
+		     i++) {
+			const struct gs_row row = gs_context_row(&process->contexts[i]);
+
+			explain(output, &row, GS_BY_CONTEXT);
+		}
+	}
+	gs_rows_free(&rows);
+}
