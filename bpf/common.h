@@ -35,9 +35,10 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } gs_ring SEC(".maps");
 
-LRU_MAP(gs_contexts, struct gs_context_key, struct gs_context_account, GS_MAX_TRACKED_CONTEXTS);
 MAPPED_VALUE(gs_stats, struct gs_statistics);
 MAPPED_VALUE(gs_control, struct gs_control);
+
+#include "accounts.h"
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
@@ -116,7 +117,7 @@ static __always_inline void send(struct gs_control *control, struct gs_record *h
 	const bool wake = head->flags & GS_RECORD_NEW_OWNER ||
 			  bpf_ringbuf_query(&gs_ring, BPF_RB_AVAIL_DATA) > control->wake_at_bytes;
 
-	if (!stats)
+	if (!stats || control->pinned)
 		return;
 	if (!bpf_ringbuf_output(&gs_ring, head, bytes,
 				wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP)) {
@@ -162,14 +163,6 @@ static __always_inline void introduce_owner(struct gs_control *control, struct g
 		account->pid = event->task.pid;
 		__builtin_memcpy(account->comm, comm, sizeof(comm));
 	}
-}
-
-/* Busy time on an engine that runs jobs in order: from dispatch, or from the previous job's end. */
-static __always_inline __u64 in_order_busy_ns(__u64 engine_free_ns, __u64 dispatch_ns, __u64 end_ns)
-{
-	const __u64 start_ns = dispatch_ns > engine_free_ns ? dispatch_ns : engine_free_ns;
-
-	return end_ns > start_ns ? end_ns - start_ns : 0;
 }
 
 #endif

@@ -50,7 +50,7 @@ static __always_inline int on_run(const struct drm_sched_job *job)
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->credit_count.counter);
 	else if (bpf_core_field_exists(scheduler->hw_rq_count))
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->hw_rq_count.counter);
-	entity = entity_for(&record);
+	entity = entity_for(control, &record);
 	if (entity)
 		job_dispatched(entity, &record);
 	SEND(control, &record);

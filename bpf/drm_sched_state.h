@@ -50,9 +50,15 @@ LRU_MAP(gs_engines, __u64, struct gs_engine, 4096);
 const volatile union gs_ring_name in_order_rings[GS_SCHED_MAX_RINGS];
 static const struct gs_entity new_entity;
 
+static __always_inline struct gs_job_key job_key(__u64 context, __u32 seqno)
+{
+	return (struct gs_job_key){ { .driver_id = context, .family = GS_FAMILY_DRM_SCHED },
+				    seqno };
+}
+
 static __always_inline struct gs_context_account *account_of(__u64 context)
 {
-	const struct gs_context_key key = { .driver_id = context, .family = GS_FAMILY_DRM_SCHED };
+	const struct gs_context_key key = job_key(context, 0).context;
 
 	return bpf_map_lookup_elem(&gs_contexts, &key);
 }
@@ -68,18 +74,15 @@ static __always_inline bool runs_in_order(const struct job_record *record)
 	return false;
 }
 
-static __always_inline struct gs_entity *entity_for(const struct job_record *record)
+static __always_inline struct gs_entity *entity_for(const struct gs_control *control,
+						    const struct job_record *record)
 {
-	const struct gs_context_key key = { .driver_id = record->number[GS_SCHED_CONTEXT],
-					    .family = GS_FAMILY_DRM_SCHED };
+	const struct gs_context_key key = job_key(record->number[GS_SCHED_CONTEXT], 0).context;
 	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &key.driver_id);
-	struct gs_context_account account;
 
 	if (entity || !key.driver_id)
 		return entity;
-	__builtin_memset(&account, 0, sizeof(account));
-	account.busy_valid = runs_in_order(record);
-	bpf_map_update_elem(&gs_contexts, &key, &account, BPF_NOEXIST);
+	account_for(control, &key, runs_in_order(record));
 	bpf_map_update_elem(&gs_entities, &key.driver_id, &new_entity, BPF_NOEXIST);
 	return bpf_map_lookup_elem(&gs_entities, &key.driver_id);
 }
@@ -98,9 +101,16 @@ static __always_inline struct gs_engine *engine_for(__u64 key, __u32 first_seqno
 static __always_inline void job_queued(struct gs_control *control, struct job_record *record,
 				       bool has_btf)
 {
-	struct gs_entity *entity = entity_for(record);
-	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
+	struct gs_entity *entity = entity_for(control, record);
+	const struct gs_job_key job =
+		job_key(record->number[GS_SCHED_CONTEXT], record->number[GS_SCHED_SEQNO]);
+	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
 
+	/* It has aged out. */
+	if (entity && !account) {
+		account = account_for(control, &job.context, runs_in_order(record));
+		entity->last_pid = entity->first_queued_seqno = 0;
+	}
 	stamp_task(&record->head);
 	if (!entity || entity->last_pid != record->head.task.pid)
 		introduce_owner(control, &record->head, account, has_btf);
@@ -108,8 +118,7 @@ static __always_inline void job_queued(struct gs_control *control, struct job_re
 		entity->last_pid = record->head.task.pid;
 		if (!entity->first_queued_seqno)
 			entity->first_queued_seqno = record->number[GS_SCHED_SEQNO];
-		__sync_fetch_and_add(&account->submitted, 1);
-		__sync_fetch_and_add(&account->pending, 1);
+		account_submit(control, account, &job, record->head.time_ns);
 	}
 	SEND(control, record);
 }
@@ -137,14 +146,15 @@ static __always_inline void job_left(const struct gs_entity *entity,
 				     struct gs_context_account *account, __u32 seqno)
 {
 	if (entity->first_queued_seqno && seqno >= entity->first_queued_seqno)
-		__sync_fetch_and_add(&account->pending, -1);
+		account_leave(account);
 }
 
 static __always_inline void job_done(struct gs_control *control, struct done_record *record,
 				     struct gs_entity *entity, struct gs_engine *engine)
 {
-	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+	const struct gs_job_key job = job_key(record->number[GS_SCHED_CONTEXT], seqno);
+	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
 	const __u64 outcome = record->number[GS_SCHED_OUTCOME], now_ns = record->head.time_ns;
 	bool held_engine = outcome != GS_SCHED_SKIPPED;
 
@@ -164,13 +174,14 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 		if (held_engine && dispatch) {
 			if (outcome != GS_SCHED_SIGNALED ||
 			    record->number[GS_SCHED_ERRNO] != ECANCELED)
-				__sync_fetch_and_add(&account->retired, 1);
+				account_retire(control, account, &job, now_ns);
 			if (!engine)
 				account->busy_valid = false;
 			else if (account->busy_valid)
-				__sync_fetch_and_add(&account->busy_ns,
-						     in_order_busy_ns(engine->free_ns,
-								      dispatch->time_ns, now_ns));
+				account_busy(control, account,
+					     in_order_busy_ns(engine->free_ns, dispatch->time_ns,
+							      now_ns),
+					     now_ns);
 		}
 	}
 	if (engine && held_engine)

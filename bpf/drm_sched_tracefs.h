@@ -91,7 +91,7 @@ static __always_inline void classic_run(struct gs_control *control, struct job_r
 		SET_FENCE(record, fence);
 		DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
 	}
-	entity = entity_for(record);
+	entity = entity_for(control, record);
 	if (entity)
 		job_dispatched(entity, record);
 	/* Until the slot is known, the decoder pairs this event with the next fence by thread. */

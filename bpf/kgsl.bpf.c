@@ -17,15 +17,11 @@ RECORD_TYPE(short_record, GS_KGSL_CREATE_NUMBERS, 0);
 		COPY_FIELD(record, GS_KGSL_TIMESTAMP, trace, timestamp); \
 	} while (0)
 
-struct gs_batch_key {
-	__u32 context, generation, timestamp;
-};
-
 enum gs_batch_stage { BATCH_QUEUED, BATCH_SUBMITTED };
 
 /* By context id: how often it has been reused. */
 LRU_MAP(gs_generations, __u32, __u32, 4096);
-LRU_MAP(gs_batches, struct gs_batch_key, enum gs_batch_stage, 16384);
+LRU_MAP(gs_batches, struct gs_job_key, enum gs_batch_stage, 16384);
 
 /* The driver submits and retires under a lock, so these need none. */
 __u64 sync_ticks, sync_ns, last_retire_ticks, last_retire_ns;
@@ -37,24 +33,15 @@ static __always_inline __u32 generation_of(__u32 context)
 	return generation ? *generation : 0;
 }
 
-static __always_inline struct gs_batch_key batch_key(const __u64 *numbers)
+static __always_inline struct gs_context_key context_key(__u32 context)
 {
-	const __u32 context = numbers[GS_KGSL_CONTEXT];
-
-	return (struct gs_batch_key){ context, generation_of(context), numbers[GS_KGSL_TIMESTAMP] };
+	return (struct gs_context_key){ context, GS_FAMILY_KGSL, generation_of(context) };
 }
 
-static __always_inline struct gs_context_account *account_for(__u32 context, __u32 generation)
+static __always_inline struct gs_job_key batch_key(const __u64 *numbers)
 {
-	const struct gs_context_key key = { context, GS_FAMILY_KGSL, generation };
-	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &key), fresh;
-
-	if (account)
-		return account;
-	__builtin_memset(&fresh, 0, sizeof(fresh));
-	fresh.busy_valid = true;
-	bpf_map_update_elem(&gs_contexts, &key, &fresh, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&gs_contexts, &key);
+	return (struct gs_job_key){ context_key(numbers[GS_KGSL_CONTEXT]),
+				    (__u32)numbers[GS_KGSL_TIMESTAMP] };
 }
 
 static __always_inline void claim(struct gs_control *control, struct gs_record *head,
@@ -65,13 +52,12 @@ static __always_inline void claim(struct gs_control *control, struct gs_record *
 		introduce_owner(control, head, account, bpf_core_type_exists(struct task_struct));
 }
 
-static __always_inline void count_batch(struct gs_context_account *account,
-					const struct gs_batch_key *key, enum gs_batch_stage stage)
+static __always_inline void count_batch(struct gs_control *control, const struct gs_record *head,
+					struct gs_context_account *account,
+					const struct gs_job_key *key, enum gs_batch_stage stage)
 {
-	if (!account || bpf_map_update_elem(&gs_batches, key, &stage, BPF_NOEXIST))
-		return;
-	__sync_fetch_and_add(&account->submitted, 1);
-	__sync_fetch_and_add(&account->pending, 1);
+	if (account && !bpf_map_update_elem(&gs_batches, key, &stage, BPF_NOEXIST))
+		account_submit(control, account, key, head->time_ns);
 }
 
 SEC("tp/kgsl/adreno_cmdbatch_queued")
@@ -79,17 +65,17 @@ int gs_kgsl_queued(const struct trace_event_raw_adreno_cmdbatch_queued *trace)
 {
 	BEGIN_KGSL_RECORD(queued_record, record, GS_KGSL_QUEUED);
 	struct gs_context_account *account;
-	struct gs_batch_key key;
+	struct gs_job_key key;
 
 	COPY_BATCH(&record, trace);
 	COPY_FIELD(&record, GS_KGSL_FLAGS, trace, flags);
 	COPY_FIELD(&record, GS_KGSL_QUEUED_PRIORITY, trace, prio);
 	key = batch_key(record.number);
-	account = account_for(key.context, key.generation);
+	account = account_for(control, &key.context, true);
 	claim(control, &record.head, account);
 	/* Markers and sync objects count only if they reach the GPU. */
-	if (key.timestamp && !(record.number[GS_KGSL_FLAGS] & GS_KGSL_MARKER))
-		count_batch(account, &key, BATCH_QUEUED);
+	if (key.job && !(record.number[GS_KGSL_FLAGS] & GS_KGSL_MARKER))
+		count_batch(control, &record.head, account, &key, BATCH_QUEUED);
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
@@ -108,7 +94,7 @@ int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace
 {
 	BEGIN_KGSL_RECORD(submitted_record, record, GS_KGSL_SUBMITTED);
 	enum gs_batch_stage *stage;
-	struct gs_batch_key key;
+	struct gs_job_key key;
 
 	COPY_BATCH(&record, trace);
 	COPY_FIELD(&record, GS_KGSL_RING, trace, rb_id);
@@ -117,16 +103,21 @@ int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace
 		record.head.time_ns = sync_ns;
 	key = batch_key(record.number);
 	stage = bpf_map_lookup_elem(&gs_batches, &key);
-	if (stage)
+	if (stage) {
 		*stage = BATCH_SUBMITTED;
-	else
-		count_batch(account_for(key.context, key.generation), &key, BATCH_SUBMITTED);
+	} else {
+		count_batch(control, &record.head, account_for(control, &key.context, true), &key,
+			    BATCH_SUBMITTED);
+		/* Its queuing was not seen, so its latency is not known. */
+		bpf_map_delete_elem(&gs_submit_times, &key);
+	}
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
 
 /* Without a true `active`, a batch's stamps take in the time for which it was preempted. */
-static __always_inline void add_busy_time(struct gs_context_account *account,
+static __always_inline void add_busy_time(struct gs_control *control,
+					  struct gs_context_account *account,
 					  const struct retired_record *record, bool overlapped)
 {
 	const __u64 *numbers = record->number;
@@ -136,7 +127,8 @@ static __always_inline void add_busy_time(struct gs_context_account *account,
 
 	if (!(numbers[GS_KGSL_START] | numbers[GS_KGSL_RETIRE]) || (overlapped && !has_active))
 		account->busy_valid = false;
-	__sync_fetch_and_add(&account->busy_ns, GS_KGSL_TICKS_TO_NS(has_active ? active : span));
+	account_busy(control, account, GS_KGSL_TICKS_TO_NS(has_active ? active : span),
+		     record->head.time_ns);
 }
 
 /* Whether another batch ended on the same engine while this one was under way. */
@@ -162,7 +154,7 @@ int gs_kgsl_retired(const struct trace_event_raw_adreno_cmdbatch_retired *trace)
 	const bool by_cpu = (__u32)READ_FIELD(trace, inflight) == GS_KGSL_RETIRED_BY_CPU;
 	struct gs_context_account *account;
 	const enum gs_batch_stage *stage;
-	struct gs_batch_key key;
+	struct gs_job_key key;
 	bool overlapped;
 
 	COPY_BATCH(&record, trace);
@@ -176,15 +168,14 @@ int gs_kgsl_retired(const struct trace_event_raw_adreno_cmdbatch_retired *trace)
 	overlapped = note_retirement(&record);
 	key = batch_key(record.number);
 	stage = bpf_map_lookup_elem(&gs_batches, &key);
-	account = stage ? account_for(key.context, key.generation) : NULL;
+	account = bpf_map_lookup_elem(&gs_contexts, &key.context);
 	if (stage && account) {
-		if (account->pending)
-			__sync_fetch_and_add(&account->pending, -1);
+		account_leave(account);
 		if (by_cpu) {
 			__sync_fetch_and_add(&account->submitted, -1);
 		} else if (*stage == BATCH_SUBMITTED) {
-			__sync_fetch_and_add(&account->retired, 1);
-			add_busy_time(account, &record, overlapped);
+			account_retire(control, account, &key, record.head.time_ns);
+			add_busy_time(control, account, &record, overlapped);
 		}
 		bpf_map_delete_elem(&gs_batches, &key);
 	}
@@ -206,12 +197,12 @@ SEC("tp/kgsl/kgsl_context_create")
 int gs_kgsl_create(const struct trace_event_raw_kgsl_context_create *trace)
 {
 	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_CREATE);
-	const __u32 context = READ_FIELD(trace, id);
+	const struct gs_context_key key = context_key(READ_FIELD(trace, id));
 
-	SET_NUMBER(&record, GS_KGSL_CONTEXT, context);
+	SET_NUMBER(&record, GS_KGSL_CONTEXT, key.driver_id);
 	COPY_FIELD(&record, GS_KGSL_PRIORITY, trace, priority);
 	COPY_FIELD(&record, GS_KGSL_TYPE, trace, type);
-	claim(control, &record.head, account_for(context, generation_of(context)));
+	claim(control, &record.head, account_for(control, &key, true));
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
@@ -219,7 +210,7 @@ int gs_kgsl_create(const struct trace_event_raw_kgsl_context_create *trace)
 static __always_inline int context_ended(enum gs_kgsl_event event, __u32 context)
 {
 	BEGIN_KGSL_RECORD(short_record, record, event);
-	const struct gs_context_key key = { context, GS_FAMILY_KGSL, generation_of(context) };
+	const struct gs_context_key key = context_key(context);
 	const __u32 next_generation = key.generation + 1;
 
 	/* The id is free from destroy on, not from detach. */
