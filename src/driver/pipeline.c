@@ -119,7 +119,7 @@ static void take_watermark(struct gs_pipeline *pipeline)
 		output->watermark(output, pipeline->timeline.now_ns);
 	if (pipeline->flush_at_watermarks)
 		fflush(output->file);
-	if (ferror(output->file) && !pipeline->consumer.stopped) {
+	if (output->file && ferror(output->file) && !pipeline->consumer.stopped) {
 		pipeline->write_errno = errno;
 		pipeline->consumer.stopped = true;
 	}

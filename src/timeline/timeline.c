@@ -367,7 +367,8 @@ static void drop_waiting_job(struct gs_timeline *timeline, struct gs_job *job)
 	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
 }
 
-static uint64_t oldest_open_ns(const struct gs_timeline *timeline, const struct gs_device *device)
+uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
+				    const struct gs_device *device)
 {
 	const struct gs_job *job = TAILQ_FIRST(&timeline->waiting);
 	uint64_t oldest_ns = job ? job->opened_ns : timeline->now_ns;
@@ -394,7 +395,7 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 	device->settled_ns = settled_ns;
 	gs_totals_settle(device, settled_ns);
 	gs_blocking_settle(&timeline->blocking[device->id], settled_ns,
-			   oldest_open_ns(timeline, device));
+			   gs_timeline_oldest_open_ns(timeline, device));
 	timeline->sink->settle(timeline->sink, device, settled_ns);
 }
 

@@ -85,6 +85,10 @@ static inline bool gs_timeline_lost_since(const struct gs_timeline *timeline, ui
 	return timeline->loss_until_ns && timeline->loss_until_ns >= time_ns;
 }
 
+/* When the oldest job that may yet be on the device was opened; now if there is none. */
+uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
+				    const struct gs_device *device);
+
 /* Call at each watermark, and once at the end. */
 void gs_timeline_advance(struct gs_timeline *timeline);
 void gs_timeline_finish(struct gs_timeline *timeline);
