@@ -13,6 +13,8 @@ enum gs_kgsl_event {
 	GS_KGSL_INVALIDATE,
 	GS_KGSL_DESTROY,
 	GS_KGSL_FREQUENCY,
+	GS_KGSL_POINT_ADDED,
+	GS_KGSL_POINT_MET,
 	GS_KGSL_EVENTS,
 };
 
@@ -36,6 +38,8 @@ enum {
 };
 /* Create. */
 enum { GS_KGSL_PRIORITY = GS_KGSL_CONTEXT + 1, GS_KGSL_TYPE, GS_KGSL_CREATE_NUMBERS };
+/* A sync point is another context's timestamp, or a fence known by the hash of its name. */
+enum { GS_KGSL_ON_CONTEXT = GS_KGSL_BATCH_NUMBERS, GS_KGSL_FENCE, GS_KGSL_POINT_NUMBERS };
 /* Sync, and frequency. */
 enum { GS_KGSL_SYNC_TICKS };
 enum { GS_KGSL_HZ, GS_KGSL_KHZ, GS_KGSL_FREQUENCY_NUMBERS };
