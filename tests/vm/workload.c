@@ -7,10 +7,12 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "model/job_head.h"
@@ -35,6 +37,10 @@ struct drm_panfrost_create_bo {
 static const char usage[] =
 	"usage: workload [-n JOBS] [-u MICROSECONDS] [-j JITTER_PERCENT] [-r RATE] [-s SLOTS]\n"
 	"  [-q IN_FLIGHT] [-p PAUSE_US] [-F FAULTING_JOB] [-H HANGING_JOB] [-c] [-k] [-t THREAD]\n"
+	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i]\n"
+	"  -h  from this job on, the rate is half\n"
+	"  -f  submit each job when the clock next reaches a multiple of this\n"
+	"  -i  print the driver's fdinfo times at the end, each line after the pid\n"
 	"  -s  slots to cycle through, such as 0, 1 or 10\n"
 	"  -c  each job depends on the one before\n"
 	"  -k  die by SIGKILL after the last submission\n"
@@ -42,14 +48,17 @@ static const char usage[] =
 
 static struct {
 	long jobs, duration_us, jitter_percent, rate, in_flight, pause_us, faulting, hanging;
+	long rate_jitter_percent, halving, frame_us, seed;
 	const char *slots, *thread;
-	bool chained, die;
+	bool chained, die, shows_fdinfo;
 } plan = { .jobs = 100,
 	   .duration_us = 1000,
 	   .rate = 10,
 	   .in_flight = 2,
 	   .faulting = -1,
 	   .hanging = -1,
+	   .halving = -1,
+	   .seed = 1,
 	   .slots = "0" };
 
 static int gpu;
@@ -64,17 +73,27 @@ static void wait_for(uint32_t syncobj)
 		err(1, "SYNCOBJ_WAIT");
 }
 
+static unsigned int seed;
+
+static uint64_t jittered(long value, long percent)
+{
+	const long spread = percent ? rand_r(&seed) % (2 * percent + 1) - percent : 0;
+
+	return (uint64_t)(value * (100 + spread) / 100);
+}
+
 static uint64_t head_of(long job)
 {
-	static unsigned int seed = 1;
-	const long spread = rand_r(&seed) % (2 * plan.jitter_percent + 1) - plan.jitter_percent;
+	const bool halved = plan.halving >= 0 && job >= plan.halving;
+	const uint64_t duration_us = jittered(plan.duration_us, plan.jitter_percent);
+	const uint64_t rate =
+		jittered(halved ? plan.rate / 2 : plan.rate, plan.rate_jitter_percent);
 	uint64_t fate = job == plan.faulting ? JOB_FAULTS : JOB_COMPLETES;
 
 	if (job == plan.hanging)
 		fate = JOB_HANGS;
-	return JOB_HEAD_MARK | (uint64_t)(plan.duration_us * (100 + spread) / 100) |
-	       (uint64_t)plan.rate << JOB_HEAD_RATE_SHIFT | fate << JOB_HEAD_FATE_SHIFT |
-	       (uint64_t)getpid() << JOB_HEAD_PID_SHIFT;
+	return JOB_HEAD_MARK | duration_us | rate << JOB_HEAD_RATE_SHIFT |
+	       fate << JOB_HEAD_FATE_SHIFT | (uint64_t)getpid() << JOB_HEAD_PID_SHIFT;
 }
 
 /* Only a job's buffers keep its address space alive, and a shared one would be a dependency. */
@@ -90,6 +109,33 @@ static void submit_with_buffer(struct drm_panfrost_submit submit)
 		err(1, "PANFROST_SUBMIT");
 	if (ioctl(gpu, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){ .handle = buffer.handle }))
 		err(1, "GEM_CLOSE");
+}
+
+static void wait_for_frame(void)
+{
+	struct timespec time;
+	int64_t time_us;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	time_us = (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
+	time_us += plan.frame_us - time_us % plan.frame_us;
+	time = (struct timespec){ time_us / 1000000, time_us % 1000000 * 1000 };
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+}
+
+static void show_fdinfo(void)
+{
+	char path[64], line[128];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", gpu);
+	file = fopen(path, "re");
+	if (!file)
+		err(1, "%s", path);
+	while (fgets(line, sizeof(line), file))
+		if (strstr(line, "drm-engine-"))
+			printf("%d %s", getpid(), line);
+	fclose(file);
 }
 
 static void *submit_all(void *unused)
@@ -117,6 +163,8 @@ static void *submit_all(void *unused)
 		};
 
 		wait_for(submit.out_sync);
+		if (plan.frame_us)
+			wait_for_frame();
 		submit_with_buffer(submit);
 		if (plan.pause_us)
 			usleep((useconds_t)plan.pause_us);
@@ -125,19 +173,22 @@ static void *submit_all(void *unused)
 		kill(getpid(), SIGKILL);
 	for (long i = 0; i < plan.in_flight; i++)
 		wait_for(syncobjs[i]);
+	if (plan.shows_fdinfo)
+		show_fdinfo();
 	return unused;
 }
 
 int main(int argc, char **argv)
 {
-	static const char numeric[] = "nujrqpFH";
+	static const char numeric[] = "nujrqpFHRhfS";
 	long *const numbers[] = { &plan.jobs,	  &plan.duration_us, &plan.jitter_percent,
 				  &plan.rate,	  &plan.in_flight,   &plan.pause_us,
-				  &plan.faulting, &plan.hanging };
+				  &plan.faulting, &plan.hanging,     &plan.rate_jitter_percent,
+				  &plan.halving,  &plan.frame_us,    &plan.seed };
 	pthread_t thread;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:s:t:ck")) != -1) {
+	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:cki")) != -1) {
 		if (strchr(numeric, option))
 			*numbers[strchr(numeric, option) - numeric] = strtol(optarg, NULL, 10);
 		else if (option == 's')
@@ -148,11 +199,14 @@ int main(int argc, char **argv)
 			plan.chained = true;
 		else if (option == 'k')
 			plan.die = true;
+		else if (option == 'i')
+			plan.shows_fdinfo = true;
 		else
 			errx(2, "%s", usage);
 	}
 	if (plan.in_flight < 1 || plan.in_flight > MAX_IN_FLIGHT)
 		errx(2, "%s", usage);
+	seed = (unsigned int)plan.seed;
 	gpu = open("/dev/dri/renderD128", O_RDWR);
 	if (gpu < 0)
 		err(1, "/dev/dri/renderD128");

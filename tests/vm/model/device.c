@@ -14,7 +14,7 @@
 static struct platform_device *device;
 static struct clk_lookup *clock_lookup;
 static struct irq_work raisers[MODEL_IRQS];
-static unsigned long clock_hz = 800000000;
+static unsigned long clock_hz = MODEL_FULL_HZ;
 static int first_irq;
 
 static void deliver(struct irq_work *work)
@@ -39,7 +39,12 @@ static int clock_accept_rate(struct clk_hw *hardware, struct clk_rate_request *r
 
 static int clock_set_rate(struct clk_hw *hardware, unsigned long hz, unsigned long parent_hz)
 {
+	unsigned long flags;
+
 	clock_hz = hz;
+	raw_spin_lock_irqsave(&model_lock, flags);
+	slots_set_clock(hz);
+	raw_spin_unlock_irqrestore(&model_lock, flags);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 #define MODEL_SLOTS 3
+#define MODEL_FULL_HZ 800000000
 #define MODEL_CYCLES(ns) ((ns)*4 / 5) /* 800 MHz, whatever devfreq asks for */
 
 enum model_irq { MODEL_IRQ_GPU, MODEL_IRQ_JOB, MODEL_IRQ_MMU, MODEL_IRQS };
@@ -38,6 +39,7 @@ void slots_reset(void);
 u32 slots_read(u32 offset);
 void slots_write(u32 offset, u32 value);
 void slots_work(struct model_work work[MODEL_SLOTS], u64 *busy_cycles);
+void slots_set_clock(ulong hz);
 void slots_show_truth(struct seq_file *file);
 void slots_forget_truth(void);
 

@@ -1,5 +1,6 @@
 /* Job slots: one job running on a timer, one waiting in the NEXT registers, and a log of the truth.
  */
+#include <linux/module.h>
 #include <linux/version.h>
 
 #include "job_head.h"
@@ -28,11 +29,20 @@ enum { DONE = 0x01, STOPPED = 0x03, TERMINATED = 0x04, DATA_INVALID_FAULT = 0x58
 /* What a job from a real GL driver is taken to do. */
 #define UNMARKED_HEAD (JOB_HEAD_MARK | 2000 | 10ULL << JOB_HEAD_RATE_SHIFT)
 #define MAX_TRUTHS 65536
+#define FULL_PACE (100ULL * 100) /* the clock's percentage times the overlap's */
+
+/* Both change how many work units a job does, and not how long it takes. */
+static bool follows_clock;
+module_param(follows_clock, bool, 0644);
+/* For each slot, how much of its rate a job keeps while another slot is running too. */
+static uint overlap_percent[MODEL_SLOTS] = { 100, 100, 100 };
+module_param_array(overlap_percent, uint, NULL, 0644);
 
 struct slot {
 	struct hrtimer timer;
 	bool running, next_valid, halted, chain_flag;
 	u64 head, next_head, tail, start_ns, due_ns;
+	u64 progress; /* nanoseconds times their pace, until progress_ns */
 	u32 next_config, status;
 	struct model_work finished;
 };
@@ -47,16 +57,29 @@ static struct slot slots[MODEL_SLOTS];
 static struct truth truths[MAX_TRUTHS];
 static uint truth_count;
 static u32 irq_raw, irq_mask, sampled_state;
-static u64 busy_ns, busy_since_ns;
+static u64 busy_ns, busy_since_ns, progress_ns;
+static uint clock_percent = 100;
 
 static enum job_fate fate_of(u64 head)
 {
 	return head >> JOB_HEAD_FATE_SHIFT & JOB_HEAD_FATE_MASK;
 }
 
-static u64 units_until(const struct slot *slot, u64 now_ns)
+/* Comes before anything that changes a job's pace, or reads its units. */
+static void make_progress(u64 now_ns)
 {
-	return (now_ns - slot->start_ns) *
+	const bool overlap = slots[0].running + slots[1].running + slots[2].running > 1;
+
+	for (int i = 0; i < MODEL_SLOTS; i++)
+		slots[i].progress += (now_ns - progress_ns) *
+				     (follows_clock ? clock_percent : 100) *
+				     (overlap ? overlap_percent[i] : 100);
+	progress_ns = now_ns;
+}
+
+static u64 units_done(const struct slot *slot)
+{
+	return slot->progress / FULL_PACE *
 	       (slot->head >> JOB_HEAD_RATE_SHIFT & JOB_HEAD_RATE_MASK) / NSEC_PER_USEC;
 }
 
@@ -71,6 +94,8 @@ static void start_next(struct slot *slot, u64 now_ns)
 		return;
 	if (!any_running())
 		busy_since_ns = now_ns;
+	make_progress(now_ns);
+	slot->progress = 0;
 	slot->running = true;
 	slot->next_valid = false;
 	slot->head = slot->next_head & JOB_HEAD_MARK ? slot->next_head : UNMARKED_HEAD;
@@ -85,15 +110,16 @@ static void finish(struct slot *slot, u32 status)
 {
 	const u64 now_ns = ktime_get_ns();
 	const u64 left_us = slot->due_ns > now_ns ? (slot->due_ns - now_ns) / NSEC_PER_USEC : 0;
-	const struct truth truth = {
+	struct truth truth = {
 		.start_ns = slot->start_ns,
 		.end_ns = now_ns,
-		.units = units_until(slot, now_ns),
 		.pid = slot->head >> JOB_HEAD_PID_SHIFT & JOB_HEAD_PID_MASK,
 		.slot = slot - slots,
 		.status = status,
 	};
 
+	make_progress(now_ns);
+	truth.units = units_done(slot);
 	if (!WARN_ON_ONCE(truth_count == MAX_TRUTHS))
 		truths[truth_count++] = truth;
 	slot->finished.jobs++;
@@ -232,14 +258,21 @@ void slots_work(struct model_work work[MODEL_SLOTS], u64 *busy_cycles)
 {
 	const u64 now_ns = ktime_get_ns();
 
+	make_progress(now_ns);
 	for (int i = 0; i < MODEL_SLOTS; i++) {
 		work[i] = slots[i].finished;
 		if (slots[i].running) {
-			work[i].units += units_until(&slots[i], now_ns);
+			work[i].units += units_done(&slots[i]);
 			work[i].cycles += MODEL_CYCLES(now_ns - slots[i].start_ns);
 		}
 	}
 	*busy_cycles = MODEL_CYCLES(busy_ns + (any_running() ? now_ns - busy_since_ns : 0));
+}
+
+void slots_set_clock(ulong hz)
+{
+	make_progress(ktime_get_ns());
+	clock_percent = hz / (MODEL_FULL_HZ / 100);
 }
 
 void slots_show_truth(struct seq_file *file)
