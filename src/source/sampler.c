@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "driver/selection.h"
+#include "source/activity.h"
+#include "source/pacing.h"
 #include "source/system.h"
 
 /* While the reader is stuck, as on a full pipe, further replies are dropped and show as a gap. */
@@ -18,6 +20,7 @@ int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
 		    struct gs_poller_options options, struct gs_error *error)
 {
 	pthread_condattr_t monotonic;
+	size_t most_words = 0;
 
 	*sampler = (struct gs_sampler){ .interval_ns = session->interval_ns,
 					.lock = PTHREAD_MUTEX_INITIALIZER };
@@ -39,24 +42,27 @@ int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
 		free(selected.items);
 		if (result)
 			return -1;
+		if (sampler->pollers[i])
+			most_words = (size_t)gs_max(most_words, sampler->pollers[i]->word_count);
 	}
+	sampler->words = GS_NEW_ARRAY(uint32_t, most_words);
+	sampler->activity = gs_activity_create(session);
 	return 0;
 }
 
+/* The reply's words last until the next read. */
 static struct gs_reply read_device(struct gs_sampler *sampler, unsigned device)
 {
 	struct gs_poller *poller = sampler->pollers[device];
 	struct gs_reply reply = { .device = device,
 				  .since_ns = sampler->since_ns[device],
-				  .words = GS_NEW_ARRAY(uint32_t, poller->word_count) };
+				  .words = sampler->words };
 	int result;
 
 	reply.entry_ns = sampler->since_ns[device] = gs_now_ns();
 	result = poller->read(poller, reply.words);
 	reply.error = result < 0 ? -result : 0;
 	reply.word_count = result < 0 ? 0 : (size_t)result;
-	reply.words =
-		gs_allocated(reallocarray(reply.words, reply.word_count + 1, sizeof(uint32_t)));
 	return reply;
 }
 
@@ -69,10 +75,10 @@ static void queue_reply(struct gs_sampler *sampler, const struct gs_reply *reply
 		/* Stamped under the lock, so that it cannot fall behind a watermark. */
 		queued->time_ns = gs_now_ns();
 		queued->reply = *reply;
+		queued->reply.words = GS_NEW_ARRAY(uint32_t, reply->word_count + 1);
+		memcpy(queued->reply.words, reply->words, reply->word_count * sizeof(uint32_t));
 		STAILQ_INSERT_TAIL(&sampler->replies, queued, link);
 		sampler->reply_count++;
-	} else {
-		free(reply->words);
 	}
 	pthread_mutex_unlock(&sampler->lock);
 }
@@ -80,10 +86,11 @@ static void queue_reply(struct gs_sampler *sampler, const struct gs_reply *reply
 /* The counts until then are given up for lost. */
 static void discard_read(struct gs_sampler *sampler, unsigned device)
 {
-	free(read_device(sampler, device).words);
+	read_device(sampler, device);
 }
 
-static void read_all(struct gs_sampler *sampler)
+/* Gives whether any GPU did work, which needs no looking into if that is known already. */
+static bool read_all(struct gs_sampler *sampler, bool active)
 {
 	for (unsigned device = 0; device < GS_MAX_DEVICES; device++) {
 		struct gs_poller *poller = sampler->pollers[device];
@@ -93,11 +100,13 @@ static void read_all(struct gs_sampler *sampler)
 			continue;
 		reply = read_device(sampler, device);
 		queue_reply(sampler, &reply);
+		active = active || gs_activity_shows_work(sampler->activity, &reply);
 		/* Counting resumes somewhere inside the restart; a read gives a sure starting
 		 * point. */
 		if (reply.error && poller->restart && !poller->restart(poller))
 			discard_read(sampler, device);
 	}
+	return active;
 }
 
 static bool sleep_until(struct gs_sampler *sampler, uint64_t time_ns)
@@ -118,14 +127,24 @@ static bool sleep_until(struct gs_sampler *sampler, uint64_t time_ns)
 static void *sample(void *argument)
 {
 	struct gs_sampler *sampler = argument;
-	uint64_t due_ns = gs_now_ns();
+	struct gs_pacing pacing = gs_pacing_start(sampler->interval_ns, gs_now_ns());
+	uint64_t events = 0;
 	bool going_on;
 
 	do {
-		due_ns = gs_max(due_ns + sampler->interval_ns,
-				gs_now_ns() + sampler->interval_ns / 2);
-		going_on = sleep_until(sampler, due_ns);
-		read_all(sampler);
+		const uint64_t earlier_events = events;
+		uint64_t now_ns;
+
+		going_on = sleep_until(sampler, gs_pacing_next_wake_ns(&pacing, gs_now_ns()));
+		now_ns = gs_now_ns();
+		events = *sampler->traced_events;
+		if (events != earlier_events)
+			pacing.active_ns = now_ns;
+		if (going_on && !gs_pacing_wants_read(&pacing, now_ns))
+			continue;
+		pacing.read_ns = now_ns;
+		if (read_all(sampler, events != earlier_events))
+			pacing.active_ns = now_ns;
 	} while (going_on);
 	return NULL;
 }
@@ -193,4 +212,6 @@ void gs_sampler_close(struct gs_sampler *sampler)
 	for (unsigned device = GS_MAX_DEVICES; device--;)
 		if (sampler->pollers[device])
 			sampler->pollers[device]->close(sampler->pollers[device]);
+	gs_activity_destroy(sampler->activity);
+	free(sampler->words);
 }

@@ -12,6 +12,8 @@ struct gs_sampler {
 	const volatile __u64 *traced_events;	   /* how many the BPF programs have seen */
 	struct gs_poller *pollers[GS_MAX_DEVICES]; /* NULL for a device that is not read */
 	uint64_t since_ns[GS_MAX_DEVICES];
+	uint32_t *words; /* room for any poller's read */
+	struct gs_activity *activity;
 	bool running, stopping;
 	pthread_t thread;
 	pthread_mutex_t lock;
