@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+#include "timeline/gauges.h"
+
 /* Jobs wait this long for a counter read that is overdue. */
 #define LONGEST_READ_NS (5 * GS_SECOND)
+/* Samples are split a block at a time, by rates that were fitted to that very block. */
+#define BLOCK_NS (250 * GS_MS)
+/* When a long job holds up the end of a block, its beginning waits no longer than this. */
+#define LONGEST_HOLD_NS (BLOCK_NS + 400 * GS_MS)
 
 static struct gs_attribution *attribution_of(struct gs_timeline_sink *sink)
 {
@@ -89,6 +95,15 @@ static void take_job(struct gs_timeline_sink *sink, struct gs_job *job)
 	emit_job(attribution, job);
 }
 
+static double clock_ghz_during(const struct gs_delta *delta)
+{
+	const struct gs_frequency frequency = gs_frequency_during(
+		delta->device, (struct gs_interval){ delta->start_ns, delta->end_ns });
+	const uint64_t hz = gs_frequency_mean_hz(&frequency);
+
+	return hz && hz != GS_UNKNOWN ? (double)hz / 1e9 : 1;
+}
+
 static void queue_sample(struct gs_ledger *ledger, const struct gs_delta *delta)
 {
 	const gs_counter_list *counters = &delta->device->counters;
@@ -101,6 +116,7 @@ static void queue_sample(struct gs_ledger *ledger, const struct gs_delta *delta)
 	sample->end_ns = delta->end_ns;
 	sample->latest_ns = delta->latest_ns;
 	sample->partial = delta->partial || !delta->values;
+	sample->clock_ghz = clock_ghz_during(delta);
 	for (size_t i = 0; value && i < counters->count; i++)
 		for (unsigned instance = 0; instance < counters->items[i].instances; instance++)
 			sample->values[i] += *value++;
@@ -150,51 +166,122 @@ static void release_span(const struct gs_ledger *ledger, const struct gs_span *s
 		span->job->shares.unbounded = true;
 }
 
-/* Lets go of the spans that were over before time_ns. */
+/* Drops the spans that were over before time_ns. Without a ledger, they are only copies. */
 static void release_spans(const struct gs_ledger *ledger, gs_span_list *spans, uint64_t time_ns)
 {
 	size_t kept = 0;
 
 	GS_FOR_EACH(span, spans) {
-		if (span->latest_ns < time_ns)
-			release_span(ledger, span);
-		else
+		if (span->latest_ns >= time_ns)
 			spans->items[kept++] = *span;
+		else if (ledger)
+			release_span(ledger, span);
 	}
 	spans->count = kept;
 }
 
-/* Spans come nearly in order, and equal ones must keep theirs: an insertion sort does both well. */
+/* Rounding depends on the order, so that must not depend on which span was reported first. */
+static int compare_spans(const struct gs_span *a, const struct gs_span *b)
+{
+	return gs_compare(a->earliest_ns, b->earliest_ns)   ?:
+		       gs_compare(a->start_ns, b->start_ns) ?:
+		       gs_compare(a->end_ns, b->end_ns)	    ?:
+		       a->engine - b->engine		    ?:
+		       gs_compare(a->context ? a->context->id : 0, b->context ? b->context->id : 0);
+}
+
+/* Spans come nearly in order, which suits an insertion sort. */
 static void sort_spans(gs_span_list *spans)
 {
 	for (size_t i = 1; i < spans->count; i++) {
 		const struct gs_span span = spans->items[i];
 		size_t place = i;
 
-		for (; place && spans->items[place - 1].earliest_ns > span.earliest_ns; place--)
+		for (; place && compare_spans(&spans->items[place - 1], &span) > 0; place--)
 			spans->items[place] = spans->items[place - 1];
 		spans->items[place] = span;
 	}
 }
 
-static void share_samples(const struct gs_model *model, struct gs_ledger *ledger,
+/* Adds the future spans that the sample reaches, from `reached` on, and gives the new `reached`. */
+static size_t reach_spans(const gs_span_list *future, size_t reached,
+			  const struct gs_sample *sample, gs_span_list *active)
+{
+	while (reached < future->count && future->items[reached].earliest_ns <= sample->latest_ns)
+		GS_PUSH(active, future->items[reached++]);
+	return reached;
+}
+
+static void fit_block(struct gs_ledger *ledger, const struct gs_device *device, size_t reached,
+		      uint64_t end_ns)
+{
+	gs_span_list active = { 0 };
+
+	GS_FOR_EACH(span, &ledger->active)
+		GS_PUSH(&active, *span);
+	for (const struct gs_sample *sample = TAILQ_FIRST(&ledger->samples);
+	     sample && sample->latest_ns < end_ns; sample = TAILQ_NEXT(sample, link)) {
+		reached = reach_spans(&ledger->future, reached, sample, &active);
+		release_spans(NULL, &active, sample->start_ns);
+		gs_claims_measure(&ledger->claims, sample, &active);
+		gs_horizon_add(&ledger->horizon, device, sample, &ledger->claims);
+	}
+	free(active.items);
+	gs_horizon_arrange(&ledger->horizon);
+	ledger->fits = ledger->fits ?: GS_NEW_ARRAY(struct gs_fit, device->counters.count);
+	for (size_t i = 0; i < device->counters.count; i++)
+		gs_fit_counter(&ledger->fits[i], &ledger->horizon, device, i);
+}
+
+static void share_sample(const struct gs_attribution *attribution, struct gs_ledger *ledger,
+			 struct gs_device *device, const struct gs_sample *sample)
+{
+	release_spans(ledger, &ledger->active, sample->start_ns);
+	gs_claims_measure(&ledger->claims, sample, &ledger->active);
+	GS_FOR_EACH(claim, &ledger->claims.list)
+		claim->column = gs_horizon_column_of(&ledger->horizon, claim->span);
+	if (attribution->output->sharing)
+		attribution->output->sharing(
+			attribution->output, device,
+			(struct gs_interval){ sample->start_ns, sample->end_ns });
+	gs_split_sample(attribution->model, device, sample, &ledger->claims, ledger->fits);
+	release_spans(ledger, &ledger->active, sample->end_ns);
+	ledger->shared_until_ns = sample->latest_ns;
+	checkpoint(ledger, device);
+}
+
+/* The block that begins with this sample is those read before the result; 0 if it must wait. */
+static uint64_t block_end_ns(const struct gs_ledger *ledger, const struct gs_device *device,
+			     const struct gs_sample *first, uint64_t settled_ns)
+{
+	const uint64_t age_ns = gs_less(ledger->read.end_ns, first->latest_ns);
+
+	if (first->latest_ns >= settled_ns)
+		return 0;
+	if (settled_ns - first->latest_ns >= BLOCK_NS)
+		return first->latest_ns + BLOCK_NS;
+	return age_ns > LONGEST_HOLD_NS + device->lateness_ns ? settled_ns : 0;
+}
+
+static void share_samples(const struct gs_attribution *attribution, struct gs_ledger *ledger,
 			  struct gs_device *device, uint64_t settled_ns)
 {
 	gs_span_list *future = &ledger->future;
-	struct gs_sample *sample = TAILQ_FIRST(&ledger->samples), *next;
+	uint64_t end_ns = 0;
 	size_t reached = 0;
 
 	sort_spans(future);
-	for (; sample && sample->latest_ns < settled_ns; sample = next) {
+	for (struct gs_sample *sample = TAILQ_FIRST(&ledger->samples), *next; sample;
+	     sample = next) {
+		if (sample->latest_ns >= end_ns) {
+			end_ns = block_end_ns(ledger, device, sample, settled_ns);
+			if (!end_ns)
+				break;
+			fit_block(ledger, device, reached, end_ns);
+		}
 		next = TAILQ_NEXT(sample, link);
-		while (reached < future->count &&
-		       future->items[reached].earliest_ns <= sample->latest_ns)
-			GS_PUSH(&ledger->active, future->items[reached++]);
-		release_spans(ledger, &ledger->active, sample->start_ns);
-		gs_split_sample(model, device, sample, &ledger->active);
-		release_spans(ledger, &ledger->active, sample->end_ns);
-		ledger->shared_until_ns = sample->latest_ns;
-		checkpoint(ledger, device);
+		reached = reach_spans(future, reached, sample, &ledger->active);
+		share_sample(attribution, ledger, device, sample);
 		TAILQ_REMOVE(&ledger->samples, sample, link);
 		free(sample);
 	}
@@ -214,7 +301,7 @@ static void settle(struct gs_timeline_sink *sink, struct gs_device *device, uint
 		return;
 	if (settled_ns != GS_UNKNOWN && ledger->sample_count && ledger->read.end_ns < overdue_ns)
 		mark_unread_until(ledger, device, overdue_ns);
-	share_samples(attribution->model, ledger, device, settled_ns);
+	share_samples(attribution, ledger, device, settled_ns);
 	if (settled_ns == GS_UNKNOWN || !ledger->sample_count) {
 		release_spans(ledger, &ledger->active, overdue_ns);
 		release_spans(ledger, &ledger->future, overdue_ns);
@@ -246,6 +333,9 @@ void gs_attribution_free(struct gs_attribution *attribution)
 	for (unsigned i = 0; i < GS_MAX_DEVICES; i++) {
 		free(attribution->ledgers[i].future.items);
 		free(attribution->ledgers[i].active.items);
+		free(attribution->ledgers[i].fits);
+		gs_horizon_free(&attribution->ledgers[i].horizon);
+		gs_claims_free(&attribution->ledgers[i].claims);
 		for (unsigned j = 0; j < GS_CHECKPOINTS; j++)
 			free(attribution->ledgers[i].checkpoints[j].totals);
 	}

@@ -23,6 +23,9 @@ struct gs_ledger {
 		uint64_t *totals;
 	} checkpoints[GS_CHECKPOINTS];
 	uint64_t checkpoint_count;
+	struct gs_horizon horizon;
+	struct gs_fit *fits;	 /* for each counter */
+	struct gs_claims claims; /* on the sample in hand */
 };
 
 struct gs_attribution {

@@ -5,13 +5,21 @@ static struct gs_share share_of(const struct gs_shares *shares, size_t counter)
 	return shares->counters ? shares->counters[counter] : (struct gs_share){ 0 };
 }
 
+/* A tenth of a value may have come by time before the whole is called time-shared. */
+static enum gs_method method_of(struct gs_share share, bool unbounded)
+{
+	if (!unbounded && share.low == share.high)
+		return GS_EXACT;
+	return share.fitted && share.time_shared <= share.value / 10 ? GS_FITTED : GS_TIME_SHARE;
+}
+
 static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 {
 	return (struct gs_estimate){
 		.value = share.value,
 		.low = share.low,
 		.high = unbounded ? GS_UNKNOWN : share.high,
-		.method = !unbounded && share.low == share.high ? GS_EXACT : GS_TIME_SHARE,
+		.method = method_of(share, unbounded),
 	};
 }
 
@@ -47,6 +55,8 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 		sum.value += share.value;
 		sum.low += share.low;
 		sum.high += share.high;
+		sum.time_shared += share.time_shared;
+		sum.fitted |= share.fitted;
 		ownerless_high += contexts[i]->counted_without_owner ? share.high : 0;
 		unbounded |= contexts[i]->shares.unbounded;
 		counted += contexts[i]->counted_in_process;
@@ -57,6 +67,8 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 
 		sum.low = gs_max(sum.low, own.low);
 		sum.high = gs_min(sum.high, own.high + ownerless_high);
+		if (!ownerless_high)
+			sum.time_shared = gs_min(sum.time_shared, own.time_shared);
 	}
 	total = device->totals[counter];
 	sum.low = gs_less(sum.low, total.doubtful);

@@ -9,13 +9,14 @@ struct gs_share {
 	uint64_t low;
 	uint64_t high;
 	uint64_t last_sample; /* so that two spans in one sample add it to the bounds once */
+	uint64_t time_shared; /* how much it got where the data could not tell it from others */
+	bool fitted;	      /* some of it came by a rate that the data determined */
 };
 
 /* An owner's part of each of its device's counters. */
 struct gs_shares {
 	struct gs_share *counters; /* NULL until something is added */
 	bool unbounded;		   /* it was active while the counters were not being read */
-	bool time_shared;	   /* the data could not tell it from the others */
 };
 
 #endif

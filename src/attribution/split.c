@@ -4,15 +4,16 @@
 struct split {
 	struct gs_device *device;
 	const struct gs_sample *sample;
-	const gs_span_list *spans;
+	struct gs_claims *claims;
+	const struct gs_fit *fit;
 	size_t counter;
 	/* Against the window: the sample's middle is in it, all of it is, any of it is. */
 	bool counted, inside, touching;
 
 	const struct gs_span *first;
 	bool one_job, one_context, one_process, any_untimed, any_unseen;
-	uint64_t timed_ns, untimed_ns;
-	size_t timed_spans;
+	double timed_ns, untimed_ns;
+	bool by_rates;
 };
 
 struct gs_device_total *gs_device_totals(struct gs_device *device)
@@ -35,38 +36,41 @@ static struct gs_process *process_of(const struct gs_span *span)
 	return span->context ? span->context->owner.process : NULL;
 }
 
-static bool can_drive(const struct split *split, const struct gs_span *span)
+static bool can_drive(const struct split *split, const struct gs_claim *claim)
 {
-	return span->engine == GS_NO_ENGINE ||
-	       split->device->counters.items[split->counter].engines & 1U << span->engine;
+	return gs_engine_drives(claim->span->engine,
+				&split->device->counters.items[split->counter]);
 }
 
-static uint64_t time_in_sample_ns(const struct split *split, const struct gs_span *span)
+/* What untimed work drove goes to nobody. */
+static bool takes_part(const struct split *split, const struct gs_claim *claim)
 {
-	return gs_overlap_ns(
-		(struct gs_interval){ span->start_ns, span->end_ns },
-		(struct gs_interval){ split->sample->start_ns, split->sample->end_ns });
+	return claim->timed && can_drive(split, claim);
+}
+
+static bool ticks_while_idle(const struct split *split)
+{
+	return split->device->counters.items[split->counter].ticks_while_idle;
 }
 
 static void survey(struct split *split)
 {
 	split->one_job = split->one_context = split->one_process = true;
-	GS_FOR_EACH(span, split->spans) {
-		if (!can_drive(split, span))
+	GS_FOR_EACH(claim, &split->claims->list) {
+		const struct gs_span *span = claim->span;
+
+		if (!can_drive(split, claim))
 			continue;
 		split->first = split->first ?: span;
 		split->one_job &= span->job == split->first->job;
 		split->one_context &= span->context == split->first->context;
 		split->one_process &= process_of(span) == process_of(split->first);
 		split->any_unseen |= !span->context;
-		if (span->timing == GS_UNTIMED || !span->context) {
-			split->any_untimed = true;
-			split->untimed_ns =
-				gs_max(split->untimed_ns, time_in_sample_ns(split, span));
-		} else {
-			split->timed_ns += time_in_sample_ns(split, span);
-			split->timed_spans++;
-		}
+		split->any_untimed |= !claim->timed;
+		if (claim->timed)
+			split->timed_ns += claim->exposure.time_ns;
+		else if (claim->exposure.time_ns > split->untimed_ns)
+			split->untimed_ns = claim->exposure.time_ns;
 	}
 }
 
@@ -80,8 +84,7 @@ static void bound(const struct split *split, struct gs_shares *shares, bool alon
 	share->last_sample = split->sample->number;
 	shares->unbounded |= split->sample->partial;
 	share->high += value;
-	if (alone && !split->any_untimed &&
-	    !split->device->counters.items[split->counter].ticks_while_idle)
+	if (alone && !split->any_untimed && !ticks_while_idle(split))
 		share->low += value;
 }
 
@@ -112,48 +115,122 @@ static void bound_owners(const struct split *split, const struct gs_span *span)
 		bound(split, process, split->one_process && split->inside);
 }
 
-/* Gives out the value in proportion to time on the GPU, and returns how much was given. */
-static uint64_t share_by_time(const struct split *split)
+/* The weighing functions give each claim its weight, and return the weight that is nobody's. */
+static double weigh_by_time(const struct split *split)
+{
+	/* Spans that only may have overlapped share alike, if nobody has a better claim. */
+	const bool evenly = split->timed_ns == 0 && !split->any_untimed;
+
+	GS_FOR_EACH(claim, &split->claims->list)
+		claim->weight = evenly ? 1 : claim->exposure.time_ns;
+	/* Untimed work is taken to have filled the time that timed work left. */
+	return gs_positive_part(split->untimed_ns - split->timed_ns);
+}
+
+static struct gs_prediction predict(const struct split *split, unsigned column,
+				    const struct gs_exposure *exposure)
+{
+	return gs_law_predict(split->fit->law, split->fit->rates[column], exposure,
+			      split->sample->clock_ghz);
+}
+
+/* Each gets what its rate predicts, and of the surprise a part as large as its variance. */
+static double weigh_by_rates(struct split *split)
+{
+	const struct gs_prediction idle = predict(split, GS_IDLE_COLUMN, &split->claims->idle);
+	struct gs_prediction all = idle;
+	double surprise;
+
+	GS_FOR_EACH(claim, &split->claims->list) {
+		struct gs_prediction own;
+
+		if (!takes_part(split, claim))
+			continue;
+		own = predict(split, claim->column, &claim->exposure);
+		claim->weight = own.count;
+		claim->variance = own.variance;
+		all.count += own.count;
+		all.variance += own.variance;
+	}
+	if (all.count == 0)
+		return weigh_by_time(split);
+	split->by_rates = true;
+	surprise = (double)split->sample->values[split->counter] - all.count;
+	if (split->untimed_ns > 0 && surprise > 0)
+		return idle.count + surprise;
+	GS_FOR_EACH(claim, &split->claims->list)
+		if (takes_part(split, claim))
+			claim->weight = gs_positive_part(claim->weight +
+							 surprise * claim->variance / all.variance);
+	return gs_positive_part(idle.count + surprise * idle.variance / all.variance);
+}
+
+static struct gs_share *note_method(const struct split *split, const struct gs_claim *claim,
+				    struct gs_shares *shares, uint64_t part, bool alone)
+{
+	struct gs_share *share = share_in(shares, split->device, split->counter);
+
+	if (split->by_rates && split->fit->determined[claim->column] && !split->any_untimed)
+		share->fitted = true;
+	else if (!alone || split->any_untimed)
+		share->time_shared += part;
+	return share;
+}
+
+static void give(const struct split *split, const struct gs_claim *claim, uint64_t part)
+{
+	const struct gs_span *span = claim->span;
+	struct gs_process *process = process_of(span);
+
+	if (span->job)
+		note_method(split, claim, &span->job->shares, part, split->one_job)->value += part;
+	if (!split->counted)
+		return;
+	note_method(split, claim, &span->context->shares, part, split->one_context)->value += part;
+	if (process)
+		note_method(split, claim, &process->shares[split->device->id], part,
+			    split->one_process);
+}
+
+/* Returns how much of the value was given out. */
+static uint64_t share_out(struct split *split)
 {
 	const uint64_t value = split->sample->values[split->counter];
-	/* Spans that only may have overlapped share alike, if nobody has a better claim. */
-	const bool evenly = !split->timed_ns && !split->any_untimed;
-	/* Untimed work is taken to have filled the time that timed work left. */
-	const uint64_t whole =
-		evenly ? split->timed_spans : gs_max(split->timed_ns, split->untimed_ns);
-	uint64_t passed = 0, given = 0;
+	const double nobodys = split->fit->made ? weigh_by_rates(split) : weigh_by_time(split);
+	double whole = 0, passed = 0;
+	uint64_t given = 0;
 
-	if (!whole)
+	GS_FOR_EACH(claim, &split->claims->list)
+		whole += takes_part(split, claim) ? claim->weight : 0;
+	whole += nobodys;
+	if (!(whole > 0))
 		return 0;
-	GS_FOR_EACH(span, split->spans) {
+	GS_FOR_EACH(claim, &split->claims->list) {
+		double due;
 		uint64_t part;
 
-		if (!can_drive(split, span) || span->timing == GS_UNTIMED || !span->context)
+		if (!takes_part(split, claim))
 			continue;
 		/* Rounding the running sum, not each part, keeps the total exact. */
-		passed += evenly ? 1 : time_in_sample_ns(split, span);
-		part = passed == whole ?
-			       value :
-			       (uint64_t)((double)value * ((double)passed / (double)whole));
-		part = gs_less(gs_min(part, value), given);
+		passed += claim->weight;
+		due = (double)value * (passed / whole) + 0.5;
+		part = gs_less(passed < whole && due < (double)value ? (uint64_t)due : value,
+			       given);
 		given += part;
-		if (span->job)
-			share_in(&span->job->shares, split->device, split->counter)->value += part;
-		if (split->counted)
-			share_in(&span->context->shares, split->device, split->counter)->value +=
-				part;
+		give(split, claim, part);
 	}
 	return given;
 }
 
 void gs_split_sample(const struct gs_model *model, struct gs_device *device,
-		     const struct gs_sample *sample, const gs_span_list *spans)
+		     const struct gs_sample *sample, struct gs_claims *claims,
+		     const struct gs_fit *fits)
 {
 	const struct gs_interval window = model->window;
 	const struct split whole_sample = {
 		.device = device,
 		.sample = sample,
-		.spans = spans,
+		.claims = claims,
 		.counted = gs_model_in_window(model, sample->start_ns / 2 + sample->end_ns / 2),
 		.inside = sample->start_ns >= window.start_ns && sample->latest_ns < window.end_ns,
 		.touching =
@@ -170,11 +247,12 @@ void gs_split_sample(const struct gs_model *model, struct gs_device *device,
 		uint64_t given;
 
 		split.counter = counter;
+		split.fit = &fits[counter];
 		survey(&split);
-		GS_FOR_EACH(span, spans)
-			if (can_drive(&split, span))
-				bound_owners(&split, span);
-		given = share_by_time(&split);
+		GS_FOR_EACH(claim, &claims->list)
+			if (can_drive(&split, claim))
+				bound_owners(&split, claim->span);
+		given = value ? share_out(&split) : 0;
 		if (split.counted) {
 			total->total += value;
 			total->unattributed += value - given;

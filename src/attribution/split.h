@@ -2,22 +2,12 @@
 #ifndef GS_SPLIT_H
 #define GS_SPLIT_H
 
-#include "timeline/model.h"
+#include "attribution/fit.h"
 
-typedef GS_VECTOR(struct gs_span) gs_span_list;
-
-/* A delta with its instances summed. */
-struct gs_sample {
-	TAILQ_ENTRY(gs_sample) link;
-	uint64_t number; /* from 1 */
-	uint64_t start_ns, end_ns, latest_ns;
-	bool partial;
-	uint64_t values[];
-};
-
-/* Every span in the list must be one that may overlap the sample. */
+/* There must be a claim for every span that may overlap the sample, and a fit for each counter. */
 void gs_split_sample(const struct gs_model *model, struct gs_device *device,
-		     const struct gs_sample *sample, const gs_span_list *spans);
+		     const struct gs_sample *sample, struct gs_claims *claims,
+		     const struct gs_fit *fits);
 /* Adds a job's own measurements to its owners. */
 void gs_split_measured_job(const struct gs_model *model, struct gs_job *job);
 struct gs_device_total *gs_device_totals(struct gs_device *device);
