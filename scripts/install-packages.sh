@@ -11,7 +11,7 @@ declare -A groups=(
 	[rig]='python3:python3 qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		kmod:depmod pahole:pahole xz-utils:xz libdrm-dev:libdrm/drm.h apt:apt-get'
 	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node
-		bsdutils:script tmux:tmux zsh:zsh groff-base:groff
+		bsdutils:script tmux:tmux jq:jq zsh:zsh groff-base:groff
 		qemu-system-arm:qemu-system-aarch64'
 	[cross]='gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc apt:apt-get'
 	[bench]='time:time python3:python3'

@@ -317,8 +317,8 @@ void gs_write_sample(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_end(writer);
 }
 
-static void write_device_totals(struct gs_writer *writer, const struct gs_report *report,
-				const struct gs_device *device)
+void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *report,
+			    const struct gs_device *device)
 {
 	const struct gs_frequency frequency =
 		gs_frequency_until(report->model, device, report->window.end_ns);
@@ -362,7 +362,7 @@ void gs_write_summary(struct gs_writer *writer, const struct gs_report *report)
 	gs_write_end(writer);
 	gs_write_list(writer, "devices");
 	for (unsigned i = 0; i < model->device_count; i++)
-		write_device_totals(writer, report, &model->devices[i]);
+		gs_write_device_totals(writer, report, &model->devices[i]);
 	gs_write_end(writer);
 	gs_write_end(writer);
 }

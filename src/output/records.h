@@ -17,6 +17,9 @@ void gs_write_sample(struct gs_writer *writer, const struct gs_report *report,
 		     const struct gs_delta *delta, bool per_core);
 void gs_write_summary(struct gs_writer *writer, const struct gs_report *report);
 
+/* An object in a list, as `summary` has for each device. */
+void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *report,
+			    const struct gs_device *device);
 /* The members that describe a device, inside an open object. */
 void gs_write_device(struct gs_writer *writer, const struct gs_device *device);
 

@@ -86,7 +86,8 @@ class Export(Case):
                 "waited ran gap",
                 """select extract_arg(a.arg_set_id, 'debug.job') as waited,
                 extract_arg(b.arg_set_id, 'debug.job') as ran, b.ts - a.ts - a.dur as gap
-                from flow join slice a on a.id = slice_out join slice b on b.id = slice_in""",
+                from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
+                where a.category = 'gpu.wait'""",
             ),
         )
         self.assertGreater(len(jobs), 20)
@@ -104,6 +105,32 @@ class Export(Case):
 
     def test_and_so_has_every_job_of_a_text_trace(self):
         self.check_jobs(TEXT)
+
+    def test_each_dependency_is_a_flow_from_inside_the_awaited_job(self):
+        trace = Trace()
+        trace.queue(0, (11, 1), slot=1)
+        trace.run(10, (11, 1))
+        for context in (21, 31):
+            trace.queue(context, (context, 1))
+            trace.depend(context, (context, 1), on=(11, 1))
+        trace.done(500, (11, 1))
+        for context, time_us in ((21, 510), (31, 700)):
+            trace.run(time_us, (context, 1))
+            trace.done(time_us + 100, (context, 1))
+        text = self.scratch() / "trace.txt"
+        text.write_bytes(bytes(trace))
+        found = query(
+            self.export(text),
+            errors=("name", ERRORS),
+            flows=(
+                "awaited waiter",
+                """select extract_arg(run.arg_set_id, 'debug.job') as awaited,
+                extract_arg(b.arg_set_id, 'debug.job') as waiter from flow
+                join slice a on a.id = slice_out join slice b on b.id = slice_in
+                join slice run on run.id = a.parent_id where a.category = 'gpu.dependency'""",
+            ),
+        )
+        self.assertEqual((found["errors"], sorted(found["flows"])), ([], [[1, 2], [1, 3]]))
 
     def test_counter_tracks_integrate_to_the_totals(self):
         found = query(

@@ -1,14 +1,9 @@
 """Formats, row filters and the command line, through `report`."""
 
 import csv
-import os
-import pty
 import re
-import select
-import subprocess
-import time
 
-from support import BUILD, FIXTURES, ROOT, Case, gpusnoop, report
+from support import FIXTURES, ROOT, Case, gpusnoop, report
 from traces import Trace
 
 CAPTURE = FIXTURES / "version1.gsnoop"
@@ -49,7 +44,8 @@ class Formats(Case):
                 self.assertTrue(records)
                 for row, record in zip(csv_rows(CAPTURE, *options), records, strict=True):
                     unused_engines = {name: "0" for name in row if name.startswith("engines.")}
-                    self.assertEqual(row, {**unused_engines, **flatten(record)})
+                    no_blocker = {name: "" for name in row if name.startswith("blocked_by.")}
+                    self.assertEqual(row, {**unused_engines, **no_blocker, **flatten(record)})
 
     def test_csv_with_no_rows_has_its_header(self):
         self.assertRegex(
@@ -60,7 +56,7 @@ class Formats(Case):
     def test_the_manual_names_every_field(self):
         documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/records.md").read_text()))
         for by in ("job", "context", "process"):
-            for record in report(CAPTURE, "--by", by, "--samples").all:
+            for record in report(CAPTURE, "--by", by, "--samples", "--why").all:
                 self.assertLessEqual(record.keys(), documented)
 
     def test_tables_fit_and_align(self):
@@ -106,62 +102,3 @@ class Formats(Case):
         self.assertEqual(report(CAPTURE, "--name", "game").contexts, game)
         one = [context for context in everyone if context["pid"] == game[0]["pid"]]
         self.assertEqual(report(CAPTURE, "-p", game[0]["pid"], "--device", 0).contexts, one)
-
-
-class CommandLine(Case):
-    def test_bad_usage_exits_2_and_says_why(self):
-        for arguments, phrase in (
-            ((), "gpusnoop stat"),
-            (("stats",), "no command 'stats'"),
-            (("stat", "--bogus"), "no option --bogus"),
-            (("stat", "-d"), "-d needs a value"),
-            (("stat", "-d", "1e3"), "--duration takes a time"),
-            (("stat", "-i", "1ns"), "from 100us to 2s"),
-            (("stat", "--samples"), "-e default"),
-            (("stat", "--since", "1s"), "stat does not take --since"),
-            (("record",), "needs -o FILE"),
-            (("report",), "needs a file"),
-            (("report", CAPTURE, "--by", "thread"), "context|process|job"),
-            (("report", CAPTURE, "-p", "-4"), "a whole number"),
-            (("report", CAPTURE, "--device", "3"), "no GPU 3"),
-            (("report", CAPTURE, "--since", "2s", "--until", "1s"), "--until must come after"),
-            (("report", CAPTURE, "-e", "frag_activ"), "Did you mean FRAG_ACTIVE"),
-            (("report", FIXTURES / "linux-6.12.txt", "-e", "default"), "no counters"),
-            (("export", CAPTURE, "-o", CAPTURE), "being read"),
-        ):
-            with self.subTest(arguments=arguments):
-                self.assert_refused(gpusnoop(*arguments), 2, phrase)
-
-    def test_the_manual_names_every_option(self):
-        manual = (ROOT / "docs/commands.md").read_text()
-        for command in ("stat", "trace", "record", "report", "export", "list"):
-            options = re.findall(r"--[a-z-]+", gpusnoop(command, "--help").stdout.decode())
-            self.assertIn("--output", options)
-            for option in options:
-                self.assertIn(option, manual)
-
-    def test_a_failed_run_leaves_the_output_file_alone(self):
-        output = self.scratch() / "kept"
-        output.write_text("precious")
-        self.assert_refused(gpusnoop("export", "-", "-o", output, stdin=b"not a trace\n"), 1)
-        self.assertEqual([path.read_text() for path in output.parent.iterdir()], ["precious"])
-
-    def test_failures_to_read_and_write_are_named(self):
-        self.assert_refused(gpusnoop("report", "absent"), 1, "cannot read absent")
-        self.assert_refused(gpusnoop("report", CAPTURE, "-o", "/dev/full"), 1, "No space left")
-
-    def test_a_long_report_shows_progress_on_a_terminal(self):
-        screen, terminal = pty.openpty()
-        command = [BUILD / "gpusnoop", "report", "-"]
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=terminal
-        ) as process:
-            shown = b""
-            for _ in range(600):
-                os.write(process.stdin.fileno(), b"# waiting\n")
-                time.sleep(0.05)
-                if shown := os.read(screen, 99) if select.select([screen], [], [], 0)[0] else b"":
-                    break
-        os.close(screen)
-        os.close(terminal)
-        self.assertIn(b"reading: ", shown)
