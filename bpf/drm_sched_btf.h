@@ -140,11 +140,33 @@ static __always_inline int on_run_if_missed(const struct drm_sched_job *job)
 		       on_run(job);
 }
 
+static __always_inline int on_queue_if_missed(const struct drm_sched_job *job)
+{
+	const __u64 context = job->s_fence->finished.context;
+	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const __u32 seqno = job->s_fence->finished.seqno;
+
+	/* Another thread may have queued the next job since. */
+	return entity && seqno <= entity->last_queued_seqno ? 0 : on_queue(job);
+}
+
+static __always_inline int on_done_if_missed(const struct drm_sched_fence *fence)
+{
+	const __u64 context = fence->finished.context;
+	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const struct gs_dispatch *dispatch =
+		entity ? dispatch_of(entity, fence->finished.seqno) : NULL;
+
+	return dispatch && !dispatch->done ? on_done(fence) : 0;
+}
+
 /*
  * Recent kernels can preempt a program, and skip it for other tasks on that CPU until it resumes.
- * The slots' workers do run into each other so. This one, attached second, steps in then.
+ * The slots' workers do run into each other so. These, attached second, step in then.
  */
+BTF_PROGRAM(gs_queue_again, drm_sched_job_queue, on_queue_if_missed)
 BTF_PROGRAM(gs_run_again, drm_sched_job_run, on_run_if_missed)
+BTF_PROGRAM(gs_done_again, drm_sched_job_done, on_done_if_missed)
 
 SEC("tp_btf/dma_fence_signaled")
 int gs_signal(const void *const *arguments)

@@ -22,12 +22,14 @@ struct gs_dispatch {
 	__u64 time_ns;
 	__u32 seqno;
 	__u32 hardware_seqno;
+	bool done;
 };
 
 struct gs_entity {
 	__u64 engine; /* key of gs_engines */
 	__u32 last_pid;
 	__u32 first_queued_seqno;
+	__u32 last_queued_seqno;
 	__u32 last_run_seqno;
 	__u32 slot_plus_one;
 	__u64 abandoned_ns;
@@ -111,6 +113,8 @@ static __always_inline void job_queued(struct gs_control *control, struct job_re
 		account = account_for(control, &job.context, runs_in_order(record));
 		entity->last_pid = entity->first_queued_seqno = 0;
 	}
+	if (entity)
+		entity->last_queued_seqno = job.job;
 	stamp_task(&record->head);
 	if (!entity || entity->last_pid != record->head.task.pid)
 		introduce_owner(control, &record->head, account, has_btf);
@@ -156,11 +160,12 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 	const struct gs_job_key job = job_key(record->number[GS_SCHED_CONTEXT], seqno);
 	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
 	const __u64 outcome = record->number[GS_SCHED_OUTCOME], now_ns = record->head.time_ns;
+	struct gs_dispatch *dispatch = entity ? dispatch_of(entity, seqno) : NULL;
 	bool held_engine = outcome != GS_SCHED_SKIPPED;
 
+	if (dispatch)
+		dispatch->done = true;
 	if (entity && account) {
-		const struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
-
 		job_left(entity, account, seqno);
 		/* Any number of skipped jobs can pass one that is on the hardware, and must not
 		 * evict it. */
