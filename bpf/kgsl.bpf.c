@@ -2,6 +2,7 @@
 #include "kgsl.h"
 #include "common.h"
 #include "kgsl_events.h"
+#include "kgsl_readiness.h"
 
 RECORD_TYPE(queued_record, GS_KGSL_QUEUED_NUMBERS, 0);
 RECORD_TYPE(submitted_record, GS_KGSL_SUBMITTED_NUMBERS, 0);

@@ -56,6 +56,8 @@ struct gs_control {
 	/* There is no reader: keep the accounts, and leave the ring alone. */
 	__u64 pinned;
 	__u64 sweep_due_ns;
+	/* Contexts' own activity is being seen, so work periods would count it twice. */
+	__u64 activity_seen;
 };
 
 #endif

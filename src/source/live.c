@@ -29,6 +29,7 @@ struct gs_live {
 	struct gs_reorder reorder;
 	struct gs_sampler sampler;
 	struct gs_consumer *consumer;
+	struct gs_live_watch *watch;
 	uint64_t clocks_due_ns;
 };
 
@@ -110,6 +111,11 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 				live->options.command_stdout_to_stderr, error);
 }
 
+void gs_live_set_watch(struct gs_live *live, struct gs_live_watch *watch)
+{
+	live->watch = watch;
+}
+
 static void release_until(struct gs_live *live, uint64_t time_ns)
 {
 	struct gs_consumer *consumer = live->consumer;
@@ -147,12 +153,15 @@ static void drain(struct gs_live *live)
 static void step(struct gs_live *live, uint64_t longest_ns)
 {
 	struct pollfd files[] = { { live->ring.wake_fd, POLLIN, 0 },
-				  { live->command.signal_fd, POLLIN, 0 } };
+				  { live->command.signal_fd, POLLIN, 0 },
+				  { live->watch ? live->watch->file : -1, POLLIN, 0 } };
 
 	poll(files, GS_COUNT_OF(files),
 	     (int)((gs_min(longest_ns, DRAIN_PERIOD_NS) + GS_MS - 1) / GS_MS));
 	gs_command_poll(&live->command);
 	drain(live);
+	if (live->watch)
+		live->watch->attend(live->watch);
 }
 
 /* A process can exit, or be killed, with jobs still on the GPU. */

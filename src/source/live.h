@@ -14,6 +14,12 @@ struct gs_live_options {
 	bool command_stdout_to_stderr;
 };
 
+/* Is attended to when its file can be read, and several times a second in any case. */
+struct gs_live_watch {
+	int file;
+	void (*attend)(struct gs_live_watch *self);
+};
+
 struct gs_live;
 
 /* Attaches, and opens the counters. From here on, stopping signals wait for gs_live_run(). */
@@ -23,6 +29,7 @@ const struct gs_session *gs_live_session(const struct gs_live *live);
 const char *gs_live_side_effects(const struct gs_live *live);
 /* Starts tracing, then the command. */
 int gs_live_start(struct gs_live *live, struct gs_error *error);
+void gs_live_set_watch(struct gs_live *live, struct gs_live_watch *watch);
 /* Feeds the consumer to the end. Gives the exit status that the command earned, or -1. */
 int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_error *error);
 void gs_live_close(struct gs_live *live);
