@@ -8,7 +8,7 @@
 /* Firmware that is already awake can start a batch before the driver has read the clock. */
 #define EARLY_START_TICKS 19200
 
-static struct gs_kgsl_context *find_context(const struct gs_kgsl_decoder *self, uint64_t id)
+struct gs_kgsl_context *gs_kgsl_find_context(const struct gs_kgsl_decoder *self, uint64_t id)
 {
 	return GS_HASH_FIND(&self->contexts_by_id, id, struct gs_kgsl_context, node);
 }
@@ -16,16 +16,16 @@ static struct gs_kgsl_context *find_context(const struct gs_kgsl_decoder *self, 
 struct gs_context *gs_kgsl_context_with_id(const struct gs_decoding *decoding, uint64_t id)
 {
 	const struct gs_kgsl_context *context =
-		find_context(GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_KGSL],
-					     struct gs_kgsl_decoder, decoder),
-			     id);
+		gs_kgsl_find_context(GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_KGSL],
+						     struct gs_kgsl_decoder, decoder),
+				     id);
 
 	return context ? context->context : NULL;
 }
 
 struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64_t id)
 {
-	struct gs_kgsl_context *context = find_context(self, id);
+	struct gs_kgsl_context *context = gs_kgsl_find_context(self, id);
 
 	if (context)
 		return context;
@@ -143,6 +143,7 @@ void gs_kgsl_end_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *c
 	drop_batches(self, context, true);
 	gs_hash_remove(&self->contexts_by_id, &context->node);
 	TAILQ_REMOVE(&self->contexts, context, link);
+	free(context->points.items);
 	free(context);
 }
 
@@ -151,7 +152,7 @@ static void on_create(struct gs_kgsl_decoder *self, const struct gs_event *event
 	const uint64_t type = gs_event_number(event, GS_KGSL_TYPE);
 	struct gs_kgsl_context *context;
 
-	gs_kgsl_end_context(self, find_context(self, id));
+	gs_kgsl_end_context(self, gs_kgsl_find_context(self, id));
 	context = gs_kgsl_context_for(self, id);
 	/* A flight recorder dates what it kept from earlier to its start. */
 	context->syncs =
@@ -167,7 +168,7 @@ static void on_create(struct gs_kgsl_decoder *self, const struct gs_event *event
 static struct gs_kgsl_context *context_of_owner(struct gs_kgsl_decoder *self, uint64_t id,
 						const struct gs_owner *owner)
 {
-	struct gs_kgsl_context *context = find_context(self, id);
+	struct gs_kgsl_context *context = gs_kgsl_find_context(self, id);
 	const struct gs_process *known = context ? context->context->owner.process : NULL;
 
 	/* A context is one process's, so the id has been reused unseen. Text may show only threads.
@@ -202,7 +203,6 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 	batch->syncs_before = context->syncs;
 	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
 	gs_timeline_submit(self->timeline, batch->job, owner);
-	/* No event says when a sync object's fences signal. */
 	if (context->syncs == context->syncs_passed)
 		batch->job->ready_ns = batch->job->submit_ns;
 }
@@ -226,7 +226,6 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 		ticks && ticks == self->sync_ticks ? self->sync_ns : self->timeline->now_ns;
 	self->latest_anchor_ticks = batch->anchor_ticks;
 	self->latest_anchor_ns = batch->anchor_ns;
-	context->syncs_passed = gs_max(context->syncs_passed, batch->syncs_before);
 	/* After a fault, batches are submitted again. */
 	if (is_dispatched(batch))
 		return;
@@ -234,6 +233,7 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 		batch->anchor_ns = gs_max(batch->anchor_ns, job->submit_ns);
 	job->engine = engine_of(event);
 	gs_timeline_dispatch(self->timeline, job, batch->anchor_ns);
+	gs_kgsl_pass_syncs(self, batch);
 	if (batch->anchor_ticks == GS_UNKNOWN)
 		gs_timeline_enqueue(job, job->engine, GS_UNKNOWN);
 	/* A switch of context is a command on the ring too, with a timestamp of its own. */
@@ -282,7 +282,7 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 	const uint64_t recovery = gs_event_number(event, GS_KGSL_RECOVERY);
 	const bool stamped =
 		run.start != GS_UNKNOWN && run.retire != GS_UNKNOWN && (run.start || run.retire);
-	struct gs_kgsl_batch *batch = find_batch(find_context(self, id), event);
+	struct gs_kgsl_batch *batch = find_batch(gs_kgsl_find_context(self, id), event);
 	/* Hardware scheduling tells of a fault only in an event that text may lack. */
 	enum gs_status status = self->decoding->imported ? GS_ENDED : GS_OK;
 
@@ -295,6 +295,8 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 	if (batch->faulted || (recovery && recovery != GS_UNKNOWN))
 		status = GS_FAULT;
 	drop_older(self, batch);
+	batch->context->recent_jobs[batch->context->retired_count++ % GS_KGSL_RECENT_JOBS] =
+		(struct gs_kgsl_recent_job){ batch->job->seqno, batch->job->id };
 	leave_context(batch);
 	self->timeline->inferred_losses +=
 		!is_dispatched(batch) && batch->job->submit_ns != GS_UNKNOWN;
@@ -336,7 +338,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 {
 	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
 	const uint64_t id = gs_event_number(event, GS_KGSL_CONTEXT);
-	struct gs_kgsl_context *context = find_context(self, id);
+	struct gs_kgsl_context *context = gs_kgsl_find_context(self, id);
 	struct gs_kgsl_batch *batch;
 
 	if (!find_gpu(self, event))
@@ -359,6 +361,11 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	case GS_KGSL_SYNC:
 		self->sync_ticks = gs_event_number(event, GS_KGSL_SYNC_TICKS);
 		self->sync_ns = self->timeline->now_ns;
+		break;
+	case GS_KGSL_POINT_ADDED:
+	case GS_KGSL_POINT_MET:
+		if (context)
+			gs_kgsl_note_point(self, context, event);
 		break;
 	case GS_KGSL_CREATE:
 		on_create(self, event, id);
@@ -383,6 +390,7 @@ static void destroy(struct gs_decoder *decoder)
 	for (struct gs_kgsl_context *context = TAILQ_FIRST(&self->contexts), *next; context;
 	     context = next) {
 		next = TAILQ_NEXT(context, link);
+		free(context->points.items);
 		free(context);
 	}
 	for (size_t i = 0; i < GS_KGSL_UNMATCHED_LINES; i++)

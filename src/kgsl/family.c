@@ -26,6 +26,10 @@ static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
 #define CONTEXT_FIELD GS_KEY_FIELD(GS_KGSL_CONTEXT, "context")
 #define BATCH_FIELDS CONTEXT_FIELD, GS_SERIAL_FIELD(GS_KGSL_TIMESTAMP, "timestamp")
 
+#define POINT_FIELDS                                             \
+	CONTEXT_FIELD, GS_FIELD(GS_KGSL_TIMESTAMP, "timestamp"), \
+		GS_FIELD(GS_KGSL_ON_CONTEXT, "on_context"), GS_FIELD(GS_KGSL_FENCE, "fence")
+
 static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 	EVENT(GS_KGSL_QUEUED, "queued", BATCH_FIELDS, GS_FIELD(GS_KGSL_FLAGS, "flags"),
 	      GS_FIELD(GS_KGSL_QUEUED_PRIORITY, "priority")),
@@ -44,6 +48,8 @@ static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 	LASTING_EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
 	LASTING_EVENT(GS_KGSL_FREQUENCY, "frequency", GS_FIELD(GS_KGSL_HZ, "hz"),
 		      GS_FIELD(GS_KGSL_KHZ, "khz")),
+	EVENT(GS_KGSL_POINT_ADDED, "point_added", POINT_FIELDS),
+	EVENT(GS_KGSL_POINT_MET, "point_met", POINT_FIELDS),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                          \
@@ -60,6 +66,14 @@ static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 	}
 #define CONTEXT_KEY NUMBER(" ctx=", GS_KGSL_CONTEXT)
 #define TIMESTAMP_KEY NUMBER(" ts=", GS_KGSL_TIMESTAMP)
+#define FENCE_POINT(tracepoint, id)                                    \
+	TRACEPOINT(tracepoint, id, CONTEXT_KEY,                        \
+		   GS_KEY(" fence=", GS_KGSL_FENCE, GS_HASH_OF_REST)), \
+		.event_class = "syncpoint_fence_template"
+#define TIMESTAMP_POINT(tracepoint, id)                                              \
+	TRACEPOINT(tracepoint, id, CONTEXT_KEY, NUMBER(" ctx=", GS_KGSL_ON_CONTEXT), \
+		   TIMESTAMP_KEY),                                                   \
+		.event_class = "syncpoint_timestamp_template"
 
 static const struct gs_tracepoint tracepoints[] = {
 	{ TRACEPOINT("adreno_cmdbatch_queued", GS_KGSL_QUEUED, CONTEXT_KEY,
@@ -81,6 +95,8 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ TRACEPOINT("adreno_drawctxt_invalidate", GS_KGSL_INVALIDATE, CONTEXT_KEY),
 	  .event_class = "adreno_drawctxt_template" },
 	{ TRACEPOINT("kgsl_context_destroy", GS_KGSL_DESTROY, CONTEXT_KEY) },
+	{ TIMESTAMP_POINT("syncpoint_timestamp", GS_KGSL_POINT_ADDED) },
+	{ TIMESTAMP_POINT("syncpoint_timestamp_expire", GS_KGSL_POINT_MET) },
 	{ TRACEPOINT("kgsl_pwrlevel", GS_KGSL_FREQUENCY, NUMBER(" freq=", GS_KGSL_HZ)) },
 	/* For text only. The first name is also that of Android's power:gpu_frequency. */
 	{ TRACEPOINT("gpu_frequency", GS_KGSL_FREQUENCY, MAYBE(" gpu_freq=", GS_KGSL_KHZ),

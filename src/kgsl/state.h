@@ -6,11 +6,20 @@
 
 #define GS_KGSL_RECENT_RUNS 1024
 #define GS_KGSL_UNMATCHED_LINES 64
+#define GS_KGSL_RECENT_JOBS 8
 
 /* When the GPU began a batch and finished it, in ticks. */
 struct gs_kgsl_run {
 	uint64_t start, retire;
 	uint64_t reported_ns;
+};
+
+/* One of the things that a sync object waits for. */
+struct gs_kgsl_point {
+	uint64_t key;
+	uint64_t sync;	 /* which of its context's sync objects */
+	uint64_t met_ns; /* GS_UNKNOWN until then */
+	struct gs_job_name job;
 };
 
 /* The present holder of a context id. */
@@ -22,6 +31,15 @@ struct gs_kgsl_context {
 	uint64_t last_timestamp; /* of what was last queued; GS_UNKNOWN at first */
 	/* Sync objects queued, and how many of those are known to be over. */
 	uint64_t syncs, syncs_passed;
+	GS_VECTOR(struct gs_kgsl_point) points; /* of those not yet passed */
+	struct gs_kgsl_point early;		/* met, just before it was added */
+	struct gs_kgsl_point last_met;		/* of those passed */
+	uint64_t passed_ns;			/* when a batch was last dispatched */
+	uint64_t unsure_until_ns;		/* some were met by then, at no known time */
+	struct gs_kgsl_recent_job {
+		uint64_t timestamp, id;
+	} recent_jobs[GS_KGSL_RECENT_JOBS];
+	uint64_t retired_count;
 };
 
 struct gs_kgsl_batch {
@@ -71,9 +89,15 @@ struct gs_kgsl_decoder {
 	uint64_t earliest_position, latest_position; /* that the last line can have had */
 };
 
-/* decoder.c. The result is a new context if the id has no holder. */
+/* decoder.c. If the id has no holder, the first gives NULL and the second a new context. */
+struct gs_kgsl_context *gs_kgsl_find_context(const struct gs_kgsl_decoder *self, uint64_t id);
 struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64_t id);
 void gs_kgsl_end_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context);
+
+/* readiness.c: when the sync objects ahead of a batch were met. */
+void gs_kgsl_note_point(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context,
+			const struct gs_event *event);
+void gs_kgsl_pass_syncs(const struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch);
 
 /* spans.c: gives the timeline the stretches of the batch's run. Returns when it ended. */
 uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch,

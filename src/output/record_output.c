@@ -23,7 +23,7 @@ static bool has_only_intervals(const struct gs_model *model)
 }
 
 /* A blank record of the file's one type gives the column names. */
-static void write_csv_header(const struct gs_output *output)
+void gs_write_csv_header(const struct gs_output *output)
 {
 	struct gs_writer writer = { .file = output->file, .syntax = GS_CSV_HEADER };
 	struct gs_device device = { 0 };
@@ -49,7 +49,7 @@ static struct gs_writer *begin(struct gs_output *output)
 	if (!self->begun && self->writer.syntax == GS_JSON)
 		gs_write_session(&self->writer, output->report);
 	else if (!self->begun)
-		write_csv_header(output);
+		gs_write_csv_header(output);
 	self->begun = true;
 	return &self->writer;
 }
@@ -77,7 +77,8 @@ static void write_sample(struct gs_output *output, const struct gs_delta *delta)
 		gs_write_sample(begin(output), output->report, delta, output->view.per_core);
 }
 
-static void write_row(struct gs_output *output, struct gs_writer *writer, const struct gs_row *row)
+static void write_row(const struct gs_output *output, struct gs_writer *writer,
+		      const struct gs_row *row)
 {
 	if (output->view.rows != GS_BY_JOB)
 		gs_write_row(writer, output->report, row, output->view.rows);
@@ -85,7 +86,7 @@ static void write_row(struct gs_output *output, struct gs_writer *writer, const 
 		gs_write_slow_jobs(writer, row);
 }
 
-static void write_rows(struct gs_output *output, struct gs_writer *writer)
+void gs_write_rows(struct gs_writer *writer, const struct gs_output *output)
 {
 	struct gs_row_set rows;
 
@@ -108,7 +109,7 @@ static void finish(struct gs_output *output)
 	struct gs_writer *writer = begin(output);
 
 	if (writer->syntax == GS_JSON || !output->view.samples)
-		write_rows(output, writer);
+		gs_write_rows(writer, output);
 	if (writer->syntax == GS_JSON)
 		gs_write_summary(writer, output->report);
 }
