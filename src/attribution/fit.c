@@ -54,7 +54,7 @@ static void choose_unknowns(struct problem *problem, const struct gs_counter *co
 	}
 }
 
-static void survey_row(struct problem *problem, const struct gs_row *row)
+static void survey_row(struct problem *problem, const struct gs_fit_row *row)
 {
 	const struct gs_regression *regression = &problem->regression;
 	bool busy = false;

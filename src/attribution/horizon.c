@@ -24,7 +24,7 @@ static int engine_of(uint64_t stream)
 	return (int)(stream % ENGINE_SLOTS) + GS_NO_ENGINE;
 }
 
-static unsigned find_term(const struct gs_row *row, const struct gs_term *like)
+static unsigned find_term(const struct gs_fit_row *row, const struct gs_term *like)
 {
 	for (unsigned i = 1; i < row->terms.count; i++)
 		if (row->terms.items[i].stream == like->stream &&
@@ -33,7 +33,7 @@ static unsigned find_term(const struct gs_row *row, const struct gs_term *like)
 	return 0;
 }
 
-static void add_claim(const struct gs_horizon *horizon, struct gs_row *row,
+static void add_claim(const struct gs_horizon *horizon, struct gs_fit_row *row,
 		      const struct gs_sample *sample, const struct gs_claim *claim)
 {
 	const struct gs_span *span = claim->span;
@@ -52,7 +52,7 @@ static void add_claim(const struct gs_horizon *horizon, struct gs_row *row,
 	GS_PUSH(&row->terms, term);
 }
 
-static void free_row(struct gs_row *row)
+static void free_row(struct gs_fit_row *row)
 {
 	free(row->terms.items);
 	free(row->values);
@@ -61,7 +61,7 @@ static void free_row(struct gs_row *row)
 void gs_horizon_add(struct gs_horizon *horizon, const struct gs_device *device,
 		    const struct gs_sample *sample, const struct gs_claims *claims)
 {
-	struct gs_row row = { .clock_ghz = sample->clock_ghz };
+	struct gs_fit_row row = { .clock_ghz = sample->clock_ghz };
 
 	if (sample->partial)
 		return;
@@ -85,7 +85,7 @@ void gs_horizon_add(struct gs_horizon *horizon, const struct gs_device *device,
 
 static void drop_old_rows(struct gs_horizon *horizon)
 {
-	struct gs_row *rows = horizon->rows.items;
+	struct gs_fit_row *rows = horizon->rows.items;
 	size_t first = horizon->rows.count, busy = 0;
 
 	while (first > horizon->old_rows || (first && busy < WANTED_BUSY_ROWS &&

@@ -23,7 +23,7 @@ struct gs_term {
 };
 
 /* One sample. Its first term is the idle time. */
-struct gs_row {
+struct gs_fit_row {
 	double clock_ghz;
 	GS_VECTOR(struct gs_term) terms;
 	double *values;
@@ -37,7 +37,7 @@ struct gs_column {
 
 /* All zeroes is an empty one. */
 struct gs_horizon {
-	GS_VECTOR(struct gs_row) rows;
+	GS_VECTOR(struct gs_fit_row) rows;
 	size_t old_rows; /* the first ones, whose samples have been split already */
 	struct gs_column columns[GS_MOST_COLUMNS];
 	unsigned column_count;

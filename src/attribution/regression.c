@@ -25,7 +25,7 @@ struct deviations {
 };
 
 static void observe(const struct gs_regression *regression, const struct gs_rates *guess,
-		    struct gs_law law, const struct gs_row *row, struct observation *seen)
+		    struct gs_law law, const struct gs_fit_row *row, struct observation *seen)
 {
 	memset(seen->values, 0, regression->count * sizeof(double));
 	seen->values[regression->count] = row->values[regression->counter];
@@ -47,7 +47,7 @@ static void observe(const struct gs_regression *regression, const struct gs_rate
 }
 
 /* Takes out of the observation what the rows before it foretold. */
-static void filter(const struct gs_regression *regression, const struct gs_row *row,
+static void filter(const struct gs_regression *regression, const struct gs_fit_row *row,
 		   const struct deviations *before, struct deviations *now,
 		   struct observation *seen)
 {
@@ -105,8 +105,8 @@ static void add_observation(const struct observation *seen, double weight, struc
 	sums->squared_counts += weight * gs_square(seen->values[count]);
 }
 
-static void add_false_information(const struct gs_regression *regression, const struct gs_row *row,
-				  double weight, struct gs_sums *sums)
+static void add_false_information(const struct gs_regression *regression,
+				  const struct gs_fit_row *row, double weight, struct gs_sums *sums)
 {
 	GS_FOR_EACH(term, &row->terms)
 		if (regression->unknowns[term->column] != GS_NO_UNKNOWN)
@@ -125,7 +125,7 @@ void gs_regression_sum(const struct gs_regression *regression, const struct gs_r
 	memset(sums->false_information, 0, sizeof(sums->false_information));
 	sums->squared_counts = 0;
 	for (size_t i = 0; i < regression->horizon->rows.count; i++) {
-		const struct gs_row *row = &regression->horizon->rows.items[i];
+		const struct gs_fit_row *row = &regression->horizon->rows.items[i];
 		struct observation seen;
 		double weight;
 
