@@ -30,6 +30,11 @@ struct drm_panfrost_create_bo {
 	uint32_t size, flags, handle, pad;
 	uint64_t offset;
 };
+struct drm_panfrost_wait_bo {
+	uint32_t handle, pad;
+	int64_t timeout_ns;
+};
+#define DRM_IOCTL_PANFROST_WAIT_BO DRM_IOW(DRM_COMMAND_BASE + 1, struct drm_panfrost_wait_bo)
 #define DRM_IOCTL_PANFROST_CREATE_BO DRM_IOWR(DRM_COMMAND_BASE + 2, struct drm_panfrost_create_bo)
 #define DRM_IOCTL_PANFROST_SUBMIT DRM_IOW(DRM_COMMAND_BASE, struct drm_panfrost_submit)
 #define PANFROST_JD_REQ_FS 1
@@ -37,7 +42,8 @@ struct drm_panfrost_create_bo {
 static const char usage[] =
 	"usage: workload [-n JOBS] [-u MICROSECONDS] [-j JITTER_PERCENT] [-r RATE] [-s SLOTS]\n"
 	"  [-q IN_FLIGHT] [-p PAUSE_US] [-F FAULTING_JOB] [-H HANGING_JOB] [-c] [-k] [-t THREAD]\n"
-	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i]\n"
+	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i] [-b]\n"
+	"  -b  wait on each job's buffer, and say on standard error how long that took in all\n"
 	"  -h  from this job on, the rate is half\n"
 	"  -f  submit each job when the clock next reaches a multiple of this\n"
 	"  -i  print the driver's fdinfo times at the end, each line after the pid\n"
@@ -50,7 +56,7 @@ static struct {
 	long jobs, duration_us, jitter_percent, rate, in_flight, pause_us, faulting, hanging;
 	long rate_jitter_percent, halving, frame_us, seed;
 	const char *slots, *thread;
-	bool chained, die, shows_fdinfo;
+	bool chained, die, shows_fdinfo, waits_on_buffers;
 } plan = { .jobs = 100,
 	   .duration_us = 1000,
 	   .rate = 10,
@@ -62,6 +68,25 @@ static struct {
 	   .slots = "0" };
 
 static int gpu;
+static int64_t waited_ns;
+
+static int64_t now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (int64_t)time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static void wait_on_buffer(uint32_t handle)
+{
+	struct drm_panfrost_wait_bo wait = { .handle = handle, .timeout_ns = INT64_MAX };
+	const int64_t start_ns = now_ns();
+
+	if (ioctl(gpu, DRM_IOCTL_PANFROST_WAIT_BO, &wait))
+		err(1, "PANFROST_WAIT_BO");
+	waited_ns += now_ns() - start_ns;
+}
 
 static void wait_for(uint32_t syncobj)
 {
@@ -107,19 +132,17 @@ static void submit_with_buffer(struct drm_panfrost_submit submit)
 	submit.bo_handle_count = 1;
 	if (ioctl(gpu, DRM_IOCTL_PANFROST_SUBMIT, &submit))
 		err(1, "PANFROST_SUBMIT");
+	if (plan.waits_on_buffers)
+		wait_on_buffer(buffer.handle);
 	if (ioctl(gpu, DRM_IOCTL_GEM_CLOSE, &(struct drm_gem_close){ .handle = buffer.handle }))
 		err(1, "GEM_CLOSE");
 }
 
 static void wait_for_frame(void)
 {
-	struct timespec time;
-	int64_t time_us;
+	const int64_t time_us = (now_ns() / 1000 / plan.frame_us + 1) * plan.frame_us;
+	const struct timespec time = { time_us / 1000000, time_us % 1000000 * 1000 };
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	time_us = (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
-	time_us += plan.frame_us - time_us % plan.frame_us;
-	time = (struct timespec){ time_us / 1000000, time_us % 1000000 * 1000 };
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
 }
 
@@ -175,6 +198,8 @@ static void *submit_all(void *unused)
 		wait_for(syncobjs[i]);
 	if (plan.shows_fdinfo)
 		show_fdinfo();
+	if (plan.waits_on_buffers)
+		fprintf(stderr, "waited %lld ns\n", (long long)waited_ns);
 	return unused;
 }
 
@@ -188,7 +213,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:cki")) != -1) {
+	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:ckib")) != -1) {
 		if (strchr(numeric, option))
 			*numbers[strchr(numeric, option) - numeric] = strtol(optarg, NULL, 10);
 		else if (option == 's')
@@ -199,6 +224,8 @@ int main(int argc, char **argv)
 			plan.chained = true;
 		else if (option == 'k')
 			plan.die = true;
+		else if (option == 'b')
+			plan.waits_on_buffers = true;
 		else if (option == 'i')
 			plan.shows_fdinfo = true;
 		else
