@@ -3,14 +3,14 @@
 static void keep_job(struct gs_output *output, const struct gs_job *job)
 {
 	struct bench *bench = GS_CONTAINER_OF(output, struct bench, output);
-	struct finished_job finished = { .job = *job };
+	struct finished_job finished = { .job = *job, .shown_ns = bench->timeline.now_ns };
 
 	for (size_t i = 0; i < job->device->counters.count; i++)
 		finished.counters[i] = gs_job_estimate(job, i);
 	GS_PUSH(&bench->finished, finished);
 }
 
-static struct gs_context *add_context(struct bench *bench, uint32_t pid)
+struct gs_context *add_context(struct bench *bench, uint32_t pid)
 {
 	struct gs_context *context = gs_model_add_context(&bench->model, bench->device);
 

@@ -29,12 +29,14 @@ struct bench {
 
 struct finished_job {
 	struct gs_job job;
+	uint64_t shown_ns;
 	struct gs_estimate counters[COUNTERS];
 };
 
 int open_bench(void **state);
 int open_counting_bench(void **state);
 int close_bench(void **state);
+struct gs_context *add_context(struct bench *bench, uint32_t pid);
 
 /* Times are in microseconds. */
 struct gs_timeline *at(struct bench *bench, uint64_t time_us);
