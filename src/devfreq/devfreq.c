@@ -15,6 +15,7 @@ static const struct gs_event_type events[GS_DEVFREQ_EVENTS] = {
 	{ .name = "devfreq.frequency",
 	  .family = GS_FAMILY_DEVFREQ,
 	  .id = GS_DEVFREQ_FREQUENCY,
+	  .lasting = true,
 	  .numbers = { GS_FIELD(GS_DEVFREQ_HZ, "hz") },
 	  .texts = { [GS_DEVFREQ_DEVICE] = "device" } },
 };
@@ -41,8 +42,8 @@ static bool is_named(const struct gs_gpu *gpu, const char *name)
 		return false;
 	if (gpu->facts.bus_name[0])
 		return !strcmp(gpu->facts.bus_name, name);
-	/* Old text traces name no device; device trees call the node "gpu". */
-	return strstr(name, ".gpu") || !strcmp(name, gpu->driver->name);
+	/* Old text traces name no device; device trees call the node "gpu" or "mali". */
+	return strstr(name, ".gpu") || strstr(name, ".mali") || !strcmp(name, gpu->driver->name);
 }
 
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)

@@ -11,6 +11,16 @@ const struct gs_driver *gs_driver_named(const char *name)
 	return *driver;
 }
 
+uint32_t gs_device_families(const struct gs_device_facts *facts)
+{
+	const struct gs_driver *driver = gs_driver_named(facts->driver);
+	uint32_t families = driver->families_of ? driver->families_of(facts) : driver->families;
+
+	for (size_t i = 0; i < GS_FAMILIES; i++)
+		families |= (uint32_t)gs_families[i]->for_every_driver << i;
+	return families;
+}
+
 int gs_find_devices(struct gs_session *session, struct gs_error *error)
 {
 	char names[256] = "";

@@ -7,6 +7,7 @@
 struct bpf_object;
 struct bpf_object_open_opts;
 struct gs_sched_profile;
+struct gs_work_period;
 
 /* The clock at the start, for any driver that can tell. */
 #define GS_FREQUENCY_FACT "frequency_hz"
@@ -74,6 +75,7 @@ struct gs_driver {
 	const struct gs_sched_profile *scheduler;
 	/* A type of the driver's that the `bpf` source reads, and the module that has it. */
 	const char *btf_type, *btf_module;
+	uint64_t late_ns;	    /* how long it may sit on a family's late_events */
 	bool limited_slots;	    /* the GPU counts only a few things at once */
 	bool replies_hold_selected; /* so a capture has no counters but those chosen */
 
@@ -85,6 +87,11 @@ struct gs_driver {
 	void (*list_groups)(const struct gs_device_facts *facts, gs_group_list *groups);
 
 	/* The rest do no I/O. An imported trace gives no facts but the bus name. */
+	/* Optional: those of `families` that this device raises. */
+	uint32_t (*families_of)(const struct gs_device_facts *facts);
+	/* Optional: for a driver that can tell whose work within the uid it was. */
+	void (*take_work_period)(struct gs_decoding *decoding, const struct gs_gpu *gpu,
+				 const struct gs_work_period *period);
 	void (*describe)(const struct gs_device_facts *facts, struct gs_device *device);
 	int (*list_counters)(const struct gs_device_facts *facts, gs_counter_list *counters,
 			     struct gs_error *error);
@@ -97,8 +104,11 @@ struct gs_driver {
 			     const struct gs_reply *reply);
 };
 
-/* A negative decimal is kept as 32 bits. Symbols are names, joined by "|" if they are flags. */
-enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD, GS_SYMBOLS };
+/*
+ * A negative decimal is kept as 32 bits, and one that opens with 0x is read as hexadecimal. Symbols
+ * are names, joined by "|" if they are flags. The last is gs_name_hash() of the rest of the line.
+ */
+enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD, GS_SYMBOLS, GS_HASH_OF_REST };
 
 #define GS_OTHER_SYMBOL (1U << 31)
 
@@ -115,6 +125,7 @@ struct gs_text_key {
 	enum gs_text_form form;
 	bool optional;
 	const struct gs_symbol *symbols;
+	bool adjacent; /* the prefix follows the previous value at once, or the field is absent */
 };
 
 #define GS_KEY(text, field, how)                                  \
@@ -124,7 +135,7 @@ struct gs_text_key {
 
 struct gs_tracepoint {
 	const char *system, *name;
-	const char *module;	 /* a part of its name is enough */
+	const char *module;	 /* a part of its name is enough; "" is any */
 	const char *event_class; /* where it is not the name */
 	unsigned event;
 	struct gs_text_key keys[10];
@@ -166,12 +177,17 @@ struct gs_bpf_skeleton {
 struct gs_family {
 	const char *name;
 	bool optional; /* tracing goes on without it */
+	bool for_every_driver;
 	/* Its tracepoints' arguments are private, so both sources use its classic programs. */
 	bool classic_only;
+	/* Vendors name its records' types as they please, so only the format files will do. */
+	bool formats_only;
+	uint32_t late_events;	  /* a bit for each that tells of what happened well before it */
 	uint32_t optional_events; /* a bit for each that a kernel may lack */
 	const struct gs_event_type *events;
 	size_t event_count;
-	uint32_t job_events; /* a bit for each event without which there are no whole jobs */
+	uint32_t job_events;	    /* a bit for each event without which there are no whole jobs */
+	bool any_job_event_will_do; /* each shows the GPU's work by itself */
 	const struct gs_tracepoint *tracepoints;
 	size_t tracepoint_count;
 	struct gs_decoder *(*create_decoder)(struct gs_decoding *decoding);
@@ -184,6 +200,8 @@ extern const struct gs_family *const gs_families[GS_FAMILIES];
 extern const struct gs_driver *const gs_drivers[];
 
 const struct gs_driver *gs_driver_named(const char *name);
+/* A bit for each family to load for the device. */
+uint32_t gs_device_families(const struct gs_device_facts *facts);
 /* Adds every GPU of this machine to the session; fails if there is none. */
 int gs_find_devices(struct gs_session *session, struct gs_error *error);
 

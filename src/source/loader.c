@@ -3,7 +3,6 @@
 #include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <glob.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "source/kernel_types.h"
 #include "source/system.h"
 #include "source/tracefs.h"
 
@@ -20,9 +20,10 @@
 struct attempt {
 	struct gs_loader *loader;
 	const struct gs_loader_options *options;
-	struct btf *kernel_btf; /* for `bpf` */
+	struct gs_kernel_types *types; /* for `bpf` */
+	uint32_t loaded;	       /* a bit for each family */
 	/* The rest is for the family being loaded. */
-	bool classic;
+	bool classic, on_kernel_btf, has_kprobes, without_kprobes;
 	const char *tracefs;
 	/* By the family's tracepoints: negative if the kernel lacks it, else its tracefs id. */
 	int ids[MOST_TRACEPOINTS];
@@ -33,27 +34,6 @@ static int print_libbpf(enum libbpf_print_level level, const char *format, va_li
 	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
 }
 
-static bool btf_has(struct btf *kernel_btf, const char *module, const char *name, __u32 kind)
-{
-	bool found = btf__find_by_name_kind(kernel_btf, name, kind) > 0;
-	char pattern[96];
-	glob_t modules;
-
-	if (found || !module)
-		return found;
-	snprintf(pattern, sizeof(pattern), "/sys/kernel/btf/*%s*", module);
-	if (glob(pattern, 0, NULL, &modules))
-		return false;
-	for (size_t i = 0; !found && i < modules.gl_pathc; i++) {
-		struct btf *module_btf = btf__parse_raw_split(modules.gl_pathv[i], kernel_btf);
-
-		found = module_btf && btf__find_by_name_kind(module_btf, name, kind) > 0;
-		btf__free(module_btf);
-	}
-	globfree(&modules);
-	return found;
-}
-
 /* Crosses out the tracepoints whose types the kernel's BTF lacks. */
 static void probe_btf(struct attempt *attempt, const struct gs_family *family)
 {
@@ -61,15 +41,28 @@ static void probe_btf(struct attempt *attempt, const struct gs_family *family)
 		const struct gs_tracepoint *tracepoint = &family->tracepoints[i];
 		char name[128];
 
-		if (attempt->classic)
-			snprintf(name, sizeof(name), "trace_event_raw_%s",
-				 tracepoint->event_class ?: tracepoint->name);
-		else
-			snprintf(name, sizeof(name), "btf_trace_%s", tracepoint->name);
-		if (!btf_has(attempt->kernel_btf, tracepoint->module, name,
-			     attempt->classic ? BTF_KIND_STRUCT : BTF_KIND_TYPEDEF))
+		snprintf(name, sizeof(name), "btf_trace_%s", tracepoint->name);
+		if (!gs_kernel_types_have(attempt->types, tracepoint->module, name,
+					  BTF_KIND_TYPEDEF))
 			attempt->ids[i] = -1;
 	}
+}
+
+/* Whether the kernel's BTF describes the record of every tracepoint that tracefs has. */
+static bool btf_has_records(const struct attempt *attempt, const struct gs_family *family)
+{
+	for (size_t i = 0; i < family->tracepoint_count; i++) {
+		const struct gs_tracepoint *tracepoint = &family->tracepoints[i];
+		char name[128];
+
+		snprintf(name, sizeof(name), "trace_event_raw_%s",
+			 tracepoint->event_class ?: tracepoint->name);
+		if (attempt->ids[i] >= 0 &&
+		    !gs_kernel_types_have(attempt->types, tracepoint->module, name,
+					  BTF_KIND_STRUCT))
+			return false;
+	}
+	return true;
 }
 
 /* Gives a file that holds BTF for the family's trace records, or -1. */
@@ -92,21 +85,42 @@ static int probe_tracefs(struct attempt *attempt, const struct gs_family *family
 	return file;
 }
 
-/* The index of the program's tracepoint, or -1 if the program is the other source's. */
+/* The tracepoint or function. */
+static const char *target_of(const struct bpf_program *program)
+{
+	return strrchr(bpf_program__section_name(program), '/') + 1;
+}
+
+/* The index of the program's tracepoint, or -1 if it has none or is the other source's. */
 static int tracepoint_of(const struct attempt *attempt, const struct gs_family *family,
 			 const struct bpf_program *program)
 {
-	const char *name = strrchr(bpf_program__section_name(program), '/') + 1;
-	const bool is_classic = bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT;
+	const bool is_classic = bpf_program__type(program) != BPF_PROG_TYPE_TRACING;
 
 	for (size_t i = 0; is_classic == attempt->classic && i < family->tracepoint_count; i++)
-		if (!strcmp(family->tracepoints[i].name, name))
+		if (!strcmp(family->tracepoints[i].name, target_of(program)))
 			return (int)i;
 	return -1;
 }
 
+static bool is_kprobe(const struct bpf_program *program)
+{
+	return bpf_program__type(program) == BPF_PROG_TYPE_KPROBE;
+}
+
+static bool is_usable(const struct attempt *attempt, const struct gs_family *family,
+		      const struct bpf_program *program)
+{
+	const int index = tracepoint_of(attempt, family, program);
+
+	if (is_kprobe(program))
+		return attempt->on_kernel_btf && !attempt->without_kprobes &&
+		       gs_kernel_types_have(attempt->types, "", target_of(program), BTF_KIND_FUNC);
+	return index >= 0 && attempt->ids[index] >= 0;
+}
+
 /* Each event that has programs needs one of them to find its tracepoint. */
-static int choose_programs(const struct attempt *attempt, const struct gs_family *family,
+static int choose_programs(struct attempt *attempt, const struct gs_family *family,
 			   struct bpf_object *object, struct gs_error *error)
 {
 	uint32_t wanted = 0, found = 0;
@@ -115,33 +129,42 @@ static int choose_programs(const struct attempt *attempt, const struct gs_family
 
 	bpf_object__for_each_program(program, object) {
 		const int index = tracepoint_of(attempt, family, program);
-		const bool usable = index >= 0 && attempt->ids[index] >= 0;
+		const bool usable = is_usable(attempt, family, program);
+		const uint32_t event = index >= 0 ? 1U << family->tracepoints[index].event : 0;
 
 		bpf_program__set_autoload(program, usable);
-		wanted |= index >= 0 ? 1U << family->tracepoints[index].event : 0;
-		found |= usable ? 1U << family->tracepoints[index].event : 0;
+		attempt->has_kprobes |= usable && is_kprobe(program);
+		wanted |= event;
+		found |= usable ? event : 0;
 	}
 	wanted &= ~family->optional_events;
+	if (family->any_job_event_will_do && !(found & family->job_events) && !attempt->has_kprobes)
+		wanted = family->job_events;
 	if (!(wanted & ~found))
 		return 0;
 	for (size_t i = 0; i < family->tracepoint_count; i++)
 		if (wanted & ~found & 1U << family->tracepoints[i].event)
 			gs_append(missing, sizeof(missing), " %s", family->tracepoints[i].name);
 	return gs_fail(error, "%s has none of these tracepoints of %s:%s. %s",
-		       attempt->kernel_btf ? "the kernel's BTF" : attempt->tracefs, family->name,
+		       attempt->classic ? attempt->tracefs : "the kernel's BTF", family->name,
 		       missing,
-		       attempt->kernel_btf ? "Use --source bpf-tracefs" :
-					     "Some custom kernels compile them out: use the stock "
-					     "kernel, or one built with CONFIG_FTRACE");
+		       attempt->classic ? "Some custom kernels compile them out: use the stock "
+					  "kernel, or one built with CONFIG_FTRACE" :
+					  "Use --source bpf-tracefs");
 }
 
 static int share_maps(const struct attempt *attempt, struct bpf_object *object)
 {
-	static const char *const shared[] = { "gs_ring", "gs_contexts", "gs_stats", "gs_control" };
+	static const char *const shared[] = { "gs_ring",    "gs_contexts", "gs_stats",
+					      "gs_control", "gs_latency",  "gs_submit_times",
+					      "gs_sweep" };
 	const struct gs_loader *loader = attempt->loader;
-	int result = bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "gs_ring"),
-					      attempt->options->ring_bytes);
+	int result;
 
+	if (attempt->options->prepare)
+		attempt->options->prepare(object);
+	result = bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "gs_ring"),
+					  attempt->options->ring_bytes);
 	for (size_t i = 0; !result && loader->skeletons.count && i < GS_COUNT_OF(shared); i++)
 		result = bpf_map__reuse_fd(bpf_object__find_map_by_name(object, shared[i]),
 					   bpf_object__find_map_fd_by_name(
@@ -163,22 +186,33 @@ static struct bpf_link *attach_classic(const struct bpf_program *program, int id
 	return link;
 }
 
+/* All of them or none. */
 static int attach_programs(const struct attempt *attempt, const struct gs_family *family,
 			   struct bpf_object *object)
 {
+	struct gs_loader *loader = attempt->loader;
+	const size_t links_before = loader->links.count;
 	struct bpf_program *program;
 
 	bpf_object__for_each_program(program, object) {
 		const int index = tracepoint_of(attempt, family, program);
 		struct bpf_link *link;
+		int failure;
 
-		if (index < 0 || !bpf_program__autoload(program))
+		if (!bpf_program__autoload(program))
 			continue;
-		link = attempt->classic ? attach_classic(program, attempt->ids[index]) :
-					  bpf_program__attach(program);
-		if (!link)
-			return -1;
-		GS_PUSH(&attempt->loader->links, link);
+		link = index >= 0 && bpf_program__type(program) == BPF_PROG_TYPE_TRACEPOINT ?
+			       attach_classic(program, attempt->ids[index]) :
+			       bpf_program__attach(program);
+		if (link) {
+			GS_PUSH(&loader->links, link);
+			continue;
+		}
+		failure = errno;
+		while (loader->links.count > links_before)
+			bpf_link__destroy(loader->links.items[--loader->links.count]);
+		errno = failure;
+		return -1;
 	}
 	return 0;
 }
@@ -201,7 +235,8 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 	int formats = -1, result;
 
 	memset(attempt->ids, 0, sizeof(attempt->ids));
-	attempt->classic = !attempt->kernel_btf || family->classic_only;
+	attempt->has_kprobes = false;
+	attempt->classic = !attempt->types || family->classic_only || family->formats_only;
 	if (attempt->classic) {
 		attempt->tracefs = gs_tracefs_find(error);
 		if (!attempt->tracefs)
@@ -212,9 +247,11 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 				       strerror(errno));
 	}
 	snprintf(formats_path, sizeof(formats_path), "/proc/self/fd/%d", formats);
-	if (attempt->kernel_btf)
+	attempt->on_kernel_btf = attempt->types && !family->formats_only &&
+				 (!attempt->classic || btf_has_records(attempt, family));
+	if (!attempt->classic)
 		probe_btf(attempt, family);
-	else
+	if (!attempt->on_kernel_btf)
 		open_options.btf_custom_path = formats_path;
 	skeleton = family->open_skeleton(&open_options);
 	result = skeleton ? choose_programs(attempt, family, skeleton->object, error) :
@@ -260,24 +297,59 @@ static int open_shared_maps(const struct attempt *attempt, struct gs_error *erro
 	return 0;
 }
 
+/* Kprobes only add detail, and a kernel may have none or refuse them. */
+static int load_best_of(struct attempt *attempt, const struct gs_family *family,
+			struct gs_error *error)
+{
+	int result;
+
+	attempt->without_kprobes = false;
+	result = load_family(attempt, family, error);
+	if (!result || !attempt->has_kprobes)
+		return result;
+	attempt->without_kprobes = true;
+	return load_family(attempt, family, error);
+}
+
+static int load_device(struct attempt *attempt, const struct gs_device_facts *facts,
+		       struct gs_error *error)
+{
+	const struct gs_driver *driver = gs_driver_named(facts->driver);
+	const uint32_t families = gs_device_families(facts) & ~attempt->options->unwanted_families;
+	bool shows_work = false;
+
+	if (attempt->types && driver->btf_type &&
+	    !gs_kernel_types_have(attempt->types, driver->btf_module, driver->btf_type,
+				  BTF_KIND_STRUCT))
+		return gs_fail(error, "the %s driver has no BTF: use --source bpf-tracefs",
+			       driver->name);
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		const struct gs_family *family = gs_families[i];
+		struct gs_error unimportant;
+
+		if (!(families & 1U << i))
+			continue;
+		if (!(attempt->loaded & 1U << i) &&
+		    load_best_of(attempt, family,
+				 family->job_events || !family->optional ? error : &unimportant)) {
+			if (!family->optional)
+				return -1;
+			continue;
+		}
+		attempt->loaded |= 1U << i;
+		shows_work |= family->job_events != 0;
+		if (family->late_events)
+			attempt->loader->late_ns =
+				gs_max(attempt->loader->late_ns, driver->late_ns);
+	}
+	return shows_work ? 0 : -1;
+}
+
 static int try_source(struct attempt *attempt, const struct gs_session *session,
 		      struct gs_error *error)
 {
-	uint32_t families = 0;
-
-	for (size_t i = 0; i < session->device_count; i++) {
-		const struct gs_driver *driver = gs_driver_named(session->devices[i].driver);
-
-		if (attempt->kernel_btf && driver->btf_type &&
-		    !btf_has(attempt->kernel_btf, driver->btf_module, driver->btf_type,
-			     BTF_KIND_STRUCT))
-			return gs_fail(error, "the %s driver has no BTF: use --source bpf-tracefs",
-				       driver->name);
-		families |= driver->families;
-	}
-	for (size_t i = 0; i < GS_FAMILIES; i++)
-		if (families & 1U << i && load_family(attempt, gs_families[i], error) &&
-		    !gs_families[i]->optional)
+	for (size_t i = 0; i < session->device_count; i++)
+		if (load_device(attempt, &session->devices[i], error))
 			return -1;
 	return open_shared_maps(attempt, error);
 }
@@ -286,14 +358,13 @@ static int try_btf(struct attempt attempt, const struct gs_session *session, str
 {
 	int result;
 
-	/* Not btf__load_vmlinux_btf(): a vmlinux file on disk is no use to a BTF tracepoint. */
-	attempt.kernel_btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
-	if (!attempt.kernel_btf)
+	attempt.types = gs_kernel_types_open();
+	if (!attempt.types)
 		return gs_fail(error, "this kernel has no BTF (/sys/kernel/btf/vmlinux): use "
 				      "--source bpf-tracefs");
 	attempt.loader->source_name = "bpf";
 	result = try_source(&attempt, session, error);
-	btf__free(attempt.kernel_btf);
+	gs_kernel_types_close(attempt.types);
 	return result;
 }
 

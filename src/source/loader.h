@@ -10,11 +10,15 @@ struct gs_loader_options {
 	enum gs_source source;
 	uint32_t ring_bytes; /* a power of two */
 	bool verbose;
+	uint32_t unwanted_families; /* a bit for each that is not to be loaded */
+	/* Optional: called on each object before its maps are shared and it is loaded. */
+	void (*prepare)(struct bpf_object *object);
 };
 
 struct gs_loader {
 	const char *source_name;
 	int ring_fd, contexts_fd;
+	uint64_t late_ns; /* how long after the fact an event may still tell of it */
 	volatile struct gs_statistics *stats;
 	volatile struct gs_control *control;
 	GS_VECTOR(struct gs_bpf_skeleton *) skeletons;

@@ -33,6 +33,21 @@ void gs_read_process(const struct gs_task *task, struct gs_process_facts *facts)
 	gs_read_file(facts->name, sizeof(facts->name), "/proc/%u/cmdline", task->pid);
 }
 
+void gs_read_task(struct gs_task *task)
+{
+	char status[STAT_BYTES], *after_real_uid;
+	const char *uids = gs_read_file(status, sizeof(status), "/proc/%u/status", task->pid) > 0 ?
+				   strstr(status, "\nUid:") :
+				   NULL;
+
+	/* Drivers go by the effective uid, which comes second. */
+	if (uids && strtoul(uids + strlen("\nUid:"), &after_real_uid, 10) < GS_UNKNOWN_ID)
+		task->uid = (uint32_t)strtoul(after_real_uid, NULL, 10);
+	if (!task->comm[0] && gs_read_file(task->comm, sizeof(task->comm), "/proc/%u/task/%u/comm",
+					   task->pid, task->tid) > 0)
+		task->comm[strcspn(task->comm, "\n")] = '\0';
+}
+
 bool gs_process_is_gone(uint32_t pid)
 {
 	char stat[STAT_BYTES];

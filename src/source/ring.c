@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "source/process.h"
+#include "source/system.h"
 
 #define LARGEST_BATCH 8192
+#define LATE_DRAIN_PERIOD_NS (100 * GS_MS)
 
 static void add_process(struct gs_ring *ring, const struct gs_process_record *record)
 {
@@ -25,10 +27,17 @@ static void add_event(struct gs_ring *ring, const struct gs_record *record)
 {
 	const char *numbers = (const char *)(record + 1);
 	const size_t number_bytes = record->numbers * sizeof(uint64_t);
-	struct gs_input input = { .kind = GS_INPUT_PROCESS, .time_ns = record->time_ns };
+	struct gs_input input = { .kind = GS_INPUT_PROCESS,
+				  .time_ns = gs_min(record->time_ns, ring->end_ns) };
+	struct gs_task task = record->task;
 
 	if (record->flags & GS_RECORD_NEW_OWNER) {
-		gs_read_process(&record->task, &input.process);
+		gs_read_process(&task, &input.process);
+		/* Named by its ids alone. BTF may have dated its process, in another unit. */
+		if (task.uid == GS_UNKNOWN_ID) {
+			gs_read_task(&task);
+			input.process.start_time = GS_UNKNOWN;
+		}
 		gs_reorder_add(ring->reorder, &input);
 	}
 	input.kind = GS_INPUT_EVENT;
@@ -36,7 +45,7 @@ static void add_event(struct gs_ring *ring, const struct gs_record *record)
 		.type = &gs_families[record->family]->events[record->event],
 		.present = record->present,
 		.has_task = record->flags & GS_RECORD_HAS_TASK,
-		.task = record->task,
+		.task = task,
 	};
 	memcpy(input.event.number, numbers, number_bytes);
 	memcpy(input.event.text, numbers + number_bytes, (size_t)record->texts * GS_TEXT_BYTES);
@@ -49,6 +58,9 @@ static int take_record(void *context, void *data, size_t size)
 	struct gs_ring *ring = context;
 
 	(void)size;
+	if (record->time_ns > ring->end_ns &&
+	    !(gs_families[record->family]->late_events & 1U << record->event))
+		return 0;
 	if (record->flags & GS_RECORD_PROCESS)
 		add_process(ring, data);
 	else
@@ -63,7 +75,7 @@ int gs_ring_open(struct gs_ring *ring, const struct gs_loader *loader, struct gs
 	/* Edge-triggered, or any unread record would wake the reader. */
 	struct epoll_event wake = { .events = EPOLLIN | EPOLLET };
 
-	*ring = (struct gs_ring){ .loader = loader, .reorder = reorder };
+	*ring = (struct gs_ring){ .loader = loader, .reorder = reorder, .end_ns = GS_UNKNOWN };
 	ring->buffer = ring_buffer__new(loader->ring_fd, take_record, ring, NULL);
 	if (!ring->buffer)
 		return gs_fail(error, "cannot map the BPF ring: %s. Try a smaller --buffer",
@@ -101,6 +113,20 @@ uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns)
 	report_drops(ring);
 	ring->drained_ns = now_ns;
 	return now_ns;
+}
+
+void gs_ring_await_late_events(struct gs_ring *ring, uint64_t end_ns)
+{
+	const uint64_t deadline_ns = end_ns + ring->loader->late_ns;
+	uint64_t now_ns = end_ns;
+
+	ring->end_ns = end_ns;
+	while (now_ns < deadline_ns) {
+		usleep((useconds_t)(gs_min(deadline_ns - now_ns, LATE_DRAIN_PERIOD_NS) / GS_US));
+		now_ns = gs_now_ns();
+		while (gs_ring_drain(ring, now_ns) < now_ns - 1)
+			continue;
+	}
 }
 
 void gs_ring_close(struct gs_ring *ring)

@@ -14,12 +14,15 @@ struct gs_ring {
 	uint64_t drained_ns;
 	uint64_t newest_ns;
 	size_t batch;
+	uint64_t end_ns; /* of the trace, once that is known */
 };
 
 int gs_ring_open(struct gs_ring *ring, const struct gs_loader *loader, struct gs_reorder *reorder,
 		 struct gs_error *error);
 /* Gives the time up to which the ring has been read: now, unless there was too much for one go. */
 uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns);
+/* Waits for what the driver has yet to tell of the time before end_ns, and dates it then. */
+void gs_ring_await_late_events(struct gs_ring *ring, uint64_t end_ns);
 void gs_ring_close(struct gs_ring *ring);
 
 #endif

@@ -98,12 +98,13 @@ static int advance(struct importer *self)
 static const struct gs_tracepoint *find_tracepoint(const struct gs_line *line,
 						   const struct gs_event_type **type)
 {
-	for (size_t i = 0; i < GS_FAMILIES; i++) {
+	for (size_t i = GS_FAMILIES; i--;) {
 		const struct gs_family *family = gs_families[i];
 
 		for (const struct gs_tracepoint *known = family->tracepoints;
 		     known < family->tracepoints + family->tracepoint_count; known++) {
-			if (!strncmp(known->name, line->name, line->name_length) &&
+			if (known->name[0] == line->name[0] &&
+			    !strncmp(known->name, line->name, line->name_length) &&
 			    !known->name[line->name_length]) {
 				*type = &family->events[known->event];
 				return known;
@@ -219,7 +220,7 @@ static void name_tracepoints(char *text, size_t size, const struct gs_family *fa
 
 static int check_for_jobs(const struct importer *self)
 {
-	char names[512] = "";
+	char names[768] = "";
 
 	for (size_t i = 0; i < GS_FAMILIES; i++) {
 		if (self->events_seen[i] & gs_families[i]->job_events)
@@ -259,7 +260,7 @@ static void warn_of_flaws(const struct importer *self)
 			       seen = self->events_seen[i] & needed;
 		char names[512] = "";
 
-		if (!seen || seen == needed)
+		if (!seen || seen == needed || gs_families[i]->any_job_event_will_do)
 			continue;
 		name_tracepoints(names, sizeof(names), gs_families[i], needed & ~seen);
 		snprintf(text, sizeof(text),

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#include "name_hash.h"
+
 #define TASK_COLUMN_WIDTH 16
 #define LONGEST_DECIMAL 20
 
@@ -184,8 +186,11 @@ static uint64_t pointer_at(const char *digits, const char **end)
 
 static uint64_t signed_at(const char *digits, const char **end)
 {
-	const uint64_t value = decimal_at(digits + (*digits == '-'), end);
+	uint64_t value;
 
+	if (digits[0] == '0' && digits[1] == 'x')
+		return pointer_at(digits, end);
+	value = decimal_at(digits + (*digits == '-'), end);
 	return *digits == '-' && value != GS_UNKNOWN ? (uint32_t)-value : value;
 }
 
@@ -221,14 +226,20 @@ static enum gs_fields_result read_value(const char *value, const char **end,
 		event->present |= GS_TEXT_BIT(key->index);
 		return GS_FIELDS_READ;
 	}
+	if (key->form == GS_HASH_OF_REST) {
+		*number = gs_name_hash(value);
+		*end = value + strlen(value);
+		event->present |= GS_NUMBER_BIT(key->index);
+		return GS_FIELDS_READ;
+	}
 	if (key->form == GS_SYMBOLS)
 		*number = symbols_at(value, end, key->symbols);
 	else
 		*number = (key->form == GS_POINTER ? pointer_at : signed_at)(value, end);
 	if (key->form == GS_POINTER && (*value == '(' || !*number))
 		return GS_FIELDS_HIDDEN;
-	/* kgsl's frequency ends in "Khz". */
-	if (*number == GS_UNKNOWN || (**end && !strchr(" ,:K", **end)))
+	/* kgsl's frequency ends in "Khz", and kbase joins two numbers with "_". */
+	if (*number == GS_UNKNOWN || (**end && !strchr(" ,:K_", **end)))
 		return GS_FIELDS_GARBLED;
 	event->present |= GS_NUMBER_BIT(key->index);
 	return GS_FIELDS_READ;
@@ -245,6 +256,8 @@ enum gs_fields_result gs_parse_fields(const char *text, const struct gs_tracepoi
 		const char *found = strstr(text, key->prefix);
 		enum gs_fields_result result = key->optional ? GS_FIELDS_READ : GS_FIELDS_GARBLED;
 
+		if (key->adjacent && found != text)
+			found = NULL;
 		if (found)
 			result = read_value(found + strlen(key->prefix), &text, key, event);
 		if (result != GS_FIELDS_READ)

@@ -1,0 +1,32 @@
+/* What Android asks of every GPU driver: work periods by uid, memory in use and the clock. */
+#ifndef GS_ANDROID_H
+#define GS_ANDROID_H
+
+#include "driver/driver.h"
+
+/* A driver must report a period within this of its start. */
+#define GS_LONGEST_PERIOD_NS GS_SECOND
+/* How long a period may wait for the events around it before it is passed on. */
+#define GS_LONGEST_PERIOD_HOLD_NS (GS_LONGEST_PERIOD_NS + 100 * GS_MS)
+
+/* On the trace's clock. It may reach back to before the trace. */
+struct gs_work_period {
+	uint32_t uid;
+	struct gs_interval time;
+	uint64_t active_ns;
+};
+
+/* Stands for a GPU that no other driver knows. */
+extern const struct gs_driver gs_android_driver;
+extern const struct gs_family gs_work_period_family, gs_gpu_gauges_family;
+
+/* The context that stands for all of a uid's work. */
+struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device *device,
+				  uint32_t uid);
+/* How many uids have had a period, counting those that are still held back. */
+size_t gs_work_period_uids(const struct gs_decoding *decoding);
+/* Adds as much of a span with no job as lies within the trace. */
+void gs_add_interval(struct gs_timeline *timeline, struct gs_context *context,
+		     struct gs_interval time, uint64_t active_ns, struct gs_span how);
+
+#endif

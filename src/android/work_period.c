@@ -1,0 +1,268 @@
+/* Puts work periods on the trace's clock, and gives each to its driver or else to its uid. */
+#include <inttypes.h>
+
+#include "android/android.h"
+#include "android_events.h"
+#include "work_period.skel.h"
+
+/* Long enough for a driver's next word on who was on the GPU. */
+#define LIVE_HOLD_NS (200 * GS_MS)
+#define MOST_HELD_PERIODS 65536
+/* NTP slews a clock by at most one part in this many. */
+#define DRIFT_DIVISOR 2000
+
+struct held_period {
+	TAILQ_ENTRY(held_period) link;
+	struct gs_work_period period;
+	uint64_t reported_ns;
+	bool on_raw_clock;
+};
+
+struct uid {
+	struct gs_hash_node node;
+	SLIST_ENTRY(uid) link;
+	struct gs_context *context; /* NULL until some work is left to it */
+};
+
+struct period_decoder {
+	struct gs_decoder decoder;
+	struct gs_decoding *decoding;
+	TAILQ_HEAD(, held_period) held;
+	size_t held_count;
+	struct gs_hash uids_by_number;
+	SLIST_HEAD(, uid) uids;
+	uint64_t gpu_id; /* of the first period; GS_UNKNOWN before it */
+	/* For text: our clock less MONOTONIC_RAW, modulo 2^64, and when that was last judged. */
+	uint64_t offset_ns, offset_judged_ns;
+};
+
+static struct period_decoder *decoder_of(struct gs_decoder *decoder)
+{
+	return GS_CONTAINER_OF(decoder, struct period_decoder, decoder);
+}
+
+static struct uid *uid_for(struct period_decoder *self, uint32_t number)
+{
+	struct uid *uid = GS_HASH_FIND(&self->uids_by_number, number, struct uid, node);
+
+	if (uid)
+		return uid;
+	uid = GS_NEW(struct uid);
+	gs_hash_put(&self->uids_by_number, &uid->node, number);
+	SLIST_INSERT_HEAD(&self->uids, uid, link);
+	return uid;
+}
+
+struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device *device,
+				  uint32_t number)
+{
+	struct uid *uid = uid_for(decoder_of(decoding->decoders[GS_FAMILY_WORK_PERIOD]), number);
+	/* It stands as a lone thread would, under a number that no thread has. */
+	const struct gs_task task = { .pid = GS_UNKNOWN_ID, .tid = ~number, .uid = number };
+
+	if (uid->context)
+		return uid->context;
+	uid->context = gs_model_add_context(decoding->timeline->model, device);
+	uid->context->scope = GS_SCOPE_UID;
+	snprintf(uid->context->driver_id, sizeof(uid->context->driver_id), "%" PRIu32, number);
+	uid->context->owner = gs_model_owner(decoding->timeline->model, &task);
+	uid->context->owner.tid = GS_UNKNOWN_ID;
+	return uid->context;
+}
+
+size_t gs_work_period_uids(const struct gs_decoding *decoding)
+{
+	return decoder_of(decoding->decoders[GS_FAMILY_WORK_PERIOD])->uids_by_number.count;
+}
+
+void gs_add_interval(struct gs_timeline *timeline, struct gs_context *context,
+		     struct gs_interval time, uint64_t active_ns, struct gs_span how)
+{
+	const uint64_t length_ns = gs_less(time.end_ns, time.start_ns);
+	const double idle_part = (double)gs_less(length_ns, active_ns) / (double)(length_ns ?: 1);
+
+	how.device = context->device;
+	how.context = context;
+	how.start_ns = gs_max(time.start_ns, timeline->start_ns);
+	how.end_ns = gs_min(time.end_ns, timeline->now_ns);
+	if (how.end_ns <= how.start_ns || !active_ns)
+		return;
+	how.idle_ns = (uint64_t)(idle_part * (double)(how.end_ns - how.start_ns) + 0.5);
+	gs_timeline_span(timeline, how);
+}
+
+/* In text, periods with no other GPU event around them are the only sign of the GPU. */
+static const struct gs_gpu *find_gpu(struct gs_decoding *decoding)
+{
+	for (size_t i = 0; i < decoding->gpu_count; i++)
+		if (gs_device_families(&decoding->gpus[i].facts) & 1U << GS_FAMILY_WORK_PERIOD)
+			return &decoding->gpus[i];
+	return decoding->gpu_count ? NULL : gs_decoding_find_gpu(decoding, &gs_android_driver, "");
+}
+
+static struct gs_interval shifted(struct gs_interval time, uint64_t offset_ns)
+{
+	const uint64_t end_ns =
+		(int64_t)(time.end_ns + offset_ns) < 0 ? 0 : time.end_ns + offset_ns;
+
+	return (struct gs_interval){ gs_less(end_ns, time.end_ns - time.start_ns), end_ns };
+}
+
+static void pass_on_oldest(struct period_decoder *self)
+{
+	struct held_period *held = TAILQ_FIRST(&self->held);
+	const struct gs_gpu *gpu = find_gpu(self->decoding);
+	struct gs_work_period *period = &held->period;
+
+	if (held->on_raw_clock)
+		period->time = shifted(period->time, self->offset_ns);
+	if (gpu && gpu->driver->take_work_period)
+		gpu->driver->take_work_period(self->decoding, gpu, period);
+	else if (gpu)
+		gs_add_interval(
+			self->decoding->timeline,
+			gs_uid_context(self->decoding, gpu->device, period->uid), period->time,
+			period->active_ns,
+			(struct gs_span){ .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD });
+	TAILQ_REMOVE(&self->held, held, link);
+	self->held_count--;
+	free(held);
+}
+
+/* No period ends after it is reported, and some end just then: the least delay is the offset. */
+static void judge_offset(struct period_decoder *self, uint64_t end_raw_ns)
+{
+	const uint64_t now_ns = self->decoding->timeline->now_ns, delay_ns = now_ns - end_raw_ns;
+	const uint64_t drifted_ns =
+		self->offset_ns + (now_ns - self->offset_judged_ns) / DRIFT_DIVISOR;
+	const int64_t excess_ns = (int64_t)(delay_ns - drifted_ns);
+	/* As when the trace's clock runs on through a suspend. */
+	const bool jumped = excess_ns > (int64_t)(2 * GS_LONGEST_PERIOD_NS);
+
+	while (jumped && self->held_count)
+		pass_on_oldest(self);
+	if (self->offset_judged_ns && excess_ns >= 0 && !jumped)
+		return;
+	self->offset_ns = delay_ns;
+	self->offset_judged_ns = now_ns;
+}
+
+static void decode(struct gs_decoder *decoder, const struct gs_event *event)
+{
+	struct period_decoder *self = decoder_of(decoder);
+	struct gs_timeline *timeline = self->decoding->timeline;
+	const struct gs_work_period period = {
+		(uint32_t)gs_event_number(event, GS_PERIOD_UID),
+		{ gs_event_number(event, GS_PERIOD_START_NS),
+		  gs_event_number(event, GS_PERIOD_END_NS) },
+		gs_event_number(event, GS_PERIOD_ACTIVE_NS),
+	};
+	struct held_period *held;
+
+	self->gpu_id =
+		self->gpu_id == GS_UNKNOWN ? gs_event_number(event, GS_PERIOD_GPU) : self->gpu_id;
+	if (gs_event_number(event, GS_PERIOD_GPU) != self->gpu_id) {
+		gs_model_warn(timeline->model, "work periods of a second GPU are left out");
+		return;
+	}
+	if (period.time.end_ns < period.time.start_ns || period.time.end_ns > INT64_MAX ||
+	    period.active_ns > period.time.end_ns - period.time.start_ns) {
+		gs_model_warn(timeline->model, "the driver reported impossible work periods, which "
+					       "are left out, so GPU times are too low");
+		return;
+	}
+	uid_for(self, period.uid);
+	held = GS_NEW(struct held_period);
+	held->period = period;
+	held->reported_ns = timeline->now_ns;
+	held->on_raw_clock = !self->decoding->has_raw_clock;
+	if (held->on_raw_clock)
+		judge_offset(self, period.time.end_ns);
+	else
+		held->period.time = shifted(period.time, gs_decoding_from_raw(self->decoding, 0));
+	TAILQ_INSERT_TAIL(&self->held, held, link);
+	if (++self->held_count > MOST_HELD_PERIODS)
+		pass_on_oldest(self);
+}
+
+static void advance(struct gs_decoder *decoder, bool last)
+{
+	struct period_decoder *self = decoder_of(decoder);
+	struct gs_decoding *decoding = self->decoding;
+	const uint64_t due_ns =
+		gs_less(decoding->timeline->now_ns,
+			decoding->imported ? GS_LONGEST_PERIOD_HOLD_NS : LIVE_HOLD_NS);
+
+	while (self->held_count && (last || TAILQ_FIRST(&self->held)->reported_ns < due_ns))
+		pass_on_oldest(self);
+	if (last && self->gpu_id == GS_UNKNOWN && decoding->gpu_count &&
+	    decoding->gpus[0].driver == &gs_android_driver)
+		gs_model_warn(decoding->timeline->model,
+			      "no work period came: either the GPU was idle, or its driver lists "
+			      "power:gpu_work_period and never raises it");
+}
+
+static void destroy(struct gs_decoder *decoder)
+{
+	struct period_decoder *self = decoder_of(decoder);
+
+	for (struct held_period *held = TAILQ_FIRST(&self->held), *next; held; held = next) {
+		next = TAILQ_NEXT(held, link);
+		free(held);
+	}
+	for (struct uid *uid = SLIST_FIRST(&self->uids), *next; uid; uid = next) {
+		next = SLIST_NEXT(uid, link);
+		free(uid);
+	}
+	gs_hash_free(&self->uids_by_number);
+	free(self);
+}
+
+static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
+{
+	struct period_decoder *self = GS_NEW(struct period_decoder);
+
+	self->decoder =
+		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
+	self->decoding = decoding;
+	self->gpu_id = GS_UNKNOWN;
+	TAILQ_INIT(&self->held);
+	return &self->decoder;
+}
+
+static const struct gs_event_type events[GS_WORK_PERIOD_EVENTS] = {
+	{ .name = "android.work_period",
+	  .family = GS_FAMILY_WORK_PERIOD,
+	  .id = GS_WORK_PERIOD,
+	  .numbers = { GS_KEY_FIELD(GS_PERIOD_UID, "uid"), GS_FIELD(GS_PERIOD_GPU, "gpu"),
+		       GS_FIELD(GS_PERIOD_START_NS, "start_raw_ns"),
+		       GS_FIELD(GS_PERIOD_END_NS, "end_raw_ns"),
+		       GS_FIELD(GS_PERIOD_ACTIVE_NS, "active_ns") } },
+};
+
+static const struct gs_tracepoint tracepoints[] = {
+	{ .system = "power",
+	  .name = "gpu_work_period",
+	  .event = GS_WORK_PERIOD,
+	  .keys = { GS_KEY(" gpu_id=", GS_PERIOD_GPU, GS_DECIMAL),
+		    GS_KEY(" uid=", GS_PERIOD_UID, GS_DECIMAL),
+		    GS_KEY(" start_time_ns=", GS_PERIOD_START_NS, GS_DECIMAL),
+		    GS_KEY(" end_time_ns=", GS_PERIOD_END_NS, GS_DECIMAL),
+		    GS_KEY(" total_active_duration_ns=", GS_PERIOD_ACTIVE_NS, GS_DECIMAL) } },
+};
+
+GS_DEFINE_SKELETON(work_period, GS_AS_IT_IS)
+
+const struct gs_family gs_work_period_family = {
+	.name = "work periods",
+	.optional = true,
+	.formats_only = true,
+	.late_events = 1U << GS_WORK_PERIOD,
+	.events = events,
+	.event_count = GS_COUNT_OF(events),
+	.job_events = 1U << GS_WORK_PERIOD,
+	.tracepoints = tracepoints,
+	.tracepoint_count = GS_COUNT_OF(tracepoints),
+	.create_decoder = create_decoder,
+	.open_skeleton = open_work_period_skeleton,
+};

@@ -1,0 +1,134 @@
+/* kbase's events, its tracepoints as every release prints them, and its BPF objects. */
+#include "kbase/kbase.h"
+
+#include "kbase_csf.skel.h"
+#include "kbase_jm.skel.h"
+
+#define EVENT(family_id, event, label, ...) \
+	.name = "kbase." label, .family = (family_id), .id = (event), .numbers = { __VA_ARGS__ }
+#define JM_EVENT(event, ...) [event] = { EVENT(GS_FAMILY_KBASE_JM, event, __VA_ARGS__) }
+#define CSF_EVENT(event, ...) [event] = { EVENT(GS_FAMILY_KBASE_CSF, event, __VA_ARGS__) }
+#define CONTEXT_FIELD GS_KEY_FIELD(GS_KBASE_CONTEXT, "context")
+#define KTRACE_FIELDS CONTEXT_FIELD, GS_FIELD(GS_KBASE_PID, "pid")
+#define SYSGRAPH_FIELDS \
+	CONTEXT_FIELD, GS_FIELD(GS_KBASE_MESSAGE, "message"), GS_SERIAL_FIELD(GS_KBASE_ATOM, "atom")
+#define GROUP_FIELDS \
+	KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"), GS_FIELD(GS_KBASE_GROUP, "group")
+
+static const struct gs_event_type jm_events[GS_KBASE_JM_EVENTS] = {
+	[GS_KBASE_JM_OWNER] = { EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JM_OWNER, "jm_owner",
+				      CONTEXT_FIELD),
+				.lasting = true },
+	JM_EVENT(GS_KBASE_SYSGRAPH, "sysgraph", SYSGRAPH_FIELDS),
+	JM_EVENT(GS_KBASE_SYSGRAPH_GPU, "sysgraph_gpu", SYSGRAPH_FIELDS,
+		 GS_FIELD(GS_KBASE_ATOM_SLOT, "slot")),
+	JM_EVENT(GS_KBASE_GATOR, "job_slots", GS_KEY_FIELD(GS_KBASE_GATOR_EVENT, "event"),
+		 GS_FIELD(GS_KBASE_GATOR_PID, "pid"), GS_FIELD(GS_KBASE_GATOR_TID, "tid"),
+		 GS_SERIAL_FIELD(GS_KBASE_GATOR_ATOM, "atom")),
+	JM_EVENT(GS_KBASE_JOB_DONE, "job_done", KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"),
+		 GS_FIELD(GS_KBASE_STATUS, "status")),
+	JM_EVENT(GS_KBASE_POWER, "power", GS_FIELD(GS_KBASE_CORE_TYPE, "core_type"),
+		 GS_FIELD(GS_KBASE_CORES_ON, "cores_on")),
+	JM_EVENT(GS_KBASE_CLOSING, "closing", KTRACE_FIELDS),
+	JM_EVENT(GS_KBASE_DESTROY, "destroy", KTRACE_FIELDS),
+};
+
+static const struct gs_event_type csf_events[GS_KBASE_CSF_EVENTS] = {
+	[GS_KBASE_CSF_OWNER] = { EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_CSF_OWNER, "csf_owner",
+				       CONTEXT_FIELD),
+				 .lasting = true },
+	CSF_EVENT(GS_KBASE_ACTIVITY, "activity", KTRACE_FIELDS, GS_FIELD(GS_KBASE_UID, "uid"),
+		  GS_FIELD(GS_KBASE_ACTIVE, "active"), GS_FIELD(GS_KBASE_RAW_NS, "raw_ns")),
+	CSF_EVENT(GS_KBASE_ON_SLOT, "on_slot", GROUP_FIELDS),
+	CSF_EVENT(GS_KBASE_OFF_SLOT, "off_slot", GROUP_FIELDS),
+	CSF_EVENT(GS_KBASE_KICKED, "kicked", GROUP_FIELDS),
+	CSF_EVENT(GS_KBASE_RUNNABLE, "runnable", GROUP_FIELDS),
+	CSF_EVENT(GS_KBASE_WENT_IDLE, "went_idle", GROUP_FIELDS),
+	CSF_EVENT(GS_KBASE_FOUND_IDLE, "found_idle", GROUP_FIELDS),
+};
+
+/* Vendors give the module any name. */
+#define TRACEPOINT(tracepoint, id, ...) \
+	.system = "mali", .name = (tracepoint), .module = "", .event = (id), .keys = { __VA_ARGS__ }
+#define NUMBER(text, field) GS_KEY(text, field, GS_DECIMAL)
+#define SYSGRAPH_KEYS                                                             \
+	NUMBER(" msg=", GS_KBASE_MESSAGE), NUMBER(" proc_id=", GS_KBASE_CONTEXT), \
+		NUMBER(" param1=", GS_KBASE_ATOM)
+/* "kctx=PID_ID", which a job manager's events have only from r28. */
+#define KCTX_KEYS(may_lack)                                                                        \
+	{ .prefix = " kctx=", .index = GS_KBASE_PID, .optional = (may_lack) },                     \
+	{                                                                                          \
+		.prefix = "_", .index = GS_KBASE_CONTEXT, .optional = (may_lack), .adjacent = true \
+	}
+
+static const struct gs_tracepoint jm_tracepoints[] = {
+	{ TRACEPOINT("sysgraph", GS_KBASE_SYSGRAPH, SYSGRAPH_KEYS) },
+	{ TRACEPOINT("sysgraph_gpu", GS_KBASE_SYSGRAPH_GPU, SYSGRAPH_KEYS,
+		     NUMBER(" param2=", GS_KBASE_ATOM_SLOT)) },
+	{ TRACEPOINT("mali_job_slots_event", GS_KBASE_GATOR,
+		     NUMBER(" event=", GS_KBASE_GATOR_EVENT), NUMBER(" tgid=", GS_KBASE_GATOR_PID),
+		     NUMBER(" pid=", GS_KBASE_GATOR_TID),
+		     NUMBER(" job_id=", GS_KBASE_GATOR_ATOM)) },
+	{ TRACEPOINT("mali_JM_JOB_DONE", GS_KBASE_JOB_DONE, KCTX_KEYS(true),
+		     NUMBER(" jobslot=", GS_KBASE_SLOT), NUMBER(" info=", GS_KBASE_STATUS)),
+	  .event_class = "mali_jm_slot_template" },
+	{ TRACEPOINT("mali_pm_status", GS_KBASE_POWER, NUMBER(" event ", GS_KBASE_CORE_TYPE),
+		     NUMBER(" = ", GS_KBASE_CORES_ON)) },
+	{ TRACEPOINT("mali_JD_ZAP_CONTEXT", GS_KBASE_CLOSING, KCTX_KEYS(true)),
+	  .event_class = "mali_jm_add_template" },
+	{ TRACEPOINT("mali_CORE_CTX_DESTROY", GS_KBASE_DESTROY, KCTX_KEYS(true)),
+	  .event_class = "mali_add_template" },
+};
+
+#define GROUP_TRACEPOINT(tracepoint, id)                                                        \
+	{                                                                                       \
+		TRACEPOINT("mali_" tracepoint, id, KCTX_KEYS(false),                            \
+			   NUMBER(" group=", GS_KBASE_GROUP), NUMBER(" slot=", GS_KBASE_SLOT)), \
+			.event_class = "mali_csf_grp_q_template"                                \
+	}
+
+/* r38 renamed two of them. */
+static const struct gs_tracepoint csf_tracepoints[] = {
+	GROUP_TRACEPOINT("CSG_SLOT_START_REQ", GS_KBASE_ON_SLOT),
+	GROUP_TRACEPOINT("CSG_SLOT_START", GS_KBASE_ON_SLOT),
+	GROUP_TRACEPOINT("CSG_SLOT_STOPPED", GS_KBASE_OFF_SLOT),
+	GROUP_TRACEPOINT("QUEUE_START", GS_KBASE_KICKED),
+	GROUP_TRACEPOINT("CSF_GROUP_RUNNABLE", GS_KBASE_RUNNABLE),
+	GROUP_TRACEPOINT("CSG_SLOT_IDLE_CLEAR", GS_KBASE_RUNNABLE),
+	GROUP_TRACEPOINT("CSG_INTERRUPT_IDLE", GS_KBASE_WENT_IDLE),
+	GROUP_TRACEPOINT("CSG_IDLE_INTERRUPT", GS_KBASE_WENT_IDLE),
+	GROUP_TRACEPOINT("CSF_GROUP_IDLE", GS_KBASE_FOUND_IDLE),
+};
+
+GS_DEFINE_SKELETON(kbase_jm, GS_AS_IT_IS)
+GS_DEFINE_SKELETON(kbase_csf, GS_AS_IT_IS)
+
+const struct gs_family gs_kbase_jm_family = {
+	.name = "kbase's job manager",
+	.classic_only = true,
+	.optional_events = UINT32_MAX,
+	.events = jm_events,
+	.event_count = GS_COUNT_OF(jm_events),
+	.job_events = 1U << GS_KBASE_SYSGRAPH_GPU | 1U << GS_KBASE_GATOR,
+	.any_job_event_will_do = true,
+	.tracepoints = jm_tracepoints,
+	.tracepoint_count = GS_COUNT_OF(jm_tracepoints),
+	.create_decoder = gs_kbase_create_jm_decoder,
+	.open_skeleton = open_kbase_jm_skeleton,
+};
+
+const struct gs_family gs_kbase_csf_family = {
+	.name = "kbase's CSF",
+	.optional = true, /* work periods may do without it */
+	.classic_only = true,
+	.late_events = 1U << GS_KBASE_CSF_OWNER | 1U << GS_KBASE_ACTIVITY,
+	.optional_events = UINT32_MAX,
+	.events = csf_events,
+	.event_count = GS_COUNT_OF(csf_events),
+	.job_events = 1U << GS_KBASE_ON_SLOT | 1U << GS_KBASE_OFF_SLOT | 1U << GS_KBASE_WENT_IDLE,
+	.any_job_event_will_do = true,
+	.tracepoints = csf_tracepoints,
+	.tracepoint_count = GS_COUNT_OF(csf_tracepoints),
+	.create_decoder = gs_kbase_create_csf_decoder,
+	.open_skeleton = open_kbase_csf_skeleton,
+};

@@ -1,0 +1,92 @@
+/* What a Mali looks like under kbase, and what the decoders of its two kinds share. */
+#include "kbase/kbase.h"
+
+#include <string.h>
+
+#include "kbase/counters.h"
+
+#define CSF_FAMILIES (1U << GS_FAMILY_KBASE_CSF | 1U << GS_FAMILY_WORK_PERIOD)
+
+static bool is_csf(const struct gs_device_facts *facts)
+{
+	return gs_facts_get(facts, GS_KBASE_CSF_FACT) == 1;
+}
+
+/* A CSF kernel lists the job manager's events too, and never raises them. */
+static uint32_t families_of(const struct gs_device_facts *facts)
+{
+	return (is_csf(facts) ? CSF_FAMILIES : 1U << GS_FAMILY_KBASE_JM) | 1U << GS_FAMILY_DEVFREQ;
+}
+
+static void describe(const struct gs_device_facts *facts, struct gs_device *device)
+{
+	gs_kbase_model_name(facts, device->model, sizeof(device->model));
+	if (is_csf(facts)) {
+		gs_device_add_engine(device, "gpu");
+		device->lateness_ns = GS_KBASE_RESIDENCY_HOLD_NS + GS_KBASE_RESIDENCY_PIECE_NS;
+		return;
+	}
+	gs_device_add_engine(device, "fragment");
+	gs_device_add_engine(device, "vertex-tiler");
+	gs_device_add_engine(device, "compute");
+	device->has_jobs = true;
+	/* A hung atom is killed after 5 s, but one that is often preempted can last longer. */
+	device->longest_dispatch_ns = 30 * GS_SECOND;
+}
+
+const struct gs_gpu *gs_kbase_find_gpu(struct gs_decoding *decoding, bool csf)
+{
+	struct gs_device_facts facts = { 0 };
+	const struct gs_gpu *found = NULL;
+
+	for (const struct gs_gpu *gpu = decoding->gpus; gpu < decoding->gpus + decoding->gpu_count;
+	     gpu++) {
+		if (gpu->driver != &gs_kbase_driver || is_csf(&gpu->facts) != csf)
+			continue;
+		if (found) {
+			gs_model_warn(
+				decoding->timeline->model,
+				"kbase's events do not tell its GPUs apart, so no work is shown");
+			return NULL;
+		}
+		found = gpu;
+	}
+	if (found || !decoding->imported)
+		return found;
+	GS_COPY_TEXT(facts.driver, gs_kbase_driver.name);
+	gs_facts_add(&facts, GS_KBASE_CSF_FACT, csf);
+	return gs_decoding_add_gpu(decoding, &gs_kbase_driver, &facts);
+}
+
+struct gs_owner gs_kbase_owner(struct gs_model *model, uint32_t pid, uint32_t tid,
+			       const struct gs_task *task)
+{
+	struct gs_task named = { .pid = pid, .tid = tid, .uid = gs_model_process(model, pid)->uid };
+
+	if (task && task->tid == tid) {
+		memcpy(named.comm, task->comm, sizeof(named.comm));
+		named.uid = task->uid == GS_UNKNOWN_ID ? named.uid : task->uid;
+	}
+	return gs_model_owner(model, &named);
+}
+
+static int list_counters(const struct gs_device_facts *facts, gs_counter_list *counters,
+			 struct gs_error *error)
+{
+	(void)facts, (void)counters;
+	return gs_fail(error, "kbase's counters cannot be read: leave out -e");
+}
+
+const struct gs_driver gs_kbase_driver = {
+	.name = "kbase",
+	.families = 1U << GS_FAMILY_KBASE_JM | CSF_FAMILIES | 1U << GS_FAMILY_DEVFREQ,
+	.btf_type = "kbase_context",
+	.btf_module = "",
+	.late_ns = 600 * GS_MS, /* it reads the firmware's log twice a second */
+	.replies_hold_selected = true,
+	.find_devices = gs_kbase_find_devices,
+	.families_of = families_of,
+	.take_work_period = gs_kbase_take_work_period,
+	.describe = describe,
+	.list_counters = list_counters,
+};
