@@ -1,8 +1,9 @@
-/* list: this machine's GPUs, their engines and their counters. */
+/* list: this machine's GPUs, their engines, counters and metrics. */
 #include "output/list.h"
 #include "cli/cli.h"
 #include "cli/destination.h"
 #include "cli/messages.h"
+#include "driver/selection.h"
 
 static void list_device(const struct gs_options *options, const struct gs_device_facts *facts,
 			struct gs_device *device, FILE *file)
@@ -14,8 +15,9 @@ static void list_device(const struct gs_options *options, const struct gs_device
 	struct gs_error no_counters;
 
 	driver->describe(facts, device);
-	if (driver->list_counters(facts, &device->counters, &no_counters))
+	if (driver->list_counters && driver->list_counters(facts, &device->counters, &no_counters))
 		gs_say("%s", no_counters.text);
+	gs_possible_metrics(facts, &device->counters, &device->metrics);
 	if (driver->list_groups)
 		driver->list_groups(facts, &groups);
 	if (options->format == GS_FORMAT_TABLE)

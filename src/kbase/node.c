@@ -120,8 +120,8 @@ void gs_kbase_model_name(const struct gs_device_facts *facts, char *name, size_t
 {
 	const uint64_t id = gs_facts_get(facts, "product_id");
 
-	if (id != GS_UNKNOWN && !gs_mali_model_name((uint32_t)id, name, size))
-		snprintf(name, size, "unknown Mali 0x%04x", (uint32_t)id);
+	if (id != GS_UNKNOWN)
+		gs_mali_model_name((uint32_t)id, name, size);
 }
 
 static bool ask_for_properties(const struct gs_kbase_node *node, struct gs_device_facts *facts)

@@ -2,14 +2,20 @@
 #include "kgsl/counters.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "base/words.h"
 #include "kgsl/kgsl.h"
+#include "metrics/table.h"
 
 #define PIPE_NAME_LENGTH 8 /* the profiler cuts group names to this */
 
 static const char *const lines[] = {
 #include "adreno-counters.inc"
+};
+
+static const char *const metric_lines[] = {
+#include "adreno-metrics.inc"
 };
 
 const char *const gs_kgsl_group_names[GS_KGSL_GROUPS] = {
@@ -152,6 +158,19 @@ int gs_kgsl_list_counters(const struct gs_device_facts *facts, gs_counter_list *
 		}
 	}
 	return 0;
+}
+
+void gs_kgsl_list_metrics(const struct gs_device_facts *facts, gs_metric_list *metrics)
+{
+	struct gs_substitute prefix[] = { { "$", "PERF_" }, { 0 } };
+	char generation[24];
+
+	snprintf(generation, sizeof(generation), "%" PRIu64, generation_of(facts));
+	if (generation_of(facts) >= 7)
+		snprintf(prefix->text, sizeof(prefix->text), "A%cXX_PERF_", generation[0]);
+	gs_read_metric_table(&(struct gs_metric_table){ metric_lines, GS_COUNT_OF(metric_lines),
+							"3 4 5 6 7 8", generation, prefix },
+			     metrics);
 }
 
 /* Without "A7XX_" and "PERF_", so that one spelling serves several generations. */

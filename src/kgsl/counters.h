@@ -22,6 +22,7 @@ uint32_t gs_kgsl_parse_address(const char *text);
 /* A GPU that is not known has no names, and is not an error. */
 int gs_kgsl_list_counters(const struct gs_device_facts *facts, gs_counter_list *counters,
 			  struct gs_error *error);
+void gs_kgsl_list_metrics(const struct gs_device_facts *facts, gs_metric_list *metrics);
 /* Takes GROUP:COUNTABLE, and names without their generation's prefix. */
 bool gs_kgsl_parse_counter(const struct gs_device_facts *facts, const char *text,
 			   struct gs_counter *counter);

@@ -78,6 +78,7 @@ const struct gs_driver gs_kgsl_driver = {
 	.list_groups = gs_kgsl_list_groups,
 	.describe = describe,
 	.list_counters = gs_kgsl_list_counters,
+	.list_metrics = gs_kgsl_list_metrics,
 	.parse_counter = gs_kgsl_parse_counter,
 	.decode_reply = decode_reply,
 };

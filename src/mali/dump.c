@@ -8,7 +8,7 @@ uint32_t gs_mali_product(uint32_t product_id)
 {
 	if (product_id == 0x6956) /* the T60x's id is not in the scheme that the others follow */
 		return 0x600;
-	return product_id & 0xf000 ? product_id & 0xf00f : product_id;
+	return product_id >= 0x1000 && product_id <= 0xffff ? product_id & 0xf00f : product_id;
 }
 
 static void add_block(struct gs_mali_layout *layout, enum gs_mali_block block, unsigned position)
@@ -62,21 +62,19 @@ void gs_mali_layout(const struct gs_mali_shape *shape, struct gs_mali_layout *la
 }
 
 void gs_mali_decode_dump(struct gs_timeline *timeline, struct gs_device *device,
-			 const struct gs_mali_shape *shape, const struct gs_reply *reply)
+			 const struct gs_mali_layout *layout, const struct gs_reply *reply)
 {
 	struct gs_delta delta = { .device = device,
 				  .start_ns = reply->since_ns,
 				  .end_ns = reply->entry_ns,
 				  .latest_ns = timeline->now_ns };
 	GS_VECTOR(uint64_t) values = { 0 };
-	struct gs_mali_layout layout;
 
-	gs_mali_layout(shape, &layout);
-	if (!reply->error && reply->word_count == layout.word_count) {
+	if (!reply->error && reply->word_count == layout->word_count) {
 		GS_RESERVE(&values, device->counters.count * 4);
 		GS_FOR_EACH(counter, &device->counters) {
 			const struct gs_mali_instances *instances =
-				&layout.blocks[counter->address / GS_MALI_BLOCK_WORDS];
+				&layout->blocks[GS_MALI_BLOCK_OF(counter->address)];
 
 			for (unsigned i = 0; i < instances->count; i++) {
 				const uint32_t word =

@@ -5,7 +5,15 @@
 #include "timeline/timeline.h"
 
 #define GS_MALI_BLOCK_WORDS 64
+#define GS_MALI_MOST_VALUES 128 /* in a block, from the G615 on; dumps have only the first 64 */
 #define GS_MALI_MOST_INSTANCES 64
+
+/* A counter's address is its place, which is its block and its index there, and a shift. */
+#define GS_MALI_PLACES (GS_MALI_BLOCKS * GS_MALI_MOST_VALUES)
+#define GS_MALI_PLACE_OF(address) ((address) % GS_MALI_PLACES)
+#define GS_MALI_BLOCK_OF(address) (GS_MALI_PLACE_OF(address) / GS_MALI_MOST_VALUES)
+#define GS_MALI_INDEX_OF(address) ((address) % GS_MALI_MOST_VALUES)
+#define GS_MALI_SHIFT_OF(address) ((address) / GS_MALI_PLACES)
 
 enum gs_mali_block {
 	GS_MALI_FRONTEND,
@@ -41,13 +49,16 @@ struct gs_mali_engines {
 uint32_t gs_mali_product(uint32_t product_id);
 void gs_mali_layout(const struct gs_mali_shape *shape, struct gs_mali_layout *layout);
 
-/* False for a GPU that is not in the tables. */
-bool gs_mali_model_name(uint32_t product_id, char *name, size_t size);
-bool gs_mali_list_counters(const struct gs_mali_shape *shape, const struct gs_mali_engines *engines,
-			   gs_counter_list *counters);
+/* A GPU that is not in the tables is named by its id, and has no counters or metrics. */
+void gs_mali_model_name(uint32_t product_id, char *name, size_t size);
+int gs_mali_list_counters(const struct gs_mali_shape *shape, const struct gs_mali_engines *engines,
+			  gs_counter_list *counters, struct gs_error *error);
+/* `l2_features` is the register, which gives the width of the memory bus. */
+void gs_mali_list_metrics(const struct gs_mali_shape *shape, uint64_t l2_features,
+			  gs_metric_list *metrics);
 
 /* Picks the device's counters out of a dump, which holds the counts since the one before. */
 void gs_mali_decode_dump(struct gs_timeline *timeline, struct gs_device *device,
-			 const struct gs_mali_shape *shape, const struct gs_reply *reply);
+			 const struct gs_mali_layout *layout, const struct gs_reply *reply);
 
 #endif

@@ -1,9 +1,12 @@
 #include "output/list.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "output/grid.h"
 #include "output/records.h"
+
+#define FORMULA_COLUMNS 96
 
 static void print_counters(FILE *file, const struct gs_device *device, bool usual)
 {
@@ -24,6 +27,35 @@ static void print_counters(FILE *file, const struct gs_device *device, bool usua
 			gs_grid_add(&grid, "%s", counter->meaning);
 	}
 	gs_grid_print(&grid, file);
+}
+
+/* A formula can be far longer than a line, so it gets lines of its own, broken at spaces. */
+static void print_formula(FILE *file, const char *formula)
+{
+	while (*formula) {
+		const size_t left = strlen(formula);
+		const char *space =
+			left > FORMULA_COLUMNS ? memrchr(formula, ' ', FORMULA_COLUMNS) : NULL;
+		const size_t length = space ? (size_t)(space - formula) : left;
+
+		fprintf(file, "    %.*s\n", (int)length, formula);
+		formula += length + (space != NULL);
+	}
+}
+
+static void print_metrics(FILE *file, const struct gs_device *device, bool usual)
+{
+	const char *heading = usual ? "\nDEFAULT METRICS\n" : "\nOTHER METRICS\n";
+
+	GS_FOR_EACH(metric, &device->metrics) {
+		if (usual != (metric->meaning[0] != '\0'))
+			continue;
+		fprintf(file, "%s%s (%s%s)%s%s\n", heading, metric->name, metric->unit,
+			metric->whole_gpu_only ? ", whole GPU only" : "", usual ? ": " : "",
+			metric->meaning);
+		print_formula(file, metric->formula);
+		heading = "";
+	}
 }
 
 static void print_groups(FILE *file, const gs_group_list *groups)
@@ -53,7 +85,9 @@ void gs_list_as_table(FILE *file, const struct gs_device *device,
 		print_groups(file, groups);
 	if (!device->counters.count)
 		return;
+	print_metrics(file, device, true);
 	print_counters(file, device, true);
+	print_metrics(file, device, false);
 	print_counters(file, device, false);
 }
 
@@ -72,6 +106,19 @@ static void write_counter(struct gs_writer *writer, unsigned device,
 	gs_write_end(writer);
 }
 
+static void write_metric(struct gs_writer *writer, unsigned device, const struct gs_metric *metric)
+{
+	gs_write_record(writer, "metric");
+	gs_write_number(writer, "device", device);
+	gs_write_string(writer, "name", metric->name);
+	gs_write_string(writer, "unit", metric->unit);
+	gs_write_string(writer, "formula", metric->formula);
+	gs_write_string(writer, "scope", metric->whole_gpu_only ? "gpu" : "any");
+	gs_write_string(writer, "set", metric->meaning[0] ? "default" : NULL);
+	gs_write_string(writer, "meaning", metric->meaning);
+	gs_write_end(writer);
+}
+
 void gs_list_as_records(struct gs_writer *writer, const struct gs_device *device,
 			const gs_group_list *groups)
 {
@@ -87,6 +134,8 @@ void gs_list_as_records(struct gs_writer *writer, const struct gs_device *device
 			gs_write_number(writer, "used_slots", group->used_slots);
 			gs_write_end(writer);
 		}
+		GS_FOR_EACH(metric, &device->metrics)
+			write_metric(writer, device->id, metric);
 	}
 	GS_FOR_EACH(counter, &device->counters)
 		write_counter(writer, device->id, counter);

@@ -37,10 +37,8 @@ static void describe(const struct gs_device_facts *facts, struct gs_device *devi
 	/* A job ahead and the job itself may each run into the timeout; then there are the resets.
 	 */
 	device->longest_dispatch_ns = 4 * JOB_TIMEOUT_NS;
-	if (gs_panfrost_shape(facts, &shape) &&
-	    !gs_mali_model_name(shape.product_id, device->model, sizeof(device->model)))
-		snprintf(device->model, sizeof(device->model), "unknown Mali 0x%04x",
-			 shape.product_id);
+	if (gs_panfrost_shape(facts, &shape))
+		gs_mali_model_name(shape.product_id, device->model, sizeof(device->model));
 }
 
 static int list_counters(const struct gs_device_facts *facts, gs_counter_list *counters,
@@ -56,22 +54,26 @@ static int list_counters(const struct gs_device_facts *facts, gs_counter_list *c
 	if (!gs_panfrost_shape(facts, &shape))
 		return gs_fail(error, "cannot ask %s which GPU it is: run gpusnoop with sudo",
 			       facts->node);
-	if (!gs_mali_list_counters(&shape, &engines, counters))
-		return gs_fail(
-			error,
-			"there is no counter table for the Mali with id 0x%04x, and another "
-			"GPU's would give wrong numbers. Job timing still works: run without -e",
-			shape.product_id);
-	return 0;
+	return gs_mali_list_counters(&shape, &engines, counters, error);
+}
+
+static void list_metrics(const struct gs_device_facts *facts, gs_metric_list *metrics)
+{
+	struct gs_mali_shape shape;
+
+	if (gs_panfrost_shape(facts, &shape))
+		gs_mali_list_metrics(&shape, gs_facts_get(facts, "l2_features"), metrics);
 }
 
 static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 			 const struct gs_reply *reply)
 {
+	struct gs_mali_layout layout;
 	struct gs_mali_shape shape;
 
 	gs_panfrost_shape(&gpu->facts, &shape);
-	gs_mali_decode_dump(decoding->timeline, gpu->device, &shape, reply);
+	gs_mali_layout(&shape, &layout);
+	gs_mali_decode_dump(decoding->timeline, gpu->device, &layout, reply);
 }
 
 const struct gs_driver gs_panfrost_driver = {
@@ -84,5 +86,6 @@ const struct gs_driver gs_panfrost_driver = {
 	.open_poller = gs_panfrost_open_poller,
 	.describe = describe,
 	.list_counters = list_counters,
+	.list_metrics = list_metrics,
 	.decode_reply = decode_reply,
 };

@@ -26,35 +26,62 @@ static void a_v4_dump_has_room_for_every_core_group(void **state)
 	assert_int_equal(layout.blocks[GS_MALI_FRONTEND].positions[0], 7);
 }
 
-static void every_gpu_that_panfrost_drives_has_a_table(void **state)
+static void check_tables(uint32_t id)
 {
-	static const uint32_t ids[] = { 0x600,	0x620,	0x720,	0x750,	0x820,	0x830,
-					0x860,	0x880,	0x6000, 0x6221, 0x7090, 0x7211,
-					0x7212, 0x7402, 0x7093, 0x9091, 0x9093, 0x9004 };
+	const struct gs_mali_shape shape = { id, 1, 1, 1 };
+	const bool csf = gs_mali_product(id) >= 0xa000;
+	gs_counter_list counters = { 0 }, usual = { 0 };
+	gs_metric_list metrics = { 0 };
+	char usual_metrics[256] = "";
+
+	assert_int_equal(gs_mali_list_counters(&shape, &engines, &counters, NULL), 0);
+	GS_FOR_EACH(counter, &counters)
+		if (counter->meaning[0])
+			GS_PUSH(&usual, *counter);
+	assert_in_range(counters.count, 60, 220);
+	assert_int_equal(usual.count, csf ? 14 : 10);
+	gs_mali_list_metrics(&shape, 0x07110206, &metrics);
+	assert_in_range(metrics.count, gs_mali_product(id) < 0x1000 ? 9 : 80, 140);
+	GS_FOR_EACH(metric, &metrics) {
+		assert_true(gs_metric_bind(metric, counters.items, counters.count));
+		if (!metric->meaning[0])
+			continue;
+		assert_true(gs_metric_bind(metric, usual.items, usual.count));
+		assert_false(metric->whole_gpu_only);
+		gs_append(usual_metrics, sizeof(usual_metrics), "%s ", metric->name);
+	}
+	assert_string_equal(
+		usual_metrics,
+		csf ? "fragment_share geometry_share compute_share memory_stalls "
+		      "read_bytes write_bytes " :
+		      "fragment_share geometry_share memory_stalls read_bytes write_bytes ");
+	free(counters.items);
+	free(usual.items);
+	free(metrics.items);
+}
+
+static void every_gpu_has_counters_metrics_and_a_default_set(void **state)
+{
+	static const uint32_t ids[] = { 0x600,	0x6956, 0x620,	0x720,	0x750,	0x820,	0x830,
+					0x860,	0x880,	0x6000, 0x6221, 0x7090, 0x7211, 0x7212,
+					0x7402, 0x7093, 0x9000, 0x9091, 0x9093, 0x9004, 0x9202,
+					0x9005, 0xa802, 0xac03, 0xac04, 0xa867, 0xb802, 0xb803,
+					0xc810, 0xc801, 0xd800, 0xd801, 0xe000, 0xe001, 0xe003 };
 
 	(void)state;
-	for (size_t i = 0; i < GS_COUNT_OF(ids); i++) {
-		gs_counter_list counters = { 0 };
-		unsigned usual = 0;
-
-		assert_true(gs_mali_list_counters(&(struct gs_mali_shape){ ids[i], 1, 1, 1 },
-						  &engines, &counters));
-		GS_FOR_EACH(counter, &counters)
-			usual += counter->meaning[0] != '\0';
-		assert_in_range(counters.count, 60, 200);
-		assert_int_equal(usual, 8);
-		free(counters.items);
-	}
+	for (size_t i = 0; i < GS_COUNT_OF(ids); i++)
+		check_tables(ids[i]);
 }
 
 static void a_full_counter_leaves_no_upper_bound(void **state)
 {
 	uint32_t words[4 * GS_MALI_BLOCK_WORDS] = { [0] = UINT32_MAX };
 	struct bench *bench = *state;
+	struct gs_mali_layout layout;
 
+	gs_mali_layout(&(struct gs_mali_shape){ 0x7212, 1, 1, 1 }, &layout);
 	span(bench, bench->a, NULL, LEFT, 110, 190);
-	gs_mali_decode_dump(at(bench, 200), bench->device,
-			    &(struct gs_mali_shape){ 0x7212, 1, 1, 1 },
+	gs_mali_decode_dump(at(bench, 200), bench->device, &layout,
 			    &(struct gs_reply){ .since_ns = 100 * GS_US,
 						.entry_ns = 200 * GS_US,
 						.word_count = GS_COUNT_OF(words),
@@ -71,7 +98,7 @@ static int test_mali(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_sparse_core_mask_keeps_its_holes),
 		TEST(a_v4_dump_has_room_for_every_core_group),
-		TEST(every_gpu_that_panfrost_drives_has_a_table),
+		TEST(every_gpu_has_counters_metrics_and_a_default_set),
 		TEST(a_full_counter_leaves_no_upper_bound),
 	};
 

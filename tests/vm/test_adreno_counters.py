@@ -65,7 +65,7 @@ class Sampled(Case):
             for group in listed("list", "group")
         }
         self.assertEqual(
-            [groups[name] for name in ("sp", "tse", "vbif")], [(24, 4), (4, 0), (4, 1)]
+            [groups[name] for name in ("sp", "tse", "vbif")], [(24, 7), (4, 0), (4, 1)]
         )
         self.assertRegex(run("list-after").stdout, r"\nsp +24 +0\n")
         self.assertLessEqual(max(map(len, run("list-after").stdout.splitlines())), 100)

@@ -56,7 +56,7 @@ class Gpus(Case):
                 counters = listed(gpu)
                 self.assertTrue(all(counter["block"] and counter["unit"] for counter in counters))
                 self.assertEqual(
-                    len([c for c in counters if c["set"] == "default" and c["meaning"]]), 8
+                    len([c for c in counters if c["set"] == "default" and c["meaning"]]), 10
                 )
 
     @needs_reference_data
