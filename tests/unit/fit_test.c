@@ -81,8 +81,8 @@ static void jobs_that_slow_each_other(void **state)
 
 static void what_ticks_between_jobs_goes_to_nobody(void **state)
 {
-	static struct client sparse[] = { { 1000, LEFT, 700, 1500, 0.2, 0 },
-					  { 1001, RIGHT, 400, 2000, 1, 0 } };
+	static struct client sparse[] = { { 1000, LEFT, 2500, 3000, 0.2, 0 },
+					  { 1001, RIGHT, 800, 3000, 1, 0 } };
 	struct scene scene = noisy_scene();
 
 	(void)state;
