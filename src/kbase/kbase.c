@@ -70,13 +70,6 @@ struct gs_owner gs_kbase_owner(struct gs_model *model, uint32_t pid, uint32_t ti
 	return gs_model_owner(model, &named);
 }
 
-static int list_counters(const struct gs_device_facts *facts, gs_counter_list *counters,
-			 struct gs_error *error)
-{
-	(void)facts, (void)counters;
-	return gs_fail(error, "kbase's counters cannot be read: leave out -e");
-}
-
 const struct gs_driver gs_kbase_driver = {
 	.name = "kbase",
 	.families = 1U << GS_FAMILY_KBASE_JM | CSF_FAMILIES | 1U << GS_FAMILY_DEVFREQ,
@@ -88,5 +81,8 @@ const struct gs_driver gs_kbase_driver = {
 	.families_of = families_of,
 	.take_work_period = gs_kbase_take_work_period,
 	.describe = describe,
-	.list_counters = list_counters,
+	.open_poller = gs_kbase_open_poller,
+	.list_counters = gs_kbase_list_counters,
+	.list_metrics = gs_kbase_list_metrics,
+	.decode_reply = gs_kbase_decode_reply,
 };

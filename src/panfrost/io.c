@@ -1,13 +1,12 @@
 /* Finds panfrost's devices and reads their counters. The ioctls are from Linux's panfrost_drm.h. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "devfreq/devfreq.h"
+#include "drm/nodes.h"
 #include "panfrost/panfrost.h"
 #include "source/system.h"
 
@@ -42,18 +41,6 @@ struct panfrost_poller {
 	uint32_t *previous;
 };
 
-/* The last part of where a link leads. */
-static bool link_target(char *name, size_t size, const char *folder, const char *link)
-{
-	char path[PATH_MAX], target[PATH_MAX] = "";
-
-	snprintf(path, sizeof(path), "%s/%s", folder, link);
-	if (readlink(path, target, sizeof(target) - 1) <= 0)
-		return false;
-	gs_copy_text(name, size, basename(target));
-	return true;
-}
-
 static void add_parameters(struct gs_device_facts *facts)
 {
 	static const struct {
@@ -75,26 +62,16 @@ static void add_parameters(struct gs_device_facts *facts)
 	close(gpu);
 }
 
+static bool examine(struct gs_device_facts *facts)
+{
+	add_parameters(facts);
+	gs_devfreq_add_facts(facts);
+	return true;
+}
+
 void gs_panfrost_find_devices(struct gs_session *session)
 {
-	glob_t nodes;
-
-	if (glob("/sys/class/drm/renderD*", 0, NULL, &nodes))
-		return;
-	for (size_t i = 0; i < nodes.gl_pathc && session->device_count < GS_MAX_DEVICES; i++) {
-		const char *folder = nodes.gl_pathv[i];
-		struct gs_device_facts facts = { 0 };
-
-		if (!link_target(facts.driver, sizeof(facts.driver), folder, "device/driver") ||
-		    strcmp(facts.driver, "panfrost") != 0)
-			continue;
-		link_target(facts.bus_name, sizeof(facts.bus_name), folder, "device");
-		snprintf(facts.node, sizeof(facts.node), "/dev/dri/%s", basename(folder));
-		add_parameters(&facts);
-		gs_devfreq_add_facts(&facts);
-		session->devices[session->device_count++] = facts;
-	}
-	globfree(&nodes);
+	gs_drm_find_devices(session, "panfrost", examine);
 }
 
 static int set_counting(const struct panfrost_poller *self, bool on)
