@@ -209,9 +209,10 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	if (live->options.command)
 		see_command_out(live);
 	gs_sampler_stop(&live->sampler);
-	live->loader.control->armed = false;
+	live->loader.control->armed = live->loader.late_ns != 0;
 	drain(live);
 	end.time_ns = gs_now_ns();
+	gs_ring_await_late_events(&live->ring, end.time_ns);
 	end.command_status = live->command.status;
 	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);
