@@ -2,6 +2,7 @@
 #ifndef GS_CAPTURE_H
 #define GS_CAPTURE_H
 
+#include "capture/encoder.h"
 #include "source/file.h"
 #include "source/input.h"
 
@@ -19,6 +20,9 @@ struct gs_capture_totals {
 
 /* Everything is in the file once the writer has taken GS_INPUT_END. */
 struct gs_consumer *gs_capture_writer(FILE *file, bool compress);
+/* Adds inputs that were encoded earlier. From then on the writer takes only such chunks. */
+void gs_capture_append(struct gs_consumer *writer, const struct gs_encoded *chunk);
+/* Of the chunks written so far. */
 const struct gs_capture_totals *gs_capture_totals(struct gs_consumer *writer);
 void gs_capture_writer_free(struct gs_consumer *writer);
 

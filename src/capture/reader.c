@@ -152,7 +152,7 @@ static int read_session(struct reader *self, const struct gs_chunk *chunk, struc
 	struct gs_cursor cursor = { chunk->payload, chunk->payload + chunk->size, false };
 
 	if (!gs_get_session(&cursor, &self->session, &self->types) ||
-	    self->session.start_ns > INT64_MAX)
+	    self->session.start_ns > INT64_MAX || self->session.lead_in_ns > INT64_MAX)
 		return gs_fail(error, "this capture's header makes no sense: record it again");
 	self->begun = true;
 	self->time_ns = self->session.start_ns;
@@ -186,7 +186,8 @@ static void warn_of_flaws(const struct reader *self, struct gs_file *file)
 		 self->damaged_chunks, self->damaged_chunks == 1 ? "" : "s");
 	if (self->damaged_chunks)
 		consumer->warn(consumer, text);
-	if (!self->ended && !consumer->stopped)
+	file->cut_short = !self->ended && !consumer->stopped;
+	if (file->cut_short)
 		consumer->warn(consumer,
 			       "the capture has no end, as when gpusnoop was killed or the disk "
 			       "filled up: this is all that reached the file");

@@ -2,10 +2,12 @@
 #ifndef GS_CLI_H
 #define GS_CLI_H
 
+#include "cli/destination.h"
 #include "driver/pipeline.h"
+#include "flight/recorder.h"
 #include "source/live.h"
 
-enum { GS_EXIT_FAILURE = 1, GS_EXIT_USAGE = 2 };
+enum { GS_EXIT_FAILURE = 1, GS_EXIT_USAGE = 2, GS_EXIT_UNMET = 3 };
 
 enum gs_format { GS_FORMAT_TABLE, GS_FORMAT_JSONL, GS_FORMAT_CSV, GS_FORMAT_ADRENO_PIPE };
 
@@ -20,11 +22,26 @@ enum gs_verb {
 	GS_TOP = 64,
 	GS_DOCTOR = 128,
 	GS_PIN = 256,
-	GS_UNPIN = 512
+	GS_UNPIN = 512,
+	GS_DIFF = 1024,
+	GS_GENERATE = 2048
 };
 
 #define GS_LIVE_VERBS (GS_STAT | GS_TRACE | GS_RECORD | GS_TOP)
+/* Those that can run a command. */
+#define GS_TRACING_VERBS (GS_LIVE_VERBS | GS_DOCTOR)
 #define GS_FILE_VERBS (GS_REPORT | GS_EXPORT)
+
+#define GS_GENERATED_KINDS "man|bash|zsh"
+
+/* Bits, in the order of the words. */
+#define GS_REQUIREMENTS "counters|no-loss|trigger|alike"
+enum gs_requirement {
+	GS_REQUIRE_COUNTERS = 1,
+	GS_REQUIRE_NO_LOSS = 2,
+	GS_REQUIRE_TRIGGER = 4,
+	GS_REQUIRE_ALIKE = 8
+};
 
 struct gs_options {
 	enum gs_verb verb;
@@ -39,23 +56,34 @@ struct gs_options {
 	uint32_t batch_count;	 /* GS_UNKNOWN_ID if -n is not given */
 	const char *bundle_path; /* or NULL */
 	bool show_pinned;
+	struct gs_flight_options flight;
+	gs_expression_list gates;
+	unsigned required;
+	int ready_fd; /* or -1 */
+	/* The operands of diff, and how many of them are old. */
+	gs_name_list paths;
+	size_t old_count;
+	int generated_kind;
 	char counters[16384]; /* every -e, joined */
 };
-
-/* arguments[0] is the command's name. */
-int gs_parse_options(enum gs_verb verb, int count, char **arguments, struct gs_options *options,
-		     struct gs_error *error);
-void gs_print_options(FILE *file, enum gs_verb verb);
 
 /* Fails if --device names none of that many. */
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error);
 /* Tells the user what --unlock did, and how to stop. */
 void gs_announce(const struct gs_live *live, const struct gs_options *options);
 
+/* Starts tracing and the command, and then tells --ready-fd. */
+int gs_start_tracing(struct gs_live *live, const struct gs_options *options,
+		     struct gs_error *error);
+/* Ends the output, unless `result` says that the source failed, and prints the warnings. */
+void gs_end_output(struct gs_pipeline *pipeline, struct gs_destination *destination, int result);
+
 /* Each gives the exit status, or -1 with the error set. */
 int gs_run_live(const struct gs_options *options, struct gs_error *error);
 int gs_run_record(const struct gs_options *options, struct gs_error *error);
 int gs_run_file(const struct gs_options *options, struct gs_error *error);
+int gs_run_diff(const struct gs_options *options, struct gs_error *error);
+int gs_run_generate(const struct gs_options *options, struct gs_error *error);
 int gs_run_list(const struct gs_options *options, struct gs_error *error);
 int gs_run_top(const struct gs_options *options, struct gs_error *error);
 int gs_run_doctor(const struct gs_options *options, struct gs_error *error);

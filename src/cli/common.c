@@ -1,8 +1,10 @@
 /* Steps that several commands share. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
 #include "cli/messages.h"
+#include "output/text.h"
 
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error)
 {
@@ -16,7 +18,42 @@ void gs_announce(const struct gs_live *live, const struct gs_options *options)
 {
 	if (gs_live_side_effects(live))
 		gs_say("%s", gs_live_side_effects(live));
-	if (!options->live.command && options->live.duration_ns == GS_UNKNOWN &&
-	    isatty(STDERR_FILENO))
+	if (!isatty(STDERR_FILENO))
+		return;
+	if (options->verb == GS_RECORD && options->flight.last_ns != GS_UNKNOWN)
+		gs_say("waiting for a trigger; `kill -USR1 %d` is one", getpid());
+	else if (!options->live.command && options->live.duration_ns == GS_UNKNOWN)
 		gs_say("tracing; Ctrl-C stops");
+}
+
+int gs_start_tracing(struct gs_live *live, const struct gs_options *options, struct gs_error *error)
+{
+	if (gs_live_start(live, error))
+		return -1;
+	/* A reader that has gone is no reason to stop. */
+	if (options->ready_fd >= 0)
+		dprintf(options->ready_fd, "ready\n");
+	if (options->ready_fd > STDERR_FILENO)
+		close(options->ready_fd);
+	return 0;
+}
+
+static void print_warnings(const struct gs_pipeline *pipeline)
+{
+	GS_FOR_EACH(warning, &pipeline->model.warnings)
+		gs_say("warning: %s", *warning);
+	if (pipeline->report.lost_events)
+		gs_say("warning: lost events: %s",
+		       gs_format_number(pipeline->report.lost_events).text);
+}
+
+void gs_end_output(struct gs_pipeline *pipeline, struct gs_destination *destination, int result)
+{
+	gs_clear_progress();
+	if (result >= 0)
+		gs_pipeline_finish(pipeline);
+	destination->write_errno = pipeline->write_errno;
+	if ((fflush(destination->file) || ferror(destination->file)) && !destination->write_errno)
+		destination->write_errno = errno;
+	print_warnings(pipeline);
 }

@@ -1,6 +1,7 @@
 #include "cli/messages.h"
 
 #include <stdarg.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "source/system.h"
@@ -12,6 +13,15 @@
 static uint64_t progress_due_ns;
 static bool progress_shown;
 
+/* A message may quote a trace, which is not to be trusted with the terminal. */
+static void put_line(const char *prefix, char *text)
+{
+	for (char *c = text; *c; c++)
+		if ((unsigned char)*c < ' ' || *c == 0x7f)
+			*c = '?';
+	fprintf(stderr, "%s%s\n", prefix, text);
+}
+
 void gs_say(const char *format, ...)
 {
 	va_list arguments;
@@ -21,11 +31,17 @@ void gs_say(const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
-	/* A message may quote a trace, which is not to be trusted with the terminal. */
-	for (char *c = text; *c; c++)
-		if ((unsigned char)*c < ' ' || *c == 0x7f)
-			*c = '?';
-	fprintf(stderr, "gpusnoop: %s\n", text);
+	put_line("gpusnoop: ", text);
+}
+
+void gs_say_error(const struct gs_error *error, const char *advice)
+{
+	struct gs_error copy = *error;
+	char *rest = copy.text;
+
+	gs_say("%s%s", strsep(&rest, error->is_usage ? "\n" : ""), advice);
+	while (rest)
+		put_line("    ", strsep(&rest, "\n"));
 }
 
 bool gs_progress_is_due(void)

@@ -1,19 +1,27 @@
-/* record: the live source into a capture. */
+/* record: a source into a capture, whole or through the flight recorder. */
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "cli/cli.h"
 #include "cli/destination.h"
+#include "cli/flight.h"
 #include "cli/messages.h"
+#include "cli/reading.h"
+#include "cli/verdict.h"
+#include "output/silent.h"
 #include "output/text.h"
+#include "source/tee.h"
 
-/* Stands between the source and the writer, to show progress. */
 struct recorder {
+	/* Stands between the source and the writer, to show progress. */
 	struct gs_consumer consumer;
+	const struct gs_options *options;
 	struct gs_consumer *writer;
 	struct gs_destination *destination;
 	bool quiet;
+	struct gs_flight *flight;    /* NULL without --last */
+	struct gs_pipeline *checked; /* NULL unless --require needs one */
+	bool cut_short;
 };
 
 static struct gs_text describe(const struct gs_capture_totals *totals)
@@ -49,16 +57,17 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 
 /* Under adb, standard error is the capture's stream too. Then only a failure to start may use it.
  */
-static int start_with_clean_stream(struct gs_live *live, struct gs_error *error)
+static int start_with_clean_stream(struct gs_live *live, const struct gs_options *options,
+				   struct gs_error *error)
 {
 	int original, nowhere, result;
 
 	if (!gs_same_file(STDOUT_FILENO, STDERR_FILENO))
-		return gs_live_start(live, error);
+		return gs_start_tracing(live, options, error);
 	original = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	dup2(nowhere, STDERR_FILENO);
-	result = gs_live_start(live, error);
+	result = gs_start_tracing(live, options, error);
 	if (result)
 		dup2(original, STDERR_FILENO);
 	close(original);
@@ -66,48 +75,109 @@ static int start_with_clean_stream(struct gs_live *live, struct gs_error *error)
 	return result;
 }
 
-static int record(struct gs_live *live, struct gs_destination *destination, bool compress,
-		  struct gs_error *error)
+static int record_live(const struct recorder *self, struct gs_consumer *consumer,
+		       struct gs_error *error)
 {
-	struct recorder recorder = { .consumer = { .begin = begin, .take = take },
-				     .writer = gs_capture_writer(destination->file, compress),
-				     .destination = destination,
-				     .quiet = destination->file == stdout };
-	const struct gs_capture_totals *totals = gs_capture_totals(recorder.writer);
-	int result;
+	struct gs_live_options live_options = self->options->live;
+	struct gs_live *live;
+	int result = 0;
 
-	result = (recorder.quiet ? start_with_clean_stream : gs_live_start)(live, error) ?:
-			 gs_live_run(live, &recorder.consumer, error);
-	if (result >= 0 && totals->write_errno)
-		result = gs_fail(error,
-				 "cannot write %s: %s. What was written until then can be read; "
-				 "make room, or try -z",
-				 destination->name, strerror(totals->write_errno));
-	if (result >= 0 && !recorder.quiet) {
-		gs_say("wrote %s: %s", destination->name, describe(totals).text);
+	live_options.command_stdout_to_stderr = self->quiet;
+	live = gs_live_open(&live_options, error);
+	if (!live)
+		return -1;
+	if (self->flight)
+		result = gs_judge_check_session(&self->flight->recorder.judge,
+						gs_live_session(live), error);
+	if (!result && !self->quiet)
+		gs_announce(live, self->options);
+	if (!result)
+		result = (self->quiet ? start_with_clean_stream :
+					gs_start_tracing)(live, self->options, error);
+	if (!result)
+		result = gs_live_run(live, consumer, error);
+	gs_live_close(live);
+	return result;
+}
+
+static int record_file(struct recorder *self, struct gs_consumer *consumer, struct gs_error *error)
+{
+	struct gs_reading reading;
+
+	if (gs_reading_open(&reading, self->options->input_path, self->options, error))
+		return -1;
+	if (gs_reading_run(&reading, consumer, error))
+		return gs_reading_fail(&reading, error);
+	self->cut_short = reading.cut_short;
+	return 0;
+}
+
+static bool passes(const struct recorder *self)
+{
+	bool met = true;
+
+	if (self->checked) {
+		gs_pipeline_finish(self->checked);
+		met = gs_meets_requirements(self->options, self->checked, self->cut_short, NULL);
+	}
+	if (self->flight && self->options->required & GS_REQUIRE_TRIGGER &&
+	    self->flight->recorder.trigger_ns == GS_UNKNOWN) {
+		gs_say("--require trigger is not met");
+		met = false;
+	}
+	return met;
+}
+
+static int record(struct recorder *self, struct gs_error *error)
+{
+	const struct gs_capture_totals *totals = gs_capture_totals(self->writer);
+	struct gs_tee tee;
+	struct gs_consumer *consumer =
+		gs_tee(&tee, self->flight ? &self->flight->consumer : &self->consumer,
+		       self->checked ? &self->checked->consumer : NULL);
+	const int result = self->options->input_path ? record_file(self, consumer, error) :
+						       record_live(self, consumer, error);
+
+	if (result < 0 || (self->flight && gs_flight_finish(&self->flight->recorder, error)))
+		return -1;
+	if (totals->write_errno)
+		return gs_fail(error, "cannot write %s: %s. %s room, or try -z",
+			       self->destination->name, strerror(totals->write_errno),
+			       self->flight ? "Make" :
+					      "What was written until then can be read; make");
+	if (!self->quiet) {
+		if (self->flight)
+			gs_flight_explain(self->flight);
+		gs_say("wrote %s: %s", self->destination->name, describe(totals).text);
 		if (totals->lost_events)
 			gs_say("warning: events were lost: record again with a larger --buffer");
 	}
-	gs_capture_writer_free(recorder.writer);
-	return result;
+	return gs_status_after(result, passes(self));
 }
 
 int gs_run_record(const struct gs_options *options, struct gs_error *error)
 {
-	struct gs_live_options live_options = options->live;
+	struct gs_output nowhere = gs_silent_output(NULL);
 	struct gs_destination destination;
-	struct gs_live *live;
+	struct gs_flight flight;
+	struct recorder self = { .consumer = { .begin = begin, .take = take },
+				 .options = options,
+				 .destination = &destination,
+				 .flight = options->flight.last_ns == GS_UNKNOWN ? NULL : &flight };
 	int result = -1;
 
 	if (gs_destination_open(&destination, options->output_path, GS_BINARY, error))
 		return -1;
-	live_options.command_stdout_to_stderr = destination.file == stdout;
-	live = gs_live_open(&live_options, error);
-	if (live) {
-		if (destination.file != stdout)
-			gs_announce(live, options);
-		result = record(live, &destination, options->compress, error);
-		gs_live_close(live);
-	}
+	self.quiet = destination.file == stdout;
+	self.writer = gs_capture_writer(destination.file, options->compress);
+	if (options->required & (GS_REQUIRE_COUNTERS | GS_REQUIRE_NO_LOSS))
+		self.checked = gs_pipeline_create(&nowhere);
+	if (!self.flight || !gs_flight_open(&flight, options, self.writer, error))
+		result = record(&self, error);
+	if (self.flight)
+		gs_flight_free(&flight.recorder);
+	if (self.checked)
+		gs_pipeline_destroy(self.checked);
+	gs_capture_writer_free(self.writer);
 	return gs_destination_close(&destination, result, error);
 }

@@ -64,15 +64,24 @@ int gs_parse_id(struct gs_argument argument, uint32_t *id)
 		       0;
 }
 
-int gs_parse_buffer_size(struct gs_argument argument, uint32_t *bytes)
+int gs_parse_size(struct gs_argument argument, uint64_t *bytes)
 {
 	static const struct unit units[] = { { "", 1 },		 { "K", 1 << 10 },
 					     { "KiB", 1 << 10 }, { "M", 1 << 20 },
 					     { "MiB", 1 << 20 }, { "G", 1 << 30 } };
-	const uint64_t wanted = quantity(argument.text, units, GS_COUNT_OF(units));
 
-	if (!wanted || wanted > LARGEST_BUFFER)
+	*bytes = quantity(argument.text, units, GS_COUNT_OF(units));
+	if (!*bytes || *bytes > LARGEST_BUFFER)
 		return fail_value(argument, "a size such as 512K or 16M, up to 1G");
+	return 0;
+}
+
+int gs_parse_buffer_size(struct gs_argument argument, uint32_t *bytes)
+{
+	uint64_t wanted;
+
+	if (gs_parse_size(argument, &wanted))
+		return -1;
 	for (*bytes = (uint32_t)getpagesize(); *bytes < wanted;)
 		*bytes *= 2;
 	return 0;
@@ -83,7 +92,7 @@ int gs_parse_choice(struct gs_argument argument, const char *choices)
 	const char *choice = choices;
 
 	for (int place = 0; *choice; place++) {
-		const size_t length = strcspn(choice, "|");
+		const size_t length = strcspn(choice, "|,");
 
 		if (strlen(argument.text) == length && !strncmp(argument.text, choice, length))
 			return place;

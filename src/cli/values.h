@@ -13,9 +13,10 @@ struct gs_argument {
 /* A number with no unit is in seconds. */
 int gs_parse_duration(struct gs_argument argument, uint64_t *ns);
 int gs_parse_id(struct gs_argument argument, uint32_t *id);
+int gs_parse_size(struct gs_argument argument, uint64_t *bytes);
 /* Rounded up to a power of two, and to a page. */
 int gs_parse_buffer_size(struct gs_argument argument, uint32_t *bytes);
-/* Gives the word's place among the choices, which have "|" between them, or -1. */
+/* Gives the word's place among the choices, which have "|" or "," between them, or -1. */
 int gs_parse_choice(struct gs_argument argument, const char *choices);
 
 #endif

@@ -44,14 +44,37 @@ static void put_csv_string(const struct gs_writer *writer, const char *text)
 	put(writer, quote);
 }
 
-static void put_column_name(const struct gs_writer *writer, const char *key)
+static void make_dotted_name(const struct gs_writer *writer, const char *key,
+			     char name[GS_FLAT_NAME_BYTES])
 {
+	size_t length = 0;
+
 	for (unsigned i = 1; i <= writer->depth; i++) {
 		const char *part = i < writer->depth ? writer->levels[i].key : key;
+		struct gs_text place;
 
-		put(writer, i > 1 ? "." : "");
-		put(writer, part ?: gs_format_number(writer->levels[i - 1].items - 1).text);
+		if (!part) {
+			place = gs_format_number(writer->levels[i - 1].items - 1);
+			part = place.text;
+		}
+		if (i > 1 && length + 1 < GS_FLAT_NAME_BYTES)
+			name[length++] = '.';
+		while (*part && length + 1 < GS_FLAT_NAME_BYTES)
+			name[length++] = *part++;
 	}
+	name[length] = '\0';
+}
+
+static struct gs_flat_field *add_flat(struct gs_writer *writer, const char *key,
+				      enum gs_flat_kind kind, bool is_null)
+{
+	struct gs_flat_field *field;
+
+	writer->levels[writer->depth - 1].items++;
+	GS_PUSH(writer->flat, ((struct gs_flat_field){ .kind = kind, .is_null = is_null }));
+	field = &writer->flat->items[writer->flat->count - 1];
+	make_dotted_name(writer, key, field->name);
+	return field;
 }
 
 /* Gives whether the value itself should follow. */
@@ -62,7 +85,10 @@ static bool begin_value(struct gs_writer *writer, const char *key)
 		putc_unlocked(',', writer->file);
 	writer->needs_comma = true;
 	if (writer->syntax == GS_CSV_HEADER) {
-		put_column_name(writer, key);
+		char name[GS_FLAT_NAME_BYTES];
+
+		make_dotted_name(writer, key, name);
+		put(writer, name);
 	} else if (writer->syntax == GS_JSON && key) {
 		putc_unlocked('"', writer->file);
 		put(writer, key);
@@ -74,7 +100,10 @@ static bool begin_value(struct gs_writer *writer, const char *key)
 static void open_level(struct gs_writer *writer, const char *key, bool is_list)
 {
 	assert(writer->depth < GS_WRITER_DEPTH);
-	if (writer->syntax == GS_JSON) {
+	if (writer->flat) {
+		if (writer->depth)
+			add_flat(writer, key, is_list ? GS_FLAT_LIST : GS_FLAT_OBJECT, false);
+	} else if (writer->syntax == GS_JSON) {
 		if (writer->depth)
 			begin_value(writer, key);
 		put(writer, is_list ? "[" : "{");
@@ -105,6 +134,8 @@ void gs_write_list(struct gs_writer *writer, const char *key)
 void gs_write_end(struct gs_writer *writer)
 {
 	writer->depth--;
+	if (writer->flat)
+		return;
 	if (writer->syntax == GS_JSON) {
 		put(writer, writer->levels[writer->depth].is_list ? "]" : "}");
 		writer->needs_comma = true;
@@ -117,6 +148,11 @@ void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number)
 {
 	char digits[24] = "", *first = digits + sizeof(digits) - 1;
 
+	if (writer->flat) {
+		add_flat(writer, key, GS_FLAT_NUMBER, number == GS_UNKNOWN)->number =
+			(double)number;
+		return;
+	}
 	if (!begin_value(writer, key))
 		return;
 	if (number == GS_UNKNOWN) {
@@ -134,13 +170,20 @@ void gs_write_real(struct gs_writer *writer, const char *key, double real)
 {
 	if (!isfinite(real))
 		gs_write_number(writer, key, GS_UNKNOWN);
+	else if (writer->flat)
+		add_flat(writer, key, GS_FLAT_NUMBER, false)->number = real;
 	else if (begin_value(writer, key))
 		fprintf(writer->file, "%.15g", real);
 }
 
 void gs_write_string(struct gs_writer *writer, const char *key, const char *text)
 {
-	if (!text || !text[0])
+	const bool is_null = !text || !text[0];
+
+	if (writer->flat)
+		gs_copy_text(add_flat(writer, key, GS_FLAT_TEXT, is_null)->text, GS_NAME_BYTES,
+			     text ?: "");
+	else if (is_null)
 		gs_write_number(writer, key, GS_UNKNOWN);
 	else if (begin_value(writer, key))
 		(writer->syntax == GS_JSON ? put_json_string : put_csv_string)(writer, text);

@@ -1,8 +1,8 @@
-/* Writes nested records as JSON Lines, or flattened as CSV. */
+/* Writes nested records as JSON Lines, or flattened as CSV or into memory. */
 #ifndef GS_WRITER_H
 #define GS_WRITER_H
 
-#include "base/base.h"
+#include "output/flat.h"
 
 #define GS_WRITER_DEPTH 8
 
@@ -10,6 +10,7 @@ enum gs_syntax { GS_JSON, GS_CSV, GS_CSV_HEADER };
 
 struct gs_writer {
 	FILE *file;
+	gs_flat_record *flat; /* if set, it takes the fields in place of the file */
 	enum gs_syntax syntax;
 	bool needs_comma;
 	unsigned depth;

@@ -11,6 +11,7 @@ struct gs_file {
 	/* The bytes that have been read and not yet used: callers move `at` on. */
 	uint8_t *at, *end;
 	const char *failure; /* why reading stopped early, or NULL */
+	bool cut_short;	     /* set by a reader that missed the end of its data */
 	uint64_t bytes_read;
 	void (*progress)(const struct gs_file *self); /* called after each read; may be NULL */
 

@@ -3,7 +3,7 @@
 import csv
 
 from guests import EXACT, Run
-from support import Case
+from support import Case, gpusnoop
 
 
 def run(name):
@@ -32,6 +32,11 @@ class Errors(Case):
 
     def test_counters_held_by_another(self):
         self.assert_refused(run("busy"), 1, "another profiler", "without -e")
+
+    def test_counters_that_a_reset_stopped_do_not_meet_the_requirement(self):
+        capture = Run(EXACT["6.12"], "reset", "resetN-bpf").path("gsnoop")
+        result = gpusnoop("report", capture, "--require", "counters")
+        self.assert_refused(result, 3, "counters is not met", "out of action")
 
     def test_command_not_found(self):
         self.assert_refused(run("no-command"), 1, "cannot run './absent'")

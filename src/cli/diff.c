@@ -1,0 +1,78 @@
+/* diff: several files, each through a pipeline of its own, and a comparison. */
+#include "cli/destination.h"
+#include "cli/messages.h"
+#include "cli/reading.h"
+#include "cli/verdict.h"
+#include "diff/print.h"
+#include "output/silent.h"
+
+static int read_run(const struct gs_options *options, struct gs_run *run, bool *met,
+		    struct gs_error *error)
+{
+	struct gs_output output = gs_silent_output(&options->view);
+	struct gs_pipeline *pipeline;
+	struct gs_reading reading;
+	int result = 0;
+
+	if (gs_reading_open(&reading, run->path, options, error))
+		return -1;
+	pipeline = gs_file_pipeline(options, &output);
+	if (gs_reading_run(&reading, &pipeline->consumer, error) ||
+	    gs_check_file(options, pipeline, error)) {
+		result = gs_reading_fail(&reading, error);
+	} else {
+		gs_pipeline_finish(pipeline);
+		GS_FOR_EACH(warning, &pipeline->model.warnings)
+			gs_say("warning: %s: %s", run->path, *warning);
+		gs_run_keep(run, &output);
+		run->has_loss = gs_has_loss(pipeline, reading.cut_short);
+		*met &= gs_meets_requirements(options, pipeline, reading.cut_short, run->path);
+	}
+	gs_pipeline_destroy(pipeline);
+	return result;
+}
+
+static int compare(const struct gs_options *options, struct gs_comparison *comparison, FILE *file,
+		   struct gs_error *error)
+{
+	bool met = true;
+
+	for (size_t i = 0; i < options->paths.count; i++) {
+		GS_PUSH(&comparison->runs,
+			((struct gs_run){ .path = options->paths.items[i],
+					  .side = i < options->old_count ? GS_OLD_SIDE :
+									   GS_NEW_SIDE }));
+		if (read_run(options, &comparison->runs.items[i], &met, error))
+			return -1;
+	}
+	if (gs_comparison_add_gates(comparison, &options->gates, error))
+		return -1;
+	gs_compare_runs(comparison);
+	gs_clear_progress();
+	if (options->format == GS_FORMAT_TABLE)
+		gs_print_comparison(comparison, file);
+	else
+		gs_write_comparison(comparison, file,
+				    options->format == GS_FORMAT_CSV ? GS_CSV : GS_JSON);
+	fflush(file);
+	GS_FOR_EACH(warning, &comparison->warnings)
+		gs_say("warning: %s", warning->text);
+	if (options->required & GS_REQUIRE_ALIKE && comparison->warnings.count) {
+		gs_say("--require alike is not met");
+		met = false;
+	}
+	return gs_status_after(0, gs_passes_gates(&comparison->gates) && met);
+}
+
+int gs_run_diff(const struct gs_options *options, struct gs_error *error)
+{
+	struct gs_comparison comparison = { 0 };
+	struct gs_destination destination;
+	int result;
+
+	if (gs_destination_open(&destination, options->output_path, GS_PLAIN_TEXT, error))
+		return -1;
+	result = compare(options, &comparison, destination.file, error);
+	gs_comparison_free(&comparison);
+	return gs_destination_close(&destination, result, error);
+}

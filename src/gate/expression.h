@@ -1,0 +1,51 @@
+/* The expressions of --fail-if and --trigger: terms such as `name=game latency_ns.p99>16ms`. */
+#ifndef GS_EXPRESSION_H
+#define GS_EXPRESSION_H
+
+#include "output/flat.h"
+
+#define GS_MOST_EXPRESSION_TERMS 8
+
+/* Bits, so that <= is less or equal, and != is less or greater. */
+enum gs_relation { GS_LESS = 1, GS_EQUAL = 2, GS_GREATER = 4 };
+
+enum gs_quantity { GS_NOT_A_NUMBER, GS_PLAIN_NUMBER, GS_TIME, GS_PERCENTAGE };
+
+/* A stretch of an expression's text. */
+struct gs_place {
+	const char *start;
+	size_t length;
+};
+
+struct gs_expression_term {
+	char field[GS_FLAT_NAME_BYTES];
+	unsigned relations;
+	char text[GS_NAME_BYTES];
+	enum gs_quantity quantity;
+	double number; /* a time is in nanoseconds */
+	bool selects;  /* it chooses rows, and the other terms test them */
+	struct gs_place field_place, relation_place, value_place;
+};
+
+struct gs_expression {
+	const char *option, *text;
+	size_t term_count;
+	struct gs_expression_term terms[GS_MOST_EXPRESSION_TERMS];
+};
+
+typedef GS_VECTOR(struct gs_expression) gs_expression_list;
+
+#define GS_FOR_EACH_TERM(term, expression)                                  \
+	for (const struct gs_expression_term *(term) = (expression)->terms; \
+	     (term) < (expression)->terms + (expression)->term_count; (term)++)
+
+/* The expression refers to both strings. */
+int gs_parse_expression(const char *option, const char *text, struct gs_expression *expression,
+			struct gs_error *error);
+/* Whether the field says whose record it is, and not what was measured. */
+bool gs_field_identifies(const char *name);
+/* A usage error whose further lines quote the expression and point at the place. Gives -1. */
+int gs_fail_at(const struct gs_expression *expression, struct gs_place place,
+	       struct gs_error *error, const char *format, ...) GS_PRINTF(4);
+
+#endif

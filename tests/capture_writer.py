@@ -1,0 +1,115 @@
+"""Writes captures by docs/capture-format.md. Times are in microseconds from the start."""
+
+import struct
+import zlib
+from collections import Counter
+
+START_NS = 100 * 10**9
+WATERMARK_US = 125_000
+G52 = {"product_id": 0x7212, "shader_present": 3, "l2_present": 1, "mem_features": 1}
+TYPES = {
+    "drm_sched.queue": (("context", "seqno"), "ring"),
+    "drm_sched.run": (("context", "seqno"), "ring"),
+    "drm_sched.done": (("context", "seqno", "errno"), None),
+    "devfreq.frequency": (("hz",), "device"),
+    "kgsl.create": (("context", "priority", "type"), None),
+    "kgsl.destroy": (("context",), None),
+    "kgsl.queued": (("context", "timestamp", "flags"), None),
+    "kgsl.submitted": (("context", "timestamp"), None),
+    "kgsl.retired": (("context", "timestamp", "in_flight"), None),
+}
+
+
+def varint(*values):
+    stored = bytearray()
+    for value in values:
+        while value >= 0x80:
+            stored.append(value & 0x7F | 0x80)
+            value >>= 7
+        stored.append(value)
+    return bytes(stored)
+
+
+def string(*texts):
+    return b"".join(varint(len(text.encode())) + text.encode() for text in texts)
+
+
+def nanoseconds(time_us):
+    return START_NS + time_us * 1000
+
+
+class Capture:
+    """Inputs may be added in any order."""
+
+    def __init__(self, driver="panfrost", counters="", **facts):
+        self.driver, self.counters = driver, counters
+        self.facts = {**(G52 if driver == "panfrost" else {}), **facts}
+        self.inputs, self.seqnos = [], Counter()
+
+    def process(self, time_us, pid, name):
+        comm = name.rsplit("/", 1)[-1][:15]
+        self.inputs.append((time_us, 2, varint(pid, 1 + pid) + string(comm, name)))
+
+    def loss(self, time_us, events, until_us):
+        self.inputs.append((time_us, 3, varint(events, nanoseconds(until_us))))
+
+    def event(self, time_us, name, numbers, text=None, pid=None):
+        self.inputs.append((time_us, 6, (name, numbers, text, pid)))
+
+    def job(self, submit_us, pid, length_us, wait_us=10, errno=0, ring="fragment"):
+        """On a context of that process and ring. Jobs on one ring must not overlap."""
+        context = 4 * pid + 2 * (ring != "fragment")
+        self.seqnos[context] += 1
+        fence = (context, self.seqnos[context])
+        self.event(submit_us, "drm_sched.queue", fence, ring, pid)
+        self.event(submit_us + wait_us, "drm_sched.run", fence, ring)
+        self.event(submit_us + wait_us + length_us, "drm_sched.done", (*fence, errno))
+
+    def session(self):
+        stored = string("0.1.0", "6.12", "bpf", "monotonic")
+        stored += varint(0, START_NS, START_NS, 10**18, 10**6) + string(self.counters)
+        stored += varint(1) + string(self.driver, "gpu", "") + varint(len(self.facts))
+        for name, value in self.facts.items():
+            stored += string(name) + varint(value)
+        stored += varint(len(TYPES))
+        for name, (numbers, text) in TYPES.items():
+            stored += string(name) + varint(len(numbers))
+            stored += b"".join(string(number) + varint(0) for number in numbers)
+            stored += varint(1) + string(text) if text else varint(0)
+        return stored
+
+    @staticmethod
+    def event_body(latest, name, numbers, text, pid):
+        """Each event opens a stream, which begins as the chunk's latest event of its type."""
+        present = (pid is not None) | (2 << len(numbers)) - 2 | (text is not None) << 17
+        changes = [(24, varint(present))]
+        for place, (number, before) in enumerate(zip(numbers, latest.get(name, [0] * 16))):
+            step = number - before
+            changes.append((place, varint(2 * step if step >= 0 else -2 * step - 1)))
+        latest[name] = numbers
+        changes += [(16, string(text))] if text else []
+        changes += [(25, varint(pid, pid + 1, 1000) + string("render"))] if pid else []
+        return varint(2 * list(TYPES).index(name) + 1) + b"".join(
+            varint(2 * code + (place + 1 < len(changes))) + value
+            for place, (code, value) in enumerate(changes)
+        )
+
+    def save(self, path):
+        end_us = max(time_us for time_us, _, _ in self.inputs) + 1000
+        watermarks = [(time_us, 0, b"") for time_us in range(WATERMARK_US, end_us, WATERMARK_US)]
+        inputs = sorted(self.inputs + watermarks, key=lambda item: item[0]) + [(end_us, 5, b"\1")]
+        chunks, now_us, events = [(1, START_NS, 0, self.session())] * 2, 0, 0
+        for first in range(0, len(inputs), 1000):
+            payload, latest, head = [], {}, (2, nanoseconds(now_us), events)
+            for time_us, kind, body in inputs[first : first + 1000]:
+                payload.append(varint(kind, 1000 * (time_us - now_us)))
+                payload.append(self.event_body(latest, *body) if kind == 6 else body)
+                now_us, events = time_us, events + (kind == 6)
+            chunks.append((*head, b"".join(payload)))
+        stored = b"\x89GSNOOP\n" + struct.pack("<I", 1)
+        for sequence, (kind, base_ns, before, payload) in enumerate(chunks):
+            size = len(payload)
+            body = struct.pack("<BBIIIQQ", kind, 0, size, size, sequence, base_ns, before) + payload
+            stored += b"\x89GSC" + struct.pack("<I", zlib.crc32(body)) + body
+        path.write_bytes(stored)
+        return path
