@@ -19,7 +19,7 @@ static u32 rates[KBASE_NODE_ENGINES];
 static enum fault fault;
 static const char *reader_interface = "none";
 static u64 reader_enabled[BLOCK_TYPES][2];
-static atomic_t misuses;
+static atomic_t misuses, dumps;
 
 static void work_until(u64 raw_ns)
 {
@@ -71,6 +71,7 @@ static struct work work_now(bool coalesced)
 
 struct work counting_dump(void)
 {
+	atomic_inc(&dumps);
 	return work_now(rival);
 }
 
@@ -172,7 +173,8 @@ static int show_truth(struct seq_file *file, void *unused)
 	struct block blocks[MOST_BLOCKS];
 	const unsigned int count = counting_blocks(blocks);
 
-	seq_printf(file, "interface %s\nmisuses %d\n", reader_interface, atomic_read(&misuses));
+	seq_printf(file, "interface %s\nmisuses %d\ndumps %d\n", reader_interface,
+		   atomic_read(&misuses), atomic_read(&dumps));
 	for (int type = 0; type < BLOCK_TYPES; type++)
 		seq_printf(file, "enabled %s 0x%016llx%016llx\n", names[type],
 			   reader_enabled[type][1], reader_enabled[type][0]);
