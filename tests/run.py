@@ -18,11 +18,13 @@ def run_unit(program):
     output = result.stdout + result.stderr
     passed = len(re.findall(r"^\[       OK \]", output, re.M))
     failed = len(set(re.findall(r"^\[  FAILED  \] (\w+)$", output, re.M)))
-    if result.returncode or not passed:
+    skipped = set(re.findall(r"^\[  SKIPPED \] (\w+)$", output, re.M))
+    if result.returncode or not passed or skipped:
         print(output)
+    if result.returncode or not passed:
         failed = max(failed, 1)
     print(f"{program}: {passed} ok", flush=True)
-    return passed, failed, 0
+    return passed, failed, len(skipped)
 
 
 def run_python(suite):

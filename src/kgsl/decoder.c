@@ -325,15 +325,6 @@ static void on_frequency(struct gs_kgsl_decoder *self, const struct gs_event *ev
 			      khz == GS_UNKNOWN ? gs_event_number(event, GS_KGSL_HZ) : khz * 1000);
 }
 
-static bool find_gpu(struct gs_kgsl_decoder *self, const struct gs_event *event)
-{
-	/* gpu_frequency is not kgsl's alone, so it is no sign of an Adreno. */
-	if (!self->gpu && !(event->type->id == GS_KGSL_FREQUENCY &&
-			    gs_event_number(event, GS_KGSL_HZ) == GS_UNKNOWN))
-		self->gpu = gs_decoding_find_gpu(self->decoding, &gs_kgsl_driver, "");
-	return self->gpu;
-}
-
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 {
 	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
@@ -341,7 +332,8 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	struct gs_kgsl_context *context = gs_kgsl_find_context(self, id);
 	struct gs_kgsl_batch *batch;
 
-	if (!find_gpu(self, event))
+	self->gpu = self->gpu ?: gs_decoding_find_gpu(self->decoding, &gs_kgsl_driver, "");
+	if (!self->gpu)
 		return;
 	switch (event->type->id) {
 	case GS_KGSL_QUEUED:

@@ -95,12 +95,12 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ TRACEPOINT("adreno_drawctxt_invalidate", GS_KGSL_INVALIDATE, CONTEXT_KEY),
 	  .event_class = "adreno_drawctxt_template" },
 	{ TRACEPOINT("kgsl_context_destroy", GS_KGSL_DESTROY, CONTEXT_KEY) },
+	{ FENCE_POINT("syncpoint_fence", GS_KGSL_POINT_ADDED) },
+	{ FENCE_POINT("syncpoint_fence_expire", GS_KGSL_POINT_MET) },
 	{ TIMESTAMP_POINT("syncpoint_timestamp", GS_KGSL_POINT_ADDED) },
 	{ TIMESTAMP_POINT("syncpoint_timestamp_expire", GS_KGSL_POINT_MET) },
 	{ TRACEPOINT("kgsl_pwrlevel", GS_KGSL_FREQUENCY, NUMBER(" freq=", GS_KGSL_HZ)) },
-	/* For text only. The first name is also that of Android's power:gpu_frequency. */
-	{ TRACEPOINT("gpu_frequency", GS_KGSL_FREQUENCY, MAYBE(" gpu_freq=", GS_KGSL_KHZ),
-		     MAYBE(" state=", GS_KGSL_KHZ)) },
+	/* For text only. */
 	{ TRACEPOINT("kgsl_gpu_frequency", GS_KGSL_FREQUENCY, NUMBER(" gpu_freq=", GS_KGSL_KHZ)) },
 };
 

@@ -43,6 +43,7 @@ class Formats(Case):
                 records = getattr(report(CAPTURE, *options), kind)
                 self.assertTrue(records)
                 for row, record in zip(csv_rows(CAPTURE, *options), records, strict=True):
+                    del record.get("blocked_by", [])[3:]
                     unused_engines = {name: "0" for name in row if name.startswith("engines.")}
                     no_blocker = {name: "" for name in row if name.startswith("blocked_by.")}
                     self.assertEqual(row, {**unused_engines, **no_blocker, **flatten(record)})

@@ -15,6 +15,7 @@
 static int gpu;
 static struct standin_context_request context = { .type = 1 };
 static uint32_t timestamp, stride = 1, duration_us = 1000, rate = 10, depth = 2, pause_us;
+static uint32_t previous_context;
 
 static void wait_until_fewer_than(uint32_t left)
 {
@@ -25,12 +26,22 @@ static void wait_until_fewer_than(uint32_t left)
 
 static void submit(enum standin_kind kind, uint32_t length_us)
 {
-	const struct standin_submit_request request = { context.id, kind,
-							timestamp +=
-							kind == STANDIN_SYNC_OBJECT ? 0 : stride,
-							length_us, rate };
+	const struct standin_submit_request request = {
+		context.id, kind, timestamp += kind == STANDIN_SYNC_OBJECT ? 0 : stride,
+		length_us,  rate, 0
+	};
 
 	if (ioctl(gpu, STANDIN_SUBMIT, &request))
+		err(1, "submit");
+}
+
+static void submit_sync_on(uint32_t other_timestamp)
+{
+	if (ioctl(gpu, STANDIN_SUBMIT,
+		  &(struct standin_submit_request){ .context = context.id,
+						    .kind = STANDIN_SYNC_OBJECT,
+						    .timestamp = other_timestamp,
+						    .on_context = previous_context }))
 		err(1, "submit");
 }
 
@@ -59,6 +70,7 @@ static int take_step(const char *name, uint64_t value)
 	pthread_t creator;
 
 	if (!strcmp(name, "context")) {
+		previous_context = context.id;
 		context.priority = (uint32_t)value;
 		timestamp = 0;
 		return pthread_create(&creator, NULL, create_context, NULL) ||
@@ -70,6 +82,8 @@ static int take_step(const char *name, uint64_t value)
 		submit(STANDIN_MARKER, 20);
 	else if (!strcmp(name, "sync"))
 		submit(STANDIN_SYNC_OBJECT, (uint32_t)value);
+	else if (!strcmp(name, "after"))
+		submit_sync_on((uint32_t)value);
 	else if (!strcmp(name, "fault"))
 		submit(STANDIN_FAULTING_BATCH, duration_us);
 	else if (!strcmp(name, "finish"))

@@ -104,6 +104,27 @@ class Contention(AdrenoCase):
             self.assertEqual(job["timing"], "inferred" if from_stamps_alone else "hardware")
 
     @for_each_variant
+    def test_cpu_waits_are_the_drivers(self, run, variant, source):
+        waited_ns = {context: int(ns) for context, ns in run.truth("waited")}
+        self.assertGreater(max(waited_ns.values()), 100_000_000)
+        for context in report(run.path("gsnoop")).contexts:
+            # The stand-in reads its clock a tracepoint away from ours, at each wait.
+            self.assertAlmostEqual(
+                context["cpu_wait_ns"],
+                waited_ns.pop(context["driver_id"]),
+                delta=2000 * context["jobs"],
+            )
+        self.assertEqual(waited_ns, {})
+
+    @for_each_variant
+    def test_a_preempted_context_is_held_up_by_whoever_preempts_it(self, run, variant, source):
+        contexts = {c["comm"]: c for c in report(run.path("gsnoop")).contexts}
+        blockers = {b["comm"]: b["ns"] for b in contexts["a-game"]["blocked_by"]}
+        self.assertGreater(blockers["a-compositor"], 0.8 * contexts["a-compositor"]["gpu_ns"])
+        self.assertLessEqual(blockers["a-compositor"], contexts["a-compositor"]["gpu_ns"])
+        self.assertNotIn(None, [job["ready_ns"] for job in run.records.jobs])
+
+    @for_each_variant
     def test_the_map_agrees(self, run, variant, source):
         vouched = self.assert_map_agrees(run)
         never_preempted = 3 - len({batch.pid for batch in true_batches(run) if batch.preempted})
@@ -136,6 +157,7 @@ class Contention(AdrenoCase):
                     (len(pair(records.jobs, true_batches(run))), records.stderr), (151, "")
                 )
                 self.assert_gpu_time_is_true(records.jobs, true_batches(run))
+                self.assertNotIn(None, [job["ready_ns"] for job in records.jobs])
 
 
 class Edges(AdrenoCase):
@@ -156,13 +178,23 @@ class Edges(AdrenoCase):
                     [job["status"] for job in records.jobs_of("a-compositor")].count("cancelled"), 4
                 )
                 # Only the second was submitted behind a sync object that had not signalled.
-                self.assertEqual(
-                    [job["ready_ns"] is None for job in records.jobs_of("a-game")],
-                    [False, True, False],
+                first, second, third = (
+                    job["wait_ns"]["dependency"] for job in records.jobs_of("a-game")
                 )
+                self.assertEqual((first, third), (0, 0))
+                self.assertTrue(2_900_000 < second < 5_200_000, second)
                 self.assertEqual(
                     (records.summary["incomplete_jobs"], records.summary["lost_events"]), (0, 0)
                 )
+
+    def test_a_batch_behind_a_timestamp_names_the_job_that_it_waited_for(self):
+        for hwsched in (0, 1):
+            with self.subTest(hwsched=hwsched):
+                _, awaited, *waiters = edge(f"dependent{hwsched}-bpf").records.jobs_of("a-game")
+                self.assertEqual(len(waiters), 2)
+                for job in waiters:
+                    self.assertEqual(job["waited_for"]["job"], awaited["job"])
+                    self.assertAlmostEqual(job["ready_ns"], awaited["end_ns"], delta=100_000)
 
     def test_reused_ids_and_timestamps_that_wrap_or_jump(self):
         for hwsched in (0, 1):
@@ -238,7 +270,7 @@ class RealFormats(Case):
                             *(re.search(r'print fmt: (".*?")', text)[1] for text in texts)
                         )
                         compared += 1
-        self.assertEqual(compared, 14)
+        self.assertEqual(compared, 20)
 
     def test_the_vendor_layout_moves_later_fields_by_16(self):
         folder = Run(ADRENO, "adreno", "").folder

@@ -25,6 +25,7 @@ static struct truth {
 	u64 start_ns, end_ns, active_ns, units;
 } truths[MOST_TRUTHS];
 static uint truth_count;
+static u64 waited_ns[MOST_CONTEXTS];
 
 static void release(struct standin_batch *batch, enum outcome outcome)
 {
@@ -91,6 +92,27 @@ static void retire_by_cpu(struct standin_batch *batch)
 	release(batch, RAN);
 }
 
+static void trace_point(const struct standin_batch *sync, bool met)
+{
+	const struct standin_facts facts = { .id = sync->facts.id,
+					     .on_context = sync->request.on_context,
+					     .timestamp = sync->request.timestamp,
+					     .fence = (u32)sync->due_ns };
+
+	if (facts.on_context)
+		standin_trace(met ? TIMESTAMP_MET : TIMESTAMP_ADDED, &facts);
+	else
+		standin_trace(met ? FENCE_MET : FENCE_ADDED, &facts);
+}
+
+static bool is_met(const struct standin_batch *sync)
+{
+	const struct standin_context *other = contexts[sync->request.on_context % MOST_CONTEXTS];
+
+	return other ? other->retired_timestamp >= sync->request.timestamp :
+		       ktime_get_ns() >= sync->due_ns;
+}
+
 /* Gives whether anything moved. */
 static bool issue_one(struct standin_context *context)
 {
@@ -101,18 +123,20 @@ static bool issue_one(struct standin_context *context)
 	if (!batch || in_flight >= MOST_IN_FLIGHT)
 		return false;
 	kind = batch->request.kind;
-	if (kind == STANDIN_SYNC_OBJECT && ktime_get_ns() < batch->due_ns)
+	if (kind == STANDIN_SYNC_OBJECT && !is_met(batch))
 		return false;
 	/* A marker behind work waits for it to end, unless more work comes and takes it along. */
 	if (kind == STANDIN_MARKER && context->on_gpu && list_is_singular(&context->queue))
 		return false;
 	list_del(&batch->link);
-	if (kind == STANDIN_SYNC_OBJECT)
+	if (kind == STANDIN_SYNC_OBJECT) {
+		trace_point(batch, true);
 		release(batch, RAN);
-	else if (kind == STANDIN_MARKER && !context->on_gpu)
+	} else if (kind == STANDIN_MARKER && !context->on_gpu) {
 		retire_by_cpu(batch);
-	else
+	} else {
 		send(batch);
+	}
 	return true;
 }
 
@@ -149,6 +173,7 @@ static void retire(struct standin_batch *batch)
 		standin_trace(INVALIDATE, &facts);
 		drop_queue(context);
 	} else {
+		context->retired_timestamp = facts.timestamp;
 		standin_trace(RETIRED, &facts);
 		profiler_note(batch);
 	}
@@ -237,17 +262,32 @@ static long submit(struct standin_context *context, const struct standin_submit_
 		retire_by_cpu(batch);
 		return 0;
 	}
+	if (request->kind == STANDIN_SYNC_OBJECT)
+		trace_point(batch, false);
 	list_add_tail(&batch->link, &context->queue);
 	standin_trace(QUEUED, &batch->facts);
 	issue();
 	return 0;
 }
 
+static long wait_for_room(struct standin_context *context, u32 fewer_than)
+{
+	const u64 start_ns = ktime_get_ns();
+	long result;
+
+	standin_trace(WAIT_ENTRY, &context->facts);
+	mutex_unlock(&standin_mutex);
+	result = wait_event_interruptible(progress, context->left < fewer_than);
+	mutex_lock(&standin_mutex);
+	waited_ns[context->facts.id] += ktime_get_ns() - start_ns;
+	standin_trace(WAIT_EXIT, &context->facts);
+	return result;
+}
+
 long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct standin_submit_request request = { .context = argument };
 	struct standin_context *context;
-	long result = 0;
 
 	if (command == STANDIN_CREATE)
 		return create(file, (struct standin_context_request __user *)argument);
@@ -263,10 +303,7 @@ long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long arg
 		detach(context);
 		return 0;
 	}
-	mutex_unlock(&standin_mutex);
-	result = wait_event_interruptible(progress, context->left < request.timestamp);
-	mutex_lock(&standin_mutex);
-	return result;
+	return wait_for_room(context, request.timestamp);
 }
 
 void dispatcher_close(const struct file *file)
@@ -282,11 +319,15 @@ void dispatcher_show_truth(struct seq_file *file)
 		seq_printf(file, "batch %u %u %u %u %u %llu %llu %llu %llu\n", t->pid, t->context,
 			   t->timestamp, t->outcome, t->preempted, t->start_ns, t->end_ns,
 			   t->active_ns, t->units);
+	for (int id = 1; id < MOST_CONTEXTS; id++)
+		if (waited_ns[id])
+			seq_printf(file, "waited %d %llu\n", id, waited_ns[id]);
 }
 
 void dispatcher_forget_truth(void)
 {
 	truth_count = 0;
+	memset(waited_ns, 0, sizeof(waited_ns));
 	clock_is_high = false;
 }
 

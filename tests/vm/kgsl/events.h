@@ -95,6 +95,34 @@ STANDIN_EVENT(kgsl_pwrlevel,
 	SET_DEVICE __entry->pwrlevel = 1; __entry->freq = f->hz; __entry->prev_pwrlevel = 5; __entry->prev_freq = 257000000;,
 	TP_printk("d_name=%s pwrlevel=%d freq=%d prev_pwrlevel=%d prev_freq=%d", __get_str(device_name), __entry->pwrlevel,
 		  __entry->freq, __entry->prev_pwrlevel, __entry->prev_freq));
+
+#define CLASS_EVENT(class, name) DEFINE_EVENT(class, name, TP_PROTO(const struct standin_facts *f), TP_ARGS(f))
+DECLARE_EVENT_CLASS(syncpoint_fence_template, TP_PROTO(const struct standin_facts *f), TP_ARGS(f),
+	TP_STRUCT__entry(__dynamic_array(char, fence_name, 64) __field(unsigned int, syncobj_context_id)),
+	TP_fast_assign(__entry->syncobj_context_id = f->id;
+		       snprintf(__get_str(fence_name), 64, "sde_fence sde_fence:crtc129 of the display: %u", f->fence);),
+	TP_printk("ctx=%d fence=%s", __entry->syncobj_context_id, __get_str(fence_name)));
+CLASS_EVENT(syncpoint_fence_template, syncpoint_fence);
+CLASS_EVENT(syncpoint_fence_template, syncpoint_fence_expire);
+
+DECLARE_EVENT_CLASS(syncpoint_timestamp_template, TP_PROTO(const struct standin_facts *f), TP_ARGS(f),
+	TP_STRUCT__entry(__field(unsigned int, syncobj_context_id) __field(unsigned int, context_id) __field(unsigned int, timestamp)),
+	TP_fast_assign(__entry->syncobj_context_id = f->id; __entry->context_id = f->on_context; __entry->timestamp = f->timestamp;),
+	TP_printk("ctx=%d sync ctx=%d ts=%d", __entry->syncobj_context_id, __entry->context_id, __entry->timestamp));
+CLASS_EVENT(syncpoint_timestamp_template, syncpoint_timestamp);
+CLASS_EVENT(syncpoint_timestamp_template, syncpoint_timestamp_expire);
+
+STANDIN_EVENT(kgsl_waittimestamp_entry,
+	DEVICE_FIELD __field(unsigned int, context_id) __field(unsigned int, curr_ts) __field(unsigned int, wait_ts)
+	__field(unsigned int, timeout),
+	SET_DEVICE __entry->context_id = f->id; __entry->curr_ts = 0; __entry->wait_ts = f->timestamp; __entry->timeout = -1;,
+	TP_printk("d_name=%s ctx=%u curr_ts=%u ts=%u timeout=%u", __get_str(device_name), __entry->context_id, __entry->curr_ts,
+		  __entry->wait_ts, __entry->timeout));
+
+STANDIN_EVENT(kgsl_waittimestamp_exit,
+	DEVICE_FIELD __field(unsigned int, curr_ts) __field(int, result),
+	SET_DEVICE __entry->curr_ts = f->timestamp; __entry->result = 0;,
+	TP_printk("d_name=%s curr_ts=%u result=%d", __get_str(device_name), __entry->curr_ts, __entry->result));
 /* clang-format on */
 
 #endif

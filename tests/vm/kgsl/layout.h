@@ -35,6 +35,12 @@ static void fire(enum standin_event event, const struct standin_facts *facts)
 		[INVALIDATE] = trace_adreno_drawctxt_invalidate,
 		[DESTROY] = trace_kgsl_context_destroy,
 		[PWRLEVEL] = trace_kgsl_pwrlevel,
+		[FENCE_ADDED] = trace_syncpoint_fence,
+		[FENCE_MET] = trace_syncpoint_fence_expire,
+		[TIMESTAMP_ADDED] = trace_syncpoint_timestamp,
+		[TIMESTAMP_MET] = trace_syncpoint_timestamp_expire,
+		[WAIT_ENTRY] = trace_kgsl_waittimestamp_entry,
+		[WAIT_EXIT] = trace_kgsl_waittimestamp_exit,
 	};
 
 	tracers[event](facts);

@@ -16,6 +16,7 @@
 /* Everything that any layout records. */
 struct standin_facts {
 	u32 id, timestamp, flags, priority, type, ring, recovery, hz;
+	u32 on_context, fence;
 	int inflight;
 	u64 ticks, start, retire, active;
 };
@@ -31,6 +32,12 @@ enum standin_event {
 	INVALIDATE,
 	DESTROY,
 	PWRLEVEL,
+	FENCE_ADDED,
+	FENCE_MET,
+	TIMESTAMP_ADDED,
+	TIMESTAMP_MET,
+	WAIT_ENTRY,
+	WAIT_EXIT,
 	STANDIN_EVENTS
 };
 
@@ -43,6 +50,7 @@ struct standin_context {
 	struct standin_facts facts;
 	pid_t pid, tid;
 	int left, on_gpu;
+	u32 retired_timestamp;
 	bool detached, invalid;
 };
 

@@ -5,6 +5,7 @@ for hwsched in 0 1; do
 	observe "unpaired$hwsched" bpf-tracefs '' 'a-game context=8 marker jobs=1 marker finish sync=3000 jobs=2 finish
 		a-compositor context=8 us=5000 depth=20 jobs=10 destroy sleep=50000
 		a-inference context=8 jobs=1 finish fault finish'
+	observe "dependent$hwsched" bpf '' 'a-game context=8 us=9000 jobs=2 context=8 after=2 us=500 depth=9 jobs=2 finish'
 	observe "reused$hwsched" bpf '' 'a-game context=8 jobs=3 finish destroy api=2 context=4 jobs=4 finish
 		a-compositor context=8 timestamp=0xfffffffc jobs=2 sync=500 jobs=4 stride=128 jobs=3 finish'
 done
