@@ -1,10 +1,17 @@
 #include "android/android.h"
 #include "devfreq/devfreq.h"
 #include "driver/driver.h"
+#include "drm/clients.h"
 #include "drm_sched/drm_sched.h"
+#include "drm_sched/generic.h"
+#include "i915/i915.h"
 #include "kbase/kbase.h"
 #include "kgsl/kgsl.h"
+#include "lima/lima.h"
+#include "msm/msm.h"
 #include "panfrost/panfrost.h"
+#include "panthor/panthor.h"
+#include "utgard/utgard.h"
 #include "waits/waits.h"
 
 const struct gs_family *const gs_families[GS_FAMILIES] = {
@@ -16,12 +23,26 @@ const struct gs_family *const gs_families[GS_FAMILIES] = {
 	[GS_FAMILY_KBASE_CSF] = &gs_kbase_csf_family,
 	[GS_FAMILY_WORK_PERIOD] = &gs_work_period_family,
 	[GS_FAMILY_GPU_GAUGES] = &gs_gpu_gauges_family,
+	[GS_FAMILY_I915] = &gs_i915_family,
+	[GS_FAMILY_UTGARD] = &gs_utgard_family,
+	[GS_FAMILY_MSM] = &gs_msm_family,
+	[GS_FAMILY_DRM_CLIENTS] = &gs_drm_clients_family,
 };
 
 const struct gs_driver *const gs_drivers[] = {
 	&gs_panfrost_driver,
 	&gs_kgsl_driver,
 	&gs_kbase_driver,
+	&gs_i915_driver,
+	&gs_utgard_driver,
+	&gs_panthor_driver,
+	&gs_lima_driver,
+	&gs_msm_driver,
+	&gs_amdgpu_driver,
+	&gs_xe_driver,
+	&gs_v3d_driver,
+	&gs_etnaviv_driver,
+	&gs_other_sched_driver,
 	&gs_android_driver, /* the last resort */
 	NULL,
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "output/occurrences.h"
 #include "output/waiting.h"
 #include "timeline/gauges.h"
 
@@ -44,6 +45,13 @@ static void write_frequency(struct gs_writer *writer, const struct gs_frequency 
 	gs_write_number(writer, "mean", gs_frequency_mean_hz(frequency));
 	gs_write_number(writer, "max", frequency->known_ns ? frequency->max_hz : GS_UNKNOWN);
 	gs_write_end(writer);
+}
+
+static void write_client_usage(struct gs_writer *writer, struct gs_client_usage usage)
+{
+	gs_write_number(writer, "client_gpu_ns", usage.gpu_ns);
+	gs_write_number(writer, "client_cycles", usage.cycles);
+	gs_write_number(writer, "client_read_ns", usage.read_ns);
 }
 
 static void write_memory(struct gs_writer *writer, const struct gs_memory *memory)
@@ -265,7 +273,9 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 	write_engines(writer, report->model, row);
 	write_frequency(writer, &usage->frequency);
 	write_memory(writer, process ? &process->memory[row->device->id] : NULL);
+	write_client_usage(writer, gs_row_client_usage(row, kind));
 	gs_write_row_waiting(writer, row, kind);
+	gs_write_row_occurrences(writer, &usage->occurrences);
 	write_counters(writer, report, NULL, row);
 	gs_write_end(writer);
 }
@@ -329,6 +339,7 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 	gs_write_string(writer, "timing", gs_timing_name(device->timing));
 	write_frequency(writer, &frequency);
 	write_memory(writer, &device->memory);
+	gs_write_device_occurrences(writer, &device->occurrences);
 	gs_write_number(writer, "counters_unread_ns",
 			device->counters.count ? device->unread_ns : GS_UNKNOWN);
 	gs_write_object(writer, "counters");

@@ -74,7 +74,7 @@ static bool was_active(const struct gs_context *context)
 	const struct gs_usage *usage = &context->usage;
 
 	return usage->all.jobs || usage->timing || usage->cancelled_jobs ||
-	       usage->incomplete_jobs || context->shares.counters;
+	       usage->incomplete_jobs || usage->cpu_wait_ns || context->shares.counters;
 }
 
 struct gs_row gs_context_row(struct gs_context *const *context)
@@ -122,6 +122,33 @@ void gs_rows_free(struct gs_row_set *rows)
 uint64_t gs_tally_gpu_ns(const struct gs_tally *tally)
 {
 	return tally->untimed_jobs && !tally->gpu_ns ? GS_UNKNOWN : tally->gpu_ns;
+}
+
+static uint64_t add_known(uint64_t sum, uint64_t value)
+{
+	if (sum == GS_UNKNOWN || value == GS_UNKNOWN)
+		return gs_min(sum, value);
+	return sum + value;
+}
+
+struct gs_client_usage gs_row_client_usage(const struct gs_row *row, enum gs_rows kind)
+{
+	struct gs_client_usage sum = { .gpu_ns = GS_UNKNOWN,
+				       .cycles = GS_UNKNOWN,
+				       .read_ns = GS_UNKNOWN };
+
+	if (!row->owner.process)
+		return sum;
+	GS_FOR_EACH(usage, &row->owner.process->clients) {
+		if (usage->device != row->device ||
+		    (kind != GS_BY_PROCESS && usage->client != row->contexts[0]->client))
+			continue;
+		sum.gpu_ns = add_known(sum.gpu_ns, usage->gpu_ns);
+		sum.cycles = add_known(sum.cycles, usage->cycles);
+		sum.read_ns = sum.read_ns == GS_UNKNOWN ? usage->read_ns :
+							  gs_max(sum.read_ns, usage->read_ns);
+	}
+	return sum;
 }
 
 uint64_t gs_device_busy_ns(const struct gs_device *device)

@@ -34,6 +34,8 @@ bool gs_output_shows_interval(const struct gs_output *output, const struct gs_sp
 
 /* GS_UNKNOWN where jobs ran and none of them could be timed. */
 uint64_t gs_tally_gpu_ns(const struct gs_tally *tally);
+/* A context has its file's, which other contexts may share; a process has the sum of its files'. */
+struct gs_client_usage gs_row_client_usage(const struct gs_row *row, enum gs_rows kind);
 uint64_t gs_device_busy_ns(const struct gs_device *device);
 /* The counter's place among the device's, or -1. */
 int gs_device_counter(const struct gs_device *device, const char *name);

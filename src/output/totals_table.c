@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "output/grid.h"
+#include "output/occurrences.h"
 #include "timeline/gauges.h"
 
 #define NAME_WIDTH 24
@@ -273,6 +274,23 @@ static void print_notes(const struct table *table, const struct gs_usage *all)
 	print_note(file, &any, all->all.untimed_jobs, "with an unknown start: not in GPU TIME");
 }
 
+static void print_client_usage(const struct table *table)
+{
+	const char *separator = "\n";
+
+	GS_FOR_EACH(process, &table->rows->processes) {
+		const struct gs_client_usage usage = gs_row_client_usage(process, GS_BY_PROCESS);
+
+		if (process->device != table->device || usage.read_ns == GS_UNKNOWN)
+			continue;
+		fprintf(table->output->file, "%s%s (%s): the driver itself counted %s, %s cycles\n",
+			separator, gs_format_name(gs_owner_label(&process->owner), NAME_WIDTH).text,
+			gs_format_pid(&process->owner).text, gs_format_duration(usage.gpu_ns).text,
+			gs_format_count(usage.cycles).text);
+		separator = "";
+	}
+}
+
 static void print_heading(const struct table *table)
 {
 	const struct gs_report *report = table->output->report;
@@ -316,6 +334,8 @@ static void print_device(struct table *table)
 			table->output->view.name || table->output->view.pid != GS_UNKNOWN_ID ?
 				" that matches -p and --name" :
 				"");
+	gs_print_occurrences(file, &device->occurrences);
+	print_client_usage(table);
 	if (device->totals)
 		print_counters(table);
 	if (device->totals && device->metrics.count)

@@ -29,6 +29,7 @@ void gs_model_free(struct gs_model *model)
 	GS_FOR_EACH(process, &model->processes) {
 		for (unsigned i = 0; i < GS_MAX_DEVICES; i++)
 			free((*process)->shares[i].counters);
+		free((*process)->clients.items);
 		free(*process);
 	}
 	GS_FOR_EACH(warning, &model->warnings)

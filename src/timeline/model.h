@@ -27,6 +27,7 @@ struct gs_counter {
 	unsigned instances;
 	bool per_shader_core;
 	bool ticks_while_idle;
+	bool gpu_wide; /* even where the device counts by job, this is only ever sampled */
 };
 
 typedef GS_VECTOR(struct gs_counter) gs_counter_list;
@@ -63,7 +64,7 @@ struct gs_device {
 	uint64_t longest_dispatch_ns;
 	gs_counter_list counters; /* those being read */
 	gs_metric_list metrics;
-	bool counts_by_job; /* the hardware measures each job, and there are no deltas */
+	bool counts_by_job; /* the hardware measures each job, and deltas are not shared out */
 	bool has_jobs;
 
 	uint64_t settled_ns; /* no span that begins earlier is still expected */
@@ -81,9 +82,18 @@ struct gs_device {
 		uint64_t doubtful;
 	} * totals;
 	struct gs_memory memory;
+	struct gs_placed_occurrences occurrences;
 	GS_VECTOR(struct gs_clock_change) clock_changes; /* the latest, in order */
 	struct gs_frequency frequency; /* over the window, up to the last change */
 	uint64_t unread_ns;	       /* how long the counters were out of action */
+};
+
+/* What the driver itself counted in the window for one open file. Never a part of gpu_ns. */
+struct gs_client_usage {
+	const struct gs_device *device;
+	uint64_t client;
+	uint64_t gpu_ns, cycles; /* either may be GS_UNKNOWN */
+	uint64_t read_ns;	 /* when it was last read */
 };
 
 struct gs_process {
@@ -95,6 +105,7 @@ struct gs_process {
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
 	struct gs_memory memory[GS_MAX_DEVICES];
+	GS_VECTOR(struct gs_client_usage) clients;
 	struct gs_context *last_submitter[GS_MAX_DEVICES];
 	struct gs_shares shares[GS_MAX_DEVICES];
 	unsigned counted_contexts[GS_MAX_DEVICES]; /* those that its shares take in */

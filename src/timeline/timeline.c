@@ -348,6 +348,16 @@ void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
 					       .process = process });
 }
 
+void gs_timeline_occurrence(struct gs_timeline *timeline, struct gs_device *device,
+			    struct gs_context *context, enum gs_occurrence kind, const char *place)
+{
+	if (!gs_model_in_window(timeline->model, timeline->now_ns))
+		return;
+	gs_occurrences_add_at(&device->occurrences, kind, place);
+	if (context)
+		gs_occurrences_add(&context->usage.occurrences, kind, 1);
+}
+
 void gs_timeline_cpu_wait(struct gs_timeline *timeline, struct gs_context *context,
 			  const struct gs_process *waiter, uint64_t since_ns)
 {

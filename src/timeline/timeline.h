@@ -59,7 +59,8 @@ void gs_timeline_discard(struct gs_timeline *timeline, struct gs_job *job);
 void gs_timeline_give_up(struct gs_timeline *timeline, struct gs_job *job);
 /*
  * What the hardware measured for this job alone: a value for each of the device's counters, or NULL
- * if it never will. On a device that counts by job, closing a job that ran waits for this.
+ * if it never will; a single value may be GS_UNKNOWN. On a device that counts by job, closing a job
+ * that ran waits for this.
  */
 void gs_timeline_job_counters(struct gs_timeline *timeline, struct gs_job *job,
 			      const uint64_t *values);
@@ -76,6 +77,9 @@ void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *devic
 /* GPU memory now in use by the process, or with NULL on the whole device. */
 void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
 			struct gs_process *process, uint64_t bytes);
+/* It has just happened. The context, and the engine or plane, may be NULL. */
+void gs_timeline_occurrence(struct gs_timeline *timeline, struct gs_device *device,
+			    struct gs_context *context, enum gs_occurrence kind, const char *place);
 /* A thread of the waiter has just stopped waiting for the context's work. */
 void gs_timeline_cpu_wait(struct gs_timeline *timeline, struct gs_context *context,
 			  const struct gs_process *waiter, uint64_t since_ns);

@@ -120,6 +120,7 @@ void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
 	gs_histogram_merge(&into->queue_ns, &from->queue_ns);
 	gs_histogram_merge(&into->latency_ns, &from->latency_ns);
 	gs_frequency_merge(&into->frequency, &from->frequency);
+	gs_occurrences_merge(&into->occurrences, &from->occurrences);
 	merge_waiting(into, from);
 }
 

@@ -3,6 +3,7 @@
 #define GS_USAGE_H
 
 #include "timeline/histogram.h"
+#include "timeline/occurrences.h"
 
 #define GS_MAX_ENGINES 16
 #define GS_MOST_BLOCKERS 64
@@ -81,6 +82,7 @@ struct gs_usage {
 	struct gs_histogram queue_ns;
 	struct gs_histogram latency_ns;
 	struct gs_frequency frequency;
+	struct gs_occurrences occurrences;
 
 	uint64_t wait_ns[GS_WAITS];
 	uint32_t waits_known; /* a bit for each */
