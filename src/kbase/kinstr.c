@@ -135,11 +135,11 @@ static int open_kinstr(struct gs_kbase_reader *reader, const struct gs_kbase_nod
 
 	if (check_offer(reader, node, error))
 		return -1;
-	for (uint8_t block = 0; block < GS_MALI_BLOCKS; block++)
+	for (unsigned block = 0; block < GS_MALI_BLOCKS; block++)
 		if (gs_kbase_wants_block(reader, block))
 			requests[setup.count++] = (struct short_item){
 				.type = ENABLE_REQUEST,
-				.block = block,
+				.block = (uint8_t)block,
 				.mask = { reader->wanted[block][0], reader->wanted[block][1] },
 			};
 	setup.count++; /* an empty one ends them */

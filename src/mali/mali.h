@@ -9,7 +9,7 @@
 #define GS_MALI_MOST_INSTANCES 64
 
 /* A counter's address is its place, which is its block and its index there, and a shift. */
-#define GS_MALI_PLACES (GS_MALI_BLOCKS * GS_MALI_MOST_VALUES)
+#define GS_MALI_PLACES ((size_t)GS_MALI_BLOCKS * GS_MALI_MOST_VALUES)
 #define GS_MALI_PLACE_OF(address) ((address) % GS_MALI_PLACES)
 #define GS_MALI_BLOCK_OF(address) (GS_MALI_PLACE_OF(address) / GS_MALI_MOST_VALUES)
 #define GS_MALI_INDEX_OF(address) ((address) % GS_MALI_MOST_VALUES)

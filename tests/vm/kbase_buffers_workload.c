@@ -41,7 +41,8 @@ static void count_round(int round)
 {
 	char order[16];
 
-	save("/proc/kbase_counted", order, (size_t)snprintf(order, sizeof(order), "round %d", round));
+	save("/proc/kbase_counted", order,
+	     (size_t)snprintf(order, sizeof(order), "round %d", round));
 }
 
 static void save_ring(const char *path, int reader, size_t ring_bytes, size_t wanted_bytes)
@@ -64,7 +65,8 @@ static void save_kinstr_rounds(int node, const char *request_path, int first, in
 	MUST(ioctl(reader, 0x4010bf00, (uint64_t[2]){ 1 }));
 	for (int round = first; round < first + count; round++) {
 		count_round(round);
-		MUST(ioctl(reader, 0x4010bf00, (uint64_t[2]){ 3, round < 3 ? 0xa0 + round : 0xb1 }));
+		MUST(ioctl(reader, 0x4010bf00,
+			   (uint64_t[2]){ 3, round < 3 ? 0xa0 + round : 0xb1 }));
 	}
 	save_ring(path, reader, setup.second, (size_t)setup.second / KINSTR_SLOTS * count);
 }

@@ -5,7 +5,7 @@ import json
 
 from adreno import WEIGHTS, pair, true_batches
 from guests import ADRENO, Run
-from support import REFERENCE_DATA, Case, needs_reference_data, report, total_by
+from support import REFERENCE_DATA, Case, gpusnoop, needs_reference_data, report, total_by
 
 SP_BUSY = "PERF_SP_BUSY_CYCLES"
 GENERATIONS = {
@@ -69,6 +69,19 @@ class Sampled(Case):
         )
         self.assertRegex(run("list-after").stdout, r"\nsp +24 +0\n")
         self.assertLessEqual(max(map(len, run("list-after").stdout.splitlines())), 100)
+
+    def test_a_capture_keeps_its_metrics_and_gives_others_that_it_can(self):
+        capture = run("metrics").path("gsnoop")
+        (context,) = report(capture).contexts
+        shares = [context["metrics"][f"{work}_share"] for work in ("fragment", "geometry", "compute")]
+        self.assertAlmostEqual(sum(shares), 100, places=2)
+        (context,) = report(capture, "-e", "vertex_read_bytes").contexts
+        (beats,) = context["counters"].values()
+        self.assertGreater(beats["value"], 0)
+        self.assertEqual(context["metrics"], {"vertex_read_bytes": 32 * beats["value"]})
+        self.assert_refused(
+            gpusnoop("report", capture, "-e", "shader_read_bytes"), 2, "was not recorded"
+        )
 
     def test_torn_reads_change_nothing(self):
         records = run("torn").records

@@ -59,6 +59,35 @@ class Gpus(Case):
                     len([c for c in counters if c["set"] == "default" and c["meaning"]]), 10
                 )
 
+    def test_the_default_metrics_follow_from_what_the_gpu_counted(self):
+        for gpu, (_, slices, _, _) in GPUS.items():
+            with self.subTest(gpu=gpu):
+                records = Run(EXACT["6.12"], "gpus", gpu).records
+                (process,), (device,) = records.processes, records.summary["devices"]
+                count = {name: share["value"] for name, share in process["counters"].items()}
+                beats = "BEAT" if gpu == "T72x" else "BEATS"
+                queued = count["JS0_ACTIVE"] + count["JS1_ACTIVE"]
+                stalled = max(count["L2_EXT_AR_STALL"], count["L2_EXT_W_STALL"]) / slices
+                metrics = dict(process["metrics"])
+                self.assertIsNone(metrics.pop("fragment_utilisation"))
+                self.assert_within(
+                    metrics,
+                    {
+                        "fragment_share": 100 * count["JS0_ACTIVE"] / queued,
+                        "geometry_share": 100 * count["JS1_ACTIVE"] / queued,
+                        "memory_stalls": 100 * stalled / queued,
+                        "read_bytes": 16 * count[f"L2_EXT_READ_{beats}"],
+                        "write_bytes": 16 * count[f"L2_EXT_WRITE_{beats}"],
+                    },
+                    1e-5,
+                )
+                total = {name: counter["total"] for name, counter in device["counters"].items()}
+                self.assertAlmostEqual(
+                    device["metrics"]["fragment_utilisation"],
+                    100 * total["JS0_ACTIVE"] / total["GPU_ACTIVE"],
+                    places=2,
+                )
+
     @needs_reference_data
     def test_every_counter_is_the_word_that_arm_says(self):
         with (REFERENCE_DATA / "counters/mali-layout.tsv").open() as file:

@@ -7,6 +7,7 @@ run no-slot gpusnoop stat -e tse:1,tse:2,tse:3,tse:4,tse:5 --unlock -d 10ms
 run no-group gpusnoop stat -e bv_sp:1 --unlock -d 10ms
 run all gpusnoop stat -e all --unlock -d 10ms
 run list gpusnoop stat -o /dev/null -e default --unlock -- gpusnoop list --format jsonl
+run metrics gpusnoop record -e default,uche:5 --unlock -o metrics.gsnoop -- a-game context=8 jobs=3 finish
 run list-after gpusnoop list
 run estimates gpusnoop trace -e sp:0,uche:8 --unlock --format adreno-pipe -- adreno-contend
 run slumber gpusnoop stat -e sp:0 --unlock --format jsonl -- sh -c 'a-game context=8 jobs=10 finish sleep=5000

@@ -5,7 +5,8 @@ measure() {
 	shift
 	load_gpu "$@"
 	run "$gpu-list" gpusnoop list --format jsonl
-	run "$gpu" gpusnoop stat -e all --unlock --per-core --format jsonl -- game -n 6 -s 01 -q 1
+	run "$gpu" gpusnoop stat -e all,default,fragment_utilisation --unlock --per-core --format jsonl -- \
+		game -n 6 -s 01 -q 1
 }
 measure T60x gpu_id=0x6956 shader_present=0xf
 measure T62x gpu_id=0x620 shader_present=0x3f l2_present=0x11
