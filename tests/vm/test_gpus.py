@@ -63,29 +63,29 @@ class Gpus(Case):
         for gpu, (_, slices, _, _) in GPUS.items():
             with self.subTest(gpu=gpu):
                 records = Run(EXACT["6.12"], "gpus", gpu).records
-                (process,), (device,) = records.processes, records.summary["devices"]
-                count = {name: share["value"] for name, share in process["counters"].items()}
+                (device,) = records.summary["devices"]
+                count = {name: counter["total"] for name, counter in device["counters"].items()}
                 beats = "BEAT" if gpu == "T72x" else "BEATS"
                 queued = count["JS0_ACTIVE"] + count["JS1_ACTIVE"]
                 stalled = max(count["L2_EXT_AR_STALL"], count["L2_EXT_W_STALL"]) / slices
-                metrics = dict(process["metrics"])
-                self.assertIsNone(metrics.pop("fragment_utilisation"))
                 self.assert_within(
-                    metrics,
+                    device["metrics"],
                     {
                         "fragment_share": 100 * count["JS0_ACTIVE"] / queued,
                         "geometry_share": 100 * count["JS1_ACTIVE"] / queued,
                         "memory_stalls": 100 * stalled / queued,
                         "read_bytes": 16 * count[f"L2_EXT_READ_{beats}"],
                         "write_bytes": 16 * count[f"L2_EXT_WRITE_{beats}"],
+                        "fragment_utilisation": 100 * count["JS0_ACTIVE"] / count["GPU_ACTIVE"],
                     },
                     1e-5,
                 )
-                total = {name: counter["total"] for name, counter in device["counters"].items()}
-                self.assertAlmostEqual(
-                    device["metrics"]["fragment_utilisation"],
-                    100 * total["JS0_ACTIVE"] / total["GPU_ACTIVE"],
-                    places=2,
+                self.assertCountEqual(
+                    [
+                        (c["metrics"]["fragment_share"], c["metrics"]["fragment_utilisation"])
+                        for c in records.contexts
+                    ],
+                    [(100, None), (0, None)],
                 )
 
     @needs_reference_data
