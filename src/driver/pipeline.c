@@ -54,6 +54,7 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	window->end_ns = edge_ns(pipeline->until, first_ns, GS_UNKNOWN);
 	if (window->end_ns <= window->start_ns)
 		return gs_fail_usage(error, "--until must come after --since");
+	window->end_ns = gs_min(window->end_ns, session->window_end_ns ?: GS_UNKNOWN);
 	if (pipeline->counters && !session->counters)
 		return gs_fail_usage(error, "this file holds no counters: record again with -e");
 	pipeline->session = *session;

@@ -27,7 +27,7 @@ static void write_job(struct gs_output *output, const struct gs_job *job)
 	if (!context->owner.process || gs_job_estimate(job, 0).value == GS_UNKNOWN)
 		return;
 	self->totals = self->totals ?: GS_NEW_ARRAY(uint64_t, counters->count);
-	fprintf(output->file, "%" PRIu32 " %" PRIu32 " %s %s %" PRIu64,
+	fprintf(output->file, "%" PRIu64 " %" PRIu32 " %s %s %" PRIu64,
 		gs_owner_pid(&context->owner), context->owner.tid, context->driver_id,
 		context->api ?: "ANY", job->seqno);
 	for (size_t i = 0; i < counters->count; i++) {

@@ -87,16 +87,17 @@ static struct process_tracks *process_tracks(struct perfetto *self, const struct
 		const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
 
 		tracks->group = gs_packets_track(
-			&self->packets,
-			&(struct gs_track){ .name = name.text, .pid = gs_owner_pid(owner) });
+			&self->packets, &(struct gs_track){ .name = name.text,
+							    .pid = (uint32_t)gs_owner_pid(owner) });
 	}
 	return tracks;
 }
 
 static uint64_t process_track(struct perfetto *self, const struct gs_context *context)
 {
-	return context->owner.process ? process_tracks(self, &context->owner)->group :
-					group_track(self, context->device);
+	return gs_owner_pid(&context->owner) != GS_UNKNOWN ?
+		       process_tracks(self, &context->owner)->group :
+		       group_track(self, context->device);
 }
 
 /* Gives the track that it went on. */
@@ -153,8 +154,7 @@ static uint64_t write_run(struct perfetto *self, const struct gs_span *span,
 	const struct gs_text name = gs_format_name(gs_owner_label(owner), NAME_WIDTH);
 	const char *engine = gs_engine_name(span->device, span->engine);
 
-	gs_packets_annotate_number(&self->packets, "pid",
-				   owner->process ? gs_owner_pid(owner) : GS_UNKNOWN);
+	gs_packets_annotate_number(&self->packets, "pid", gs_owner_pid(owner));
 	gs_packets_annotate_number(&self->packets, "context",
 				   span->context ? span->context->id : GS_UNKNOWN);
 	gs_packets_annotate_text(&self->packets, "timing", gs_timing_name(span->timing));

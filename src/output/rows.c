@@ -171,6 +171,8 @@ const char *gs_owner_label(const struct gs_owner *owner)
 
 	if (!process)
 		return NULL;
+	if (process->uid_label[0])
+		return process->uid_label;
 	if (basename(process->name)[0])
 		return basename(process->name);
 	return process->comm[0] ? process->comm : owner->thread;

@@ -52,10 +52,14 @@ static inline uint64_t gs_span_gpu_ns(const struct gs_span *span)
 	return gs_less(span->end_ns - span->start_ns, span->idle_ns);
 }
 
-/* The thread's id stands in where the trace has no pids. The owner must be known. */
-static inline uint32_t gs_owner_pid(const struct gs_owner *owner)
+/* The thread's id stands in where the trace has no pids. GS_UNKNOWN if there is neither. */
+static inline uint64_t gs_owner_pid(const struct gs_owner *owner)
 {
-	return owner->process->pid == GS_UNKNOWN_ID ? owner->tid : owner->process->pid;
+	uint32_t id = GS_UNKNOWN_ID;
+
+	if (owner->process)
+		id = owner->process->pid == GS_UNKNOWN_ID ? owner->tid : owner->process->pid;
+	return id == GS_UNKNOWN_ID ? GS_UNKNOWN : id;
 }
 
 /* The best name that is known for the owner's process, or NULL. */

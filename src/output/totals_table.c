@@ -64,8 +64,6 @@ struct gs_text gs_format_context(const struct gs_context *context)
 	if (used && !(used & (used - 1)))
 		gs_append(result.text, sizeof(result.text), " %s",
 			  context->device->engines[__builtin_ctz(used)].name);
-	if (context->scope == GS_SCOPE_UID)
-		gs_append(result.text, sizeof(result.text), " %s", context->driver_id);
 	return result;
 }
 
@@ -80,7 +78,7 @@ struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing)
 
 struct gs_text gs_format_pid(const struct gs_owner *owner)
 {
-	return gs_format_number(owner->process ? gs_owner_pid(owner) : GS_UNKNOWN);
+	return gs_format_number(gs_owner_pid(owner));
 }
 
 static uint64_t duration_ns(const struct table *table)

@@ -122,6 +122,8 @@ struct gs_session {
 	uint64_t start_ns;
 	/* A flight recorder's capture begins this long before the part that it is about. */
 	uint64_t lead_in_ns;
+	/* When that part ends, if the capture goes on to see its work out; or 0. */
+	uint64_t window_end_ns;
 	struct gs_clock_pair start_clocks; /* zero in an imported trace */
 	uint64_t interval_ns;
 	char *counters; /* hardware names, with commas; NULL if none were read */

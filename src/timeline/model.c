@@ -109,6 +109,18 @@ struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid)
 		       add_process(model, pid, pid);
 }
 
+struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid)
+{
+	const uint64_t key = UINT64_C(2) << 32 | uid;
+	struct gs_process *process =
+		GS_HASH_FIND(&model->processes_by_pid, key, struct gs_process, node) ?:
+			add_process(model, key, GS_UNKNOWN_ID);
+
+	process->uid = uid;
+	snprintf(process->uid_label, sizeof(process->uid_label), "uid %u", uid);
+	return (struct gs_owner){ .process = process, .tid = GS_UNKNOWN_ID };
+}
+
 struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task)
 {
 	/* With no tgid, each thread stands as a process. */

@@ -104,6 +104,7 @@ struct gs_process {
 	uint64_t start_time;
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
+	char uid_label[16]; /* for one that stands for all of a uid's processes */
 	struct gs_memory memory[GS_MAX_DEVICES];
 	GS_VECTOR(struct gs_client_usage) clients;
 	struct gs_context *last_submitter[GS_MAX_DEVICES];
@@ -241,6 +242,8 @@ int gs_device_add_engine(struct gs_device *device, const char *name);
 struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device *device);
 void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts);
 struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task);
+/* For work that the driver ties only to a uid. */
+struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid);
 /* The pid's present holder, for an event that names a process other than its own task's. */
 struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid);
 /* Something that the user should know about the numbers. Each text is kept once. */

@@ -11,7 +11,8 @@ void gs_occurrences_add(struct gs_occurrences *occurrences, enum gs_occurrence k
 void gs_occurrences_add_at(struct gs_placed_occurrences *occurrences, enum gs_occurrence kind,
 			   const char *place)
 {
-	struct gs_place *known = occurrences->places, *end = known + occurrences->place_count;
+	struct gs_occurrence_place *known = occurrences->places,
+				   *end = known + occurrences->place_count;
 
 	gs_occurrences_add(&occurrences->all, kind, 1);
 	if (!place)
@@ -21,7 +22,7 @@ void gs_occurrences_add_at(struct gs_placed_occurrences *occurrences, enum gs_oc
 	if (known == occurrences->places + GS_MOST_PLACES)
 		return;
 	if (known == end) {
-		*known = (struct gs_place){ .kind = kind };
+		*known = (struct gs_occurrence_place){ .kind = kind };
 		GS_COPY_TEXT(known->name, place);
 		occurrences->place_count++;
 	}

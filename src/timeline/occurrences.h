@@ -17,7 +17,7 @@ struct gs_occurrences {
 struct gs_placed_occurrences {
 	struct gs_occurrences all;
 	unsigned place_count;
-	struct gs_place {
+	struct gs_occurrence_place {
 		enum gs_occurrence kind;
 		char name[32];
 		uint64_t count;
