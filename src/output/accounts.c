@@ -1,0 +1,180 @@
+#include "output/accounts.h"
+
+#include <string.h>
+
+#include "output/grid.h"
+#include "output/text.h"
+
+#define BAR_WIDTH 40
+
+static uint64_t bucket_start_ns(unsigned bucket)
+{
+	return bucket ? GS_US << bucket : 0;
+}
+
+/* GS_UNKNOWN for the last, which has no end. */
+static uint64_t bucket_end_ns(unsigned bucket)
+{
+	return bucket + 1 < GS_LATENCY_BUCKETS ? bucket_start_ns(bucket + 1) : GS_UNKNOWN;
+}
+
+static uint64_t busy_ns(const struct gs_context_account *account)
+{
+	return account->busy_valid ? account->busy_ns : GS_UNKNOWN;
+}
+
+/* A driver that shows no jobs keeps busy time at most. */
+static uint64_t job_count(const struct gs_context_account *account, uint64_t count)
+{
+	return (account->busy_ns || !account->busy_valid) && !account->submitted &&
+			       !account->retired ?
+		       GS_UNKNOWN :
+		       count;
+}
+
+static struct gs_text comm_of(const struct gs_context_account *account)
+{
+	struct gs_text comm = { "" };
+
+	memcpy(comm.text, account->comm, sizeof(account->comm));
+	return comm;
+}
+
+/* The end of the bucket that holds the percentile. */
+static struct gs_text format_percentile(const struct gs_latency_histogram *histogram,
+					unsigned percent)
+{
+	struct gs_text result = { "" };
+	uint64_t total = 0, seen = histogram->jobs[0];
+	unsigned bucket = 0;
+
+	for (unsigned i = 0; i < GS_LATENCY_BUCKETS; i++)
+		total += histogram->jobs[i];
+	if (!total)
+		return gs_format_duration(GS_UNKNOWN);
+	while (seen * 100 < total * percent)
+		seen += histogram->jobs[++bucket];
+	if (bucket_end_ns(bucket) == GS_UNKNOWN)
+		gs_append(result.text, sizeof(result.text), ">%s",
+			  gs_format_duration(bucket_start_ns(bucket)).text);
+	else
+		gs_append(result.text, sizeof(result.text), "<%s",
+			  gs_format_duration(bucket_end_ns(bucket)).text);
+	return result;
+}
+
+static void print_contexts(FILE *file, const gs_account_list *accounts, uint64_t now_ns)
+{
+	static const char *const titles[] = { "PID",	     "COMM",	"ID",
+					      "JOBS",	     "PENDING", "GPU TIME",
+					      "LATENCY p50", "p99",	"IDLE FOR" };
+	struct gs_grid grid = { .columns = GS_COUNT_OF(titles),
+				.label_columns = 3,
+				.left_aligned = 1U << 1 };
+
+	for (size_t i = 0; i < GS_COUNT_OF(titles); i++)
+		gs_grid_add(&grid, "%s", titles[i]);
+	GS_FOR_EACH(entry, accounts) {
+		const struct gs_context_account *account = &entry->account;
+		const struct gs_text cells[GS_COUNT_OF(titles)] = {
+			gs_format_number(account->pid ?: GS_UNKNOWN),
+			gs_format_name(account->comm[0] ? comm_of(account).text : NULL,
+				       GS_COMM_BYTES),
+			gs_format_number(entry->key.driver_id),
+			gs_format_number(job_count(account, account->retired)),
+			gs_format_number(job_count(account, account->pending)),
+			gs_format_duration(busy_ns(account)),
+			format_percentile(&entry->latency, 50),
+			format_percentile(&entry->latency, 99),
+			gs_format_duration(gs_less(now_ns, account->last_ns)),
+		};
+
+		for (size_t i = 0; i < GS_COUNT_OF(cells); i++)
+			gs_grid_add(&grid, "%s", cells[i].text);
+	}
+	gs_grid_print(&grid, file);
+}
+
+static void print_histogram(FILE *file, const gs_account_list *accounts)
+{
+	struct gs_grid grid = { .columns = 4, .label_columns = 2, .left_aligned = 1U << 3 };
+	uint64_t jobs[GS_LATENCY_BUCKETS] = { 0 }, most = 0;
+	unsigned first = GS_LATENCY_BUCKETS, last = 0;
+
+	for (unsigned i = 0; i < GS_LATENCY_BUCKETS; i++) {
+		GS_FOR_EACH(entry, accounts)
+			jobs[i] += entry->latency.jobs[i];
+		most = gs_max(most, jobs[i]);
+		first = jobs[i] && i < first ? i : first;
+		last = jobs[i] ? i : last;
+	}
+	if (!most)
+		return;
+	gs_grid_add(&grid, "LATENCY FROM");
+	gs_grid_add(&grid, "TO");
+	gs_grid_add(&grid, "JOBS");
+	gs_grid_add(&grid, "%s", "");
+	for (unsigned i = first; i <= last; i++) {
+		char bar[BAR_WIDTH + 1] = "";
+
+		memset(bar, '#', (size_t)((jobs[i] * BAR_WIDTH + most - 1) / most));
+		gs_grid_add(&grid, "%s", gs_format_duration(bucket_start_ns(i)).text);
+		gs_grid_add(&grid, "%s", gs_format_duration(bucket_end_ns(i)).text);
+		gs_grid_add(&grid, "%s", gs_format_number(jobs[i]).text);
+		gs_grid_add(&grid, "%s", bar);
+	}
+	gs_grid_print(&grid, file);
+}
+
+static int compare_busy(const void *left, const void *right)
+{
+	const struct gs_pinned_account *a = left, *b = right;
+
+	return gs_compare(b->account.busy_ns, a->account.busy_ns) ?:
+		       gs_compare(a->account.first_ns, b->account.first_ns);
+}
+
+void gs_print_accounts(FILE *file, gs_account_list *accounts, uint64_t now_ns)
+{
+	fprintf(file, "%zu context%s in the pinned maps\n", accounts->count,
+		accounts->count == 1 ? "" : "s");
+	if (!accounts->count)
+		return;
+	qsort(accounts->items, accounts->count, sizeof(*accounts->items), compare_busy);
+	print_contexts(file, accounts, now_ns);
+	print_histogram(file, accounts);
+}
+
+static void write_account(struct gs_writer *writer, const struct gs_pinned_account *entry)
+{
+	const struct gs_context_account *account = &entry->account;
+
+	gs_write_record(writer, "account");
+	gs_write_string(writer, "driver_id", gs_format_number(entry->key.driver_id).text);
+	gs_write_number(writer, "family", entry->key.family);
+	gs_write_number(writer, "generation", entry->key.generation);
+	gs_write_number(writer, "pid", account->pid ?: GS_UNKNOWN);
+	gs_write_string(writer, "comm", comm_of(account).text);
+	gs_write_number(writer, "submitted", job_count(account, account->submitted));
+	gs_write_number(writer, "retired", job_count(account, account->retired));
+	gs_write_number(writer, "pending", job_count(account, account->pending));
+	gs_write_number(writer, "busy_ns", busy_ns(account));
+	gs_write_number(writer, "first_ns", account->first_ns);
+	gs_write_number(writer, "last_ns", account->last_ns);
+	gs_write_list(writer, "latency_jobs");
+	for (unsigned i = 0; i < GS_LATENCY_BUCKETS; i++)
+		gs_write_number(writer, NULL, job_count(account, entry->latency.jobs[i]));
+	gs_write_end(writer);
+	gs_write_end(writer);
+}
+
+void gs_write_accounts(FILE *file, enum gs_syntax syntax, const gs_account_list *accounts)
+{
+	struct gs_writer writer = { .file = file, .syntax = syntax };
+
+	if (syntax == GS_CSV)
+		write_account(&(struct gs_writer){ .file = file, .syntax = GS_CSV_HEADER },
+			      &(struct gs_pinned_account){ 0 });
+	GS_FOR_EACH(entry, accounts)
+		write_account(&writer, entry);
+}

@@ -1,0 +1,12 @@
+/* The pinned maps, as a table or as `account` records. */
+#ifndef GS_ACCOUNTS_H
+#define GS_ACCOUNTS_H
+
+#include "output/writer.h"
+#include "source/pins.h"
+
+/* Sorts them, busiest first. now_ns is on the maps' clock. */
+void gs_print_accounts(FILE *file, gs_account_list *accounts, uint64_t now_ns);
+void gs_write_accounts(FILE *file, enum gs_syntax syntax, const gs_account_list *accounts);
+
+#endif
