@@ -109,7 +109,7 @@ int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace
 	} else {
 		count_batch(control, &record.head, account_for(control, &key.context, true), &key,
 			    BATCH_SUBMITTED);
-		/* Its queuing was not seen, so its latency is not known. */
+		/* A marker, or older than the trace: when it was queued is not known. */
 		bpf_map_delete_elem(&gs_submit_times, &key);
 	}
 	SEND(control, &record);

@@ -58,8 +58,6 @@ int gs_run_pin(const struct gs_options *options, struct gs_error *error)
 	struct gs_pins pins;
 	int result;
 
-	if (options->format == GS_FORMAT_ADRENO_PIPE)
-		return gs_fail_usage(error, "pin's --format is table, jsonl or csv");
 	if (!options->show_pinned &&
 	    (options->format != GS_FORMAT_TABLE || strcmp(options->output_path, "-") != 0))
 		return gs_fail_usage(error, "--format and -o are for `pin --show`");

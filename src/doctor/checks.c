@@ -1,0 +1,259 @@
+#include "doctor/checks.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "doctor/kernel.h"
+#include "driver/selection.h"
+#include "source/pins.h"
+
+struct gs_finding *gs_checkup_add(struct gs_checkup *checkup, const char *check,
+				  enum gs_verdict verdict, const char *fix,
+				  const char *detail_format, ...)
+{
+	struct gs_finding finding = { .check = check, .device = GS_UNKNOWN_ID, .verdict = verdict };
+	va_list arguments;
+
+	va_start(arguments, detail_format);
+	vsnprintf(finding.detail, sizeof(finding.detail), detail_format, arguments);
+	va_end(arguments);
+	GS_COPY_TEXT(finding.fix, fix ?: "");
+	GS_PUSH(&checkup->findings, finding);
+	return &checkup->findings.items[checkup->findings.count - 1];
+}
+
+/* An error gives its cause and then its cure: in a sentence of its own, or after a colon. */
+static struct gs_finding *add_error(struct gs_checkup *checkup, const char *check,
+				    enum gs_verdict verdict, struct gs_error *error)
+{
+	char *cut = strstr(error->text, ". ") ?: strstr(error->text, ": ");
+
+	if (!cut)
+		return gs_checkup_add(
+			checkup, check, verdict,
+			"Report it, with the file from `gpusnoop doctor --bundle FILE`", "%s",
+			error->text);
+	cut[0] = '\0';
+	cut[2] = (char)toupper((unsigned char)cut[2]);
+	return gs_checkup_add(checkup, check, verdict, cut + 2, "%s", error->text);
+}
+
+static void check_gpu(struct gs_checkup *checkup, struct gs_model *model, unsigned index)
+{
+	const struct gs_device_facts *facts = &checkup->session.devices[index];
+	struct gs_device *device = gs_model_add_device(model, facts->driver);
+	const int denied = facts->node[0] && access(facts->node, R_OK | W_OK) ? errno : 0;
+	struct gs_finding *finding;
+
+	gs_driver_named(facts->driver)->describe(facts, device);
+	finding =
+		gs_checkup_add(checkup, "gpu", denied ? GS_LIMITED : GS_WORKS, NULL, "%s on %s%s%s",
+			       device->model[0] ? device->model : "an unknown model", facts->driver,
+			       facts->node[0] ? ", at " : "", facts->node);
+	finding->device = index;
+	if (!denied)
+		return;
+	gs_append(finding->detail, sizeof(finding->detail), ": %s", strerror(denied));
+	GS_COPY_TEXT(finding->fix,
+		     denied == ENOENT ?
+			     "Mount devtmpfs on /dev, or pass the device into the container" :
+		     geteuid() ? GS_AS_ROOT :
+				 "Look in dmesg for an SELinux denial");
+}
+
+static void check_gpus(struct gs_checkup *checkup)
+{
+	struct gs_error error;
+	struct gs_model model;
+
+	if (gs_find_devices(&checkup->session, &error))
+		add_error(checkup, "gpu", GS_FAILS, &error);
+	gs_model_init(&model);
+	for (unsigned i = 0; i < checkup->session.device_count; i++)
+		check_gpu(checkup, &model, i);
+	gs_model_free(&model);
+}
+
+static bool tracefs_has(const char *tracefs, const struct gs_tracepoint *tracepoint)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/events/%s/%s", tracefs, tracepoint->system,
+		 tracepoint->name);
+	return !access(path, F_OK);
+}
+
+/* An event has different names in different kernels, and is missing only if all of them are. */
+static void check_family(struct gs_checkup *checkup, const struct gs_family *family)
+{
+	struct gs_finding *finding =
+		gs_checkup_add(checkup, "events", GS_WORKS, NULL, "%s", family->name);
+	uint32_t found = 0, missing = 0;
+	bool enough;
+
+	for (size_t i = 0; i < family->tracepoint_count; i++) {
+		if (tracefs_has(checkup->tracefs, &family->tracepoints[i])) {
+			found |= 1U << family->tracepoints[i].event;
+			GS_PUSH(&finding->found, family->tracepoints[i].name);
+		}
+	}
+	for (size_t i = 0; i < family->tracepoint_count; i++) {
+		if (!(found & 1U << family->tracepoints[i].event)) {
+			missing |= 1U << family->tracepoints[i].event;
+			GS_PUSH(&finding->missing, family->tracepoints[i].name);
+		}
+	}
+	enough = family->any_job_event_will_do ? found & family->job_events :
+						 !(missing & ~family->optional_events);
+	/* Most kernels lack the extras, and there is nothing to mend in that. */
+	if (enough || (family->optional && (family->for_every_driver || !family->job_events)))
+		return;
+	finding->verdict = family->optional || checkup->source_name ? GS_LIMITED : GS_FAILS;
+	GS_COPY_TEXT(finding->fix,
+		     "Use the device's stock kernel, or build the kernel and the GPU's driver with "
+		     "CONFIG_FTRACE and the driver's own tracing options");
+}
+
+static void check_events(struct gs_checkup *checkup)
+{
+	uint32_t families = 0;
+
+	if (!checkup->tracefs) {
+		gs_checkup_add(checkup, "events", GS_UNCHECKED, "See tracefs, above",
+			       "they are listed in tracefs");
+		return;
+	}
+	for (size_t i = 0; i < checkup->session.device_count; i++)
+		families |= gs_device_families(&checkup->session.devices[i]);
+	for (size_t i = 0; i < GS_FAMILIES; i++)
+		if (families & 1U << i)
+			check_family(checkup, gs_families[i]);
+}
+
+/* The programs are attached for a moment, and never armed. NULL if they cannot be. */
+static const char *try_source(const struct gs_checkup *checkup, struct gs_loader_options options,
+			      struct gs_error *error)
+{
+	struct gs_loader loader = { 0 };
+	const char *name = gs_loader_attach(&loader, &checkup->session, &options, error) ?
+				   NULL :
+				   loader.source_name;
+
+	gs_loader_close(&loader);
+	return name;
+}
+
+static void check_tracing(struct gs_checkup *checkup, struct gs_loader_options options)
+{
+	struct gs_error error;
+
+	checkup->source_name = checkup->privileged ? try_source(checkup, options, &error) : NULL;
+	/* Whether tracefs was needed shows only now. */
+	GS_FOR_EACH(finding, &checkup->findings)
+		if (checkup->privileged && !checkup->source_name &&
+		    finding->verdict == GS_LIMITED && !strcmp(finding->check, "tracefs"))
+			finding->verdict = GS_FAILS;
+	check_events(checkup);
+	if (checkup->source_name)
+		gs_checkup_add(checkup, "source", GS_WORKS, NULL, "%s", checkup->source_name);
+	else if (checkup->privileged)
+		add_error(checkup, "source", GS_FAILS, &error);
+	else
+		gs_checkup_add(checkup, "source", GS_UNCHECKED, GS_AS_ROOT,
+			       "not allowed to load the programs");
+}
+
+static struct gs_finding *read_counters(struct gs_checkup *checkup, struct gs_poller *poller,
+					size_t count)
+{
+	uint32_t *words = GS_NEW_ARRAY(uint32_t, poller->word_count);
+	const int result = poller->read(poller, words);
+
+	free(words);
+	if (result < 0)
+		return gs_checkup_add(checkup, "counters", GS_LIMITED,
+				      "Look in dmesg for why, or run without -e",
+				      "they start, but cannot be read: %s", strerror(-result));
+	return gs_checkup_add(checkup, "counters", GS_WORKS, NULL, "read %zu of them; %s", count,
+			      poller->side_effects ?: "no switch had to be flipped");
+}
+
+static struct gs_finding *try_counters(struct gs_checkup *checkup,
+				       const struct gs_device_facts *facts,
+				       const struct gs_live_options *options)
+{
+	struct gs_session alone = { .interval_ns = options->interval_ns,
+				    .device_count = 1,
+				    .devices = { *facts } };
+	struct gs_poller_options poller_options = options->poller;
+	gs_counter_list counters = { 0 };
+	struct gs_finding *finding;
+	struct gs_poller *poller = NULL;
+	struct gs_error error;
+
+	poller_options.counters = &counters;
+	if (!gs_select_counters(&alone, "default", &error)) {
+		gs_selected_counters(&alone, facts, &counters);
+		if (gs_driver_named(facts->driver)
+			    ->open_poller(alone.devices, &poller_options, &poller, &error))
+			poller = NULL;
+	}
+	finding = poller ? read_counters(checkup, poller, counters.count) :
+			   add_error(checkup, "counters", GS_LIMITED, &error);
+	if (poller)
+		poller->close(poller);
+	free(counters.items);
+	free(alone.counters);
+	return finding;
+}
+
+static void check_counters(struct gs_checkup *checkup, const struct gs_live_options *options)
+{
+	sigset_t all, before;
+
+	/* A switch that --unlock flips must be put back. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	for (unsigned i = 0; i < checkup->session.device_count; i++)
+		try_counters(checkup, &checkup->session.devices[i], options)->device = i;
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static void check_pinning(struct gs_checkup *checkup, struct gs_loader_options options)
+{
+	struct gs_error error;
+	char bpffs[PATH_MAX];
+
+	if (gs_pins_probe(&checkup->session, options, &error) ||
+	    gs_find_bpffs(bpffs, sizeof(bpffs), &error))
+		add_error(checkup, "pin", GS_LIMITED, &error);
+	else
+		gs_checkup_add(checkup, "pin", GS_WORKS, NULL, "possible, under %s/" GS_PINS_NAME,
+			       bpffs);
+}
+
+void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options)
+{
+	*checkup = (struct gs_checkup){ 0 };
+	gs_check_kernel(checkup);
+	check_gpus(checkup);
+	if (!checkup->session.device_count)
+		return;
+	check_tracing(checkup, options->loader);
+	check_counters(checkup, options);
+	if (checkup->source_name)
+		check_pinning(checkup, options->loader);
+}
+
+void gs_checkup_free(struct gs_checkup *checkup)
+{
+	GS_FOR_EACH(finding, &checkup->findings) {
+		free(finding->found.items);
+		free(finding->missing.items);
+	}
+	free(checkup->findings.items);
+}
