@@ -149,22 +149,34 @@ static const char *try_source(const struct gs_checkup *checkup, struct gs_loader
 
 static void check_tracing(struct gs_checkup *checkup, struct gs_loader_options options)
 {
+	const char *first_failure = NULL;
+	struct gs_finding *source;
 	struct gs_error error;
 
-	checkup->source_name = checkup->privileged ? try_source(checkup, options, &error) : NULL;
-	/* Whether tracefs was needed shows only now. */
-	GS_FOR_EACH(finding, &checkup->findings)
-		if (checkup->privileged && !checkup->source_name &&
-		    finding->verdict == GS_LIMITED && !strcmp(finding->check, "tracefs"))
-			finding->verdict = GS_FAILS;
-	check_events(checkup);
-	if (checkup->source_name)
-		gs_checkup_add(checkup, "source", GS_WORKS, NULL, "%s", checkup->source_name);
-	else if (checkup->privileged)
-		add_error(checkup, "source", GS_FAILS, &error);
-	else
+	if (!checkup->privileged) {
+		check_events(checkup);
 		gs_checkup_add(checkup, "source", GS_UNCHECKED, GS_AS_ROOT,
 			       "not allowed to load the programs");
+		return;
+	}
+	checkup->source_name = try_source(checkup, options, &error);
+	GS_FOR_EACH(finding, &checkup->findings) {
+		/* Whether tracefs was needed shows only now. */
+		if (!checkup->source_name && finding->verdict == GS_LIMITED &&
+		    !strcmp(finding->check, "tracefs"))
+			finding->verdict = GS_FAILS;
+		if (finding->verdict == GS_FAILS && !first_failure)
+			first_failure = finding->check;
+	}
+	check_events(checkup);
+	if (checkup->source_name) {
+		gs_checkup_add(checkup, "source", GS_WORKS, NULL, "%s", checkup->source_name);
+		return;
+	}
+	source = add_error(checkup, "source", GS_FAILS, &error);
+	/* The loader can only guess at a cause that has been found here. */
+	if (first_failure)
+		snprintf(source->fix, sizeof(source->fix), "See %s, above", first_failure);
 }
 
 static struct gs_finding *read_counters(struct gs_checkup *checkup, struct gs_poller *poller,

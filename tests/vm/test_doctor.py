@@ -112,7 +112,8 @@ class Doctor(Case):
     def test_lockdown(self):
         self.assert_found("integrity", 0, {"lockdown": "limited"})
         troubles = {"lockdown": "fail", "source": "fail"}
-        self.assert_found("confidentiality", 1, troubles, lockdown="lockdown=integrity")
+        fixes = {"lockdown": "lockdown=integrity", "source": "See lockdown"}
+        self.assert_found("confidentiality", 1, troubles, **fixes)
 
     def test_the_bundle_has_what_it_says(self):
         run = Run(GUEST, "doctor", "bundle")
