@@ -50,8 +50,9 @@ game -n 1000000 -u 20000 -s 01 -q 1 -p 5000 &
 game=$!
 compositor -n 1000000 -u 1000 -q 1 -p 50000 -t RenderThread &
 compositor=$!
-ln -s /usr/bin/workload "$(printf '/tmp/odd\033[2Jname')"
-/tmp/odd*name -n 1000000 -u 8000 -s 1 -q 1 -p 50000 &
+odd_name=$(printf '/tmp/odd\033[2Jname')
+ln -s /usr/bin/workload "$odd_name"
+"$odd_name" -n 1000000 -u 8000 -s 1 -q 1 -p 50000 &
 odd=$!
 sleep 2
 keep busy 'game.*odd.*compositor'
