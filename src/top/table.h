@@ -42,8 +42,8 @@ void gs_table_fill(struct gs_table *table, const struct gs_window *window, unsig
 		   const struct gs_output *run, const struct gs_table_options *options);
 void gs_table_free(struct gs_table *table);
 
-struct gs_text gs_describe_device(const struct gs_window *window, unsigned device);
+struct gs_text gs_describe_device(const struct gs_window *window, unsigned index);
 /* What makes the window's numbers too low; empty if nothing does. */
-struct gs_text gs_describe_trouble(const struct gs_window *window, unsigned device);
+struct gs_text gs_describe_trouble(const struct gs_window *window, unsigned index);
 
 #endif
