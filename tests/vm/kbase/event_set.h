@@ -1,0 +1,153 @@
+/*
+ * The body of a module that holds one set of kbase's tracepoints. The including file defines
+ * RELEASE, and any of CSF, GATOR, KTRACE, PERIODS and GAUGES.
+ */
+#ifndef MALI_WORK_EVENT_SET_H
+#define MALI_WORK_EVENT_SET_H
+
+#include <linux/module.h>
+
+#include "standin.h"
+
+enum sysgraph_msg { SGR_ARRIVE };
+
+#define CREATE_TRACE_POINTS
+#if RELEASE
+#include "mali_events.h"
+#endif
+#ifdef PERIODS
+#include "power_events.h"
+#endif
+#ifdef GAUGES
+#include "memory_events.h"
+#endif
+
+#if RELEASE >= 25
+static enum sysgraph_msg message_for(enum work_event event)
+{
+	return (enum sysgraph_msg)(event + (event != ARRIVE && RELEASE < 30));
+}
+
+static void fire_sysgraph(enum work_event event, const struct work_facts *facts)
+{
+	const u32 id = facts->context ? facts->context->id : 0;
+
+	if (event <= SLOT_INACTIVE)
+		trace_sysgraph(message_for(event), id, facts->number);
+	else if (event == START || event == STOP)
+		trace_sysgraph_gpu(message_for(event == START ? SOFT_SUBMIT : SOFT_COMPLETE), id,
+				   facts->number, facts->slot);
+}
+#endif
+
+#ifdef GATOR
+static void fire_gator(enum work_event event, const struct work_facts *facts)
+{
+	const u32 event_id = (event - START + 1) << 24 | facts->slot << 16;
+
+	if (event == START)
+		trace_mali_job_slots_event(FROM_R17(0, ) event_id, facts->context->tgid,
+					   facts->context->pid, facts->number);
+	else if (event == STOP || event == SOFT_STOPPED)
+		trace_mali_job_slots_event(FROM_R17(0, ) event_id, 0, 0, 0);
+	else if (event == L2_POWER)
+		trace_mali_pm_status(FROM_R17(0, ) 0x120, facts->value);
+}
+#endif
+
+#ifdef KTRACE
+static void fire_ktrace(enum work_event event, const struct work_facts *facts)
+{
+	static void (*const tracers[CLOCK + 1])(const struct work_facts *) = {
+		[DESTROY] = trace_mali_CORE_CTX_DESTROY,
+#ifndef CSF
+		[JOB_DONE] = trace_mali_JM_JOB_DONE,
+		[ZAP] = trace_mali_JD_ZAP_CONTEXT,
+#else
+		[KICK] = trace_mali_QUEUE_START,
+		[OFF_SLOT] = trace_mali_CSG_SLOT_STOPPED,
+#if RELEASE >= 38
+		[ON_SLOT] = trace_mali_CSG_SLOT_START_REQ,
+		[WENT_IDLE] = trace_mali_CSG_INTERRUPT_IDLE,
+#else
+		[ON_SLOT] = trace_mali_CSG_SLOT_START,
+		[WENT_IDLE] = trace_mali_CSG_IDLE_INTERRUPT,
+#endif
+#endif
+	};
+
+	if (tracers[event])
+		tracers[event](facts);
+}
+#endif
+
+#if defined(PERIODS) && RELEASE
+/* These two exist to be probed. */
+void kbase_gpu_metrics_ctx_start_activity(struct kbase_context *kctx, u64 timestamp_ns);
+void kbase_gpu_metrics_ctx_end_activity(struct kbase_context *kctx, u64 timestamp_ns);
+
+noinline void kbase_gpu_metrics_ctx_start_activity(struct kbase_context *kctx, u64 timestamp_ns)
+{
+	asm volatile("/* start */" ::"r"(kctx), "r"(timestamp_ns) : "memory");
+}
+
+noinline void kbase_gpu_metrics_ctx_end_activity(struct kbase_context *kctx, u64 timestamp_ns)
+{
+	asm volatile("/* end */" ::"r"(kctx), "r"(timestamp_ns) : "memory");
+}
+#endif
+
+static void fire(enum work_event event, const struct work_facts *facts)
+{
+#ifdef GATOR
+	fire_gator(event, facts);
+#endif
+#if RELEASE >= 25
+	fire_sysgraph(event, facts);
+#endif
+#ifdef KTRACE
+	fire_ktrace(event, facts);
+#endif
+#if defined(PERIODS) && RELEASE
+	if (event == START_ACTIVITY)
+		kbase_gpu_metrics_ctx_start_activity(facts->context, facts->value);
+	if (event == END_ACTIVITY)
+		kbase_gpu_metrics_ctx_end_activity(facts->context, facts->value);
+#endif
+#ifdef PERIODS
+	if (event == PERIOD)
+		trace_gpu_work_period(facts->period);
+	if (event == CLOCK)
+		trace_gpu_frequency(facts->value, facts->number);
+#endif
+#ifdef GAUGES
+	if (event == MEMORY)
+		trace_gpu_mem_total(0, facts->number, facts->value);
+#endif
+}
+
+static const struct work_event_set event_set = {
+#ifdef CSF
+	.csf = true,
+#endif
+	.fire = fire,
+};
+
+static int __init event_set_init(void)
+{
+	work_events = &event_set;
+	return 0;
+}
+
+static void __exit event_set_exit(void)
+{
+	work_events = NULL;
+	synchronize_rcu(); /* an interrupt may still be using it */
+}
+
+module_init(event_set_init);
+module_exit(event_set_exit);
+MODULE_DESCRIPTION("One set of kbase's tracepoints, for testing gpusnoop");
+MODULE_LICENSE("Dual BSD/GPL");
+
+#endif

@@ -1,0 +1,237 @@
+/* Three job slots, two atoms deep, with their events in the order that the real driver gives. */
+#include <linux/slab.h>
+#include <linux/workqueue.h>
+
+#include "standin.h"
+
+#define SLOTS 3
+#define STOP_NS 50000
+
+enum { NEVER_RAN, DONE, STOPPED = 3, TERMINATED, BUS_FAULT = 0x58 };
+
+struct atom {
+	struct list_head link;
+	struct kbase_context *context;
+	struct work_request request;
+	u8 number;
+	u64 left_ns;
+};
+
+static struct slot {
+	struct hrtimer timer;
+	struct list_head queue;
+	struct atom *head, *next;
+	u64 since_ns;
+	u32 stop_status; /* asked of the head, or 0 */
+} slots[SLOTS];
+static LIST_HEAD(to_post);
+
+static void fire_atom(enum work_event event, const struct atom *atom, u64 value)
+{
+	FIRE(event, .context = atom->context, .number = atom->number,
+	     .slot = (int)atom->request.slot, .value = value);
+}
+
+static void post_atoms(struct work_struct *work)
+{
+	for (;;) {
+		struct atom *atom;
+
+		raw_spin_lock_irq(&work_lock);
+		atom = list_first_entry_or_null(&to_post, struct atom, link);
+		if (atom)
+			list_del(&atom->link);
+		raw_spin_unlock_irq(&work_lock);
+		if (!atom)
+			return;
+		fire_atom(POST, atom, 0);
+		raw_spin_lock_irq(&work_lock);
+		work_finished(atom->context);
+		raw_spin_unlock_irq(&work_lock);
+		kfree(atom);
+	}
+}
+
+static DECLARE_WORK(poster, post_atoms);
+
+static void finish(struct atom *atom, u32 status)
+{
+	work_log("atom %d %u %u %u %u\n", atom->context->tgid, atom->context->id, atom->number,
+		 atom->request.slot, status);
+	list_add_tail(&atom->link, &to_post);
+	schedule_work(&poster);
+}
+
+static void report_levels(void)
+{
+	for (u32 i = 0; i < SLOTS; i++)
+		FIRE(slots[i].head ? SLOT_ACTIVE : SLOT_INACTIVE, .number = i);
+}
+
+static void run_head(struct slot *slot, u64 now_ns)
+{
+	slot->since_ns = now_ns;
+	slot->stop_status = 0;
+	work_set_rate(slot - slots, slot->head ? slot->head->request.rate : 0);
+	if (slot->head)
+		hrtimer_start(&slot->timer, ns_to_ktime(now_ns + slot->head->left_ns),
+			      HRTIMER_MODE_ABS_HARD);
+}
+
+static struct atom *most_urgent(const struct slot *slot)
+{
+	struct atom *atom, *best = NULL;
+
+	list_for_each_entry(atom, &slot->queue,
+			    link) if (!best || atom->request.priority > best->request.priority)
+		best = atom;
+	return best;
+}
+
+static void fill(struct slot *slot)
+{
+	struct atom *atom;
+
+	while (!slot->next && !slot->stop_status && (atom = most_urgent(slot))) {
+		if (atom->request.kind == WORK_DOOMED && slot->head)
+			return;
+		list_del(&atom->link);
+		if (atom->request.kind == WORK_DOOMED) {
+			fire_atom(STOP, atom, 0);
+			finish(atom, NEVER_RAN);
+			continue;
+		}
+		fire_atom(START, atom, 0);
+		*(slot->head ? &slot->next : &slot->head) = atom;
+		if (slot->head == atom)
+			run_head(slot, ktime_get_ns());
+		report_levels();
+	}
+}
+
+/* No event tells of this. */
+static void take_back_next(struct slot *slot)
+{
+	work_log("taken-back %d\n", slot->next->context->tgid);
+	list_add(&slot->next->link, &slot->queue);
+	slot->next = NULL;
+}
+
+static void ask_to_stop(struct slot *slot, u32 status)
+{
+	const u64 stop_ns = ktime_get_ns() + STOP_NS;
+
+	if (slot->stop_status == TERMINATED || stop_ns >= slot->since_ns + slot->head->left_ns)
+		return;
+	slot->stop_status = status;
+	hrtimer_start(&slot->timer, ns_to_ktime(stop_ns), HRTIMER_MODE_ABS_HARD);
+}
+
+static enum hrtimer_restart job_interrupt(struct hrtimer *timer)
+{
+	struct slot *slot = container_of(timer, struct slot, timer);
+	struct atom *atom;
+	u64 now_ns;
+	u32 status;
+
+	raw_spin_lock(&work_lock);
+	atom = slot->head;
+	now_ns = ktime_get_ns();
+	status = slot->stop_status ?: atom->request.kind == WORK_FAULTING ? BUS_FAULT : DONE;
+	atom->left_ns -= min(atom->left_ns, now_ns - slot->since_ns);
+	work_log("run %d %u %u %u %llu %llu %u\n", atom->context->tgid, atom->context->id,
+		 atom->number, atom->request.slot, slot->since_ns, now_ns, atom->request.rate);
+	if (status != DONE && slot->next && slot->next->context == atom->context)
+		take_back_next(slot);
+	slot->head = slot->next;
+	slot->next = NULL;
+	run_head(slot, now_ns);
+	if (status == STOPPED)
+		fire_atom(SOFT_STOPPED, atom, 0);
+	report_levels();
+	fire_atom(JOB_DONE, atom, status);
+	if (status == STOPPED) {
+		list_add(&atom->link, &slot->queue);
+	} else {
+		fire_atom(STOP, atom, 0);
+		finish(atom, status);
+	}
+	fill(slot);
+	FIRE(L2_POWER, .value = slots[0].head || slots[1].head || slots[2].head);
+	raw_spin_unlock(&work_lock);
+	return HRTIMER_NORESTART;
+}
+
+int jm_submit(struct kbase_context *context, const struct work_request *request)
+{
+	struct atom *atom = request->slot < SLOTS ? kzalloc(sizeof(*atom), GFP_KERNEL) : NULL;
+	struct slot *slot;
+
+	if (!atom)
+		return -EINVAL;
+	slot = &slots[request->slot];
+	context->last_atom = context->last_atom % U8_MAX + 1;
+	*atom = (struct atom){ .context = context,
+			       .request = *request,
+			       .number = context->last_atom,
+			       .left_ns = (u64)request->duration_us * NSEC_PER_USEC };
+	fire_atom(ARRIVE, atom, 0);
+	if (request->kind == WORK_SOFT_JOB) {
+		fire_atom(SOFT_SUBMIT, atom, 0);
+		fire_atom(SOFT_COMPLETE, atom, 0);
+	}
+	if (request->kind >= WORK_SOFT_JOB) {
+		fire_atom(POST, atom, 0);
+		kfree(atom);
+		return 0;
+	}
+	raw_spin_lock_irq(&work_lock);
+	context->unfinished++;
+	list_add_tail(&atom->link, &slot->queue);
+	if (slot->head && slot->head->request.priority < request->priority) {
+		if (slot->next && slot->next->request.priority < request->priority)
+			take_back_next(slot);
+		ask_to_stop(slot, STOPPED);
+	}
+	fill(slot);
+	raw_spin_unlock_irq(&work_lock);
+	return 0;
+}
+
+void jm_close(struct kbase_context *context)
+{
+	raw_spin_lock_irq(&work_lock);
+	FIRE(ZAP, .context = context);
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
+		struct atom *atom, *following;
+
+		if (slot->next && slot->next->context == context)
+			take_back_next(slot);
+		if (slot->head && slot->head->context == context)
+			ask_to_stop(slot, TERMINATED);
+		list_for_each_entry_safe(atom, following, &slot->queue, link)
+		{
+			if (atom->context == context) {
+				list_del(&atom->link);
+				finish(atom, NEVER_RAN);
+			}
+		}
+	}
+	raw_spin_unlock_irq(&work_lock);
+}
+
+void jm_init(void)
+{
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++) {
+		INIT_LIST_HEAD(&slot->queue);
+		hrtimer_init(&slot->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
+		slot->timer.function = job_interrupt;
+	}
+}
+
+void jm_exit(void)
+{
+	for (struct slot *slot = slots; slot < slots + SLOTS; slot++)
+		hrtimer_cancel(&slot->timer);
+	flush_work(&poster);
+}

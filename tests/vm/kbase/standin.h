@@ -1,0 +1,96 @@
+/* A stand-in for the side of kbase that runs work. Another module holds each set of events. */
+#ifndef MALI_WORK_STANDIN_H
+#define MALI_WORK_STANDIN_H
+
+#include <linux/hrtimer.h>
+#include <linux/spinlock.h>
+
+#include "requests.h"
+
+struct kbase_gpu_metrics_ctx {
+	u64 since_ns, first_ns, last_ns, active_ns;
+	unsigned int active_groups;
+	unsigned int aid;
+};
+
+struct work_group {
+	struct kbase_context *context;
+	struct hrtimer timer;
+	int slot; /* -1 when it is on none */
+	u8 handle;
+	unsigned int kicks; /* not yet done */
+	u32 rate;
+	u64 since_ns, due_ns;
+};
+
+/* The probes find these members by name, so their places need not be the real ones. */
+struct kbase_context {
+	struct work_group groups[2];
+	unsigned int unfinished;
+	u8 last_atom;
+	struct kbase_gpu_metrics_ctx *gpu_metrics_ctx;
+	pid_t tgid, pid;
+	u32 id;
+};
+
+/* The first six are sysgraph's messages, in order. */
+enum work_event {
+	ARRIVE,
+	SOFT_SUBMIT,
+	SOFT_COMPLETE,
+	POST,
+	SLOT_ACTIVE,
+	SLOT_INACTIVE,
+	START,
+	STOP,
+	SOFT_STOPPED,
+	JOB_DONE,
+	L2_POWER,
+	ZAP,
+	DESTROY,
+	KICK,
+	ON_SLOT,
+	OFF_SLOT,
+	WENT_IDLE,
+	START_ACTIVITY,
+	END_ACTIVITY,
+	PERIOD,
+	MEMORY,
+	CLOCK,
+};
+
+struct work_facts {
+	struct kbase_context *context;
+	const struct kbase_gpu_metrics_ctx *period;
+	int slot;
+	u32 number; /* of the atom, group or process */
+	u64 value;
+};
+
+struct work_event_set {
+	bool csf;
+	void (*fire)(enum work_event event, const struct work_facts *facts);
+};
+
+extern const struct work_event_set *work_events;
+extern raw_spinlock_t work_lock;
+
+#define FIRE(event, ...) work_events->fire(event, &(struct work_facts){ __VA_ARGS__ })
+
+/* device.c; the caller holds the lock. */
+__printf(1, 2) void work_log(const char *format, ...);
+void work_set_rate(unsigned int engine, u32 rate);
+void work_finished(struct kbase_context *context);
+
+/* The two kinds of GPU. They take the lock themselves. */
+int jm_submit(struct kbase_context *context, const struct work_request *request);
+void jm_close(struct kbase_context *context);
+void jm_init(void);
+void jm_exit(void);
+int csf_open(struct kbase_context *context);
+int csf_submit(struct kbase_context *context, const struct work_request *request);
+void csf_close(struct kbase_context *context);
+void csf_init(void);
+void csf_exit(void);
+
+#endif
