@@ -45,7 +45,10 @@ struct gs_gpu *gs_decoding_add_gpu(struct gs_decoding *decoding, const struct gs
 	if (!device)
 		return NULL;
 	driver->describe(facts, device);
-	decoding->gpus[decoding->gpu_count] = (struct gs_gpu){ driver, *facts, device };
+	decoding->gpus[decoding->gpu_count] =
+		(struct gs_gpu){ .driver = driver, .facts = *facts, .device = device };
+	if (driver->prepare)
+		driver->prepare(&decoding->gpus[decoding->gpu_count]);
 	return &decoding->gpus[decoding->gpu_count++];
 }
 

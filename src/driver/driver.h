@@ -2,6 +2,7 @@
 #ifndef GS_DRIVER_H
 #define GS_DRIVER_H
 
+#include "mali/mali.h"
 #include "timeline/timeline.h"
 
 struct bpf_object;
@@ -17,6 +18,7 @@ struct gs_gpu {
 	const struct gs_driver *driver;
 	struct gs_device_facts facts;
 	struct gs_device *device;
+	struct gs_mali_layout dump_layout; /* for a driver whose replies are whole Mali dumps */
 };
 
 /* What decoders work on. */
@@ -59,6 +61,7 @@ struct gs_poller_options {
 	const gs_counter_list *counters;
 	bool unlock;
 	bool sampled; /* GPU-wide samples are wanted even if the driver can measure each job */
+	uint64_t interval_ns; /* for a driver that samples on a timer of its own */
 };
 
 /* Counters that compete for the same registers. */
@@ -75,8 +78,10 @@ struct gs_driver {
 	const struct gs_sched_profile *scheduler;
 	/* A type of the driver's that the `bpf` source reads, and the module that has it. */
 	const char *btf_type, *btf_module;
-	uint64_t late_ns;	    /* how long it may sit on a family's late_events */
-	bool limited_slots;	    /* the GPU counts only a few things at once */
+	uint64_t late_ns;   /* how long it may sit on a family's late_events */
+	bool limited_slots; /* the GPU counts only a few things at once */
+	/* Optional: what users may look for and cannot have, and why. Ends with NULL. */
+	const char *const *unsupported;
 	bool replies_hold_selected; /* so a capture has no counters but those chosen */
 
 	void (*find_devices)(struct gs_session *session);
@@ -93,6 +98,8 @@ struct gs_driver {
 	void (*take_work_period)(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 				 const struct gs_work_period *period);
 	void (*describe)(const struct gs_device_facts *facts, struct gs_device *device);
+	/* Optional: works out, once, what decode_reply() would otherwise each time. */
+	void (*prepare)(struct gs_gpu *gpu);
 	int (*list_counters)(const struct gs_device_facts *facts, gs_counter_list *counters,
 			     struct gs_error *error);
 	/* Optional. */
@@ -106,9 +113,10 @@ struct gs_driver {
 
 /*
  * A negative decimal is kept as 32 bits, and one that opens with 0x is read as hexadecimal. Symbols
- * are names, joined by "|" if they are flags. The last is gs_name_hash() of the rest of the line.
+ * are names, joined by "|" if they are flags. A phrase ends at a comma. The last is gs_name_hash()
+ * of the rest of the line.
  */
-enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD, GS_SYMBOLS, GS_HASH_OF_REST };
+enum gs_text_form { GS_DECIMAL, GS_POINTER, GS_WORD, GS_PHRASE, GS_SYMBOLS, GS_HASH_OF_REST };
 
 #define GS_OTHER_SYMBOL (1U << 31)
 
@@ -138,6 +146,9 @@ struct gs_tracepoint {
 	const char *module;	 /* a part of its name is enough; "" is any */
 	const char *event_class; /* where it is not the name */
 	unsigned event;
+	/* It is another family's too. Text brings it here once this family has had an event. */
+	bool borrowed;
+	const char *if_absent; /* optional: what is then unknown, and the cure */
 	struct gs_text_key keys[10];
 };
 

@@ -67,8 +67,9 @@ static const struct gs_tracepoint jm_tracepoints[] = {
 		     NUMBER(" param2=", GS_KBASE_ATOM_SLOT)) },
 	{ TRACEPOINT("mali_job_slots_event", GS_KBASE_GATOR,
 		     NUMBER(" event=", GS_KBASE_GATOR_EVENT), NUMBER(" tgid=", GS_KBASE_GATOR_PID),
-		     NUMBER(" pid=", GS_KBASE_GATOR_TID),
-		     NUMBER(" job_id=", GS_KBASE_GATOR_ATOM)) },
+		     NUMBER(" pid=", GS_KBASE_GATOR_TID), NUMBER(" job_id=", GS_KBASE_GATOR_ATOM)),
+	  .if_absent = "Before r25 only this shows jobs: build the driver with "
+		       "CONFIG_MALI_GATOR_SUPPORT" },
 	{ TRACEPOINT("mali_JM_JOB_DONE", GS_KBASE_JOB_DONE, KCTX_KEYS(true),
 		     NUMBER(" jobslot=", GS_KBASE_SLOT), NUMBER(" info=", GS_KBASE_STATUS)),
 	  .event_class = "mali_jm_slot_template" },

@@ -125,6 +125,9 @@ static int choose_programs(struct attempt *attempt, const struct gs_family *fami
 {
 	uint32_t wanted = 0, found = 0;
 	struct bpf_program *program;
+	const char *cure =
+		"Some custom kernels compile them out: use the stock kernel, or one built "
+		"with CONFIG_FTRACE";
 	char missing[512] = "";
 
 	bpf_object__for_each_program(program, object) {
@@ -142,15 +145,15 @@ static int choose_programs(struct attempt *attempt, const struct gs_family *fami
 		wanted = family->job_events;
 	if (!(wanted & ~found))
 		return 0;
-	for (size_t i = 0; i < family->tracepoint_count; i++)
-		if (wanted & ~found & 1U << family->tracepoints[i].event)
-			gs_append(missing, sizeof(missing), " %s", family->tracepoints[i].name);
+	for (size_t i = 0; i < family->tracepoint_count; i++) {
+		if (!(wanted & ~found & 1U << family->tracepoints[i].event))
+			continue;
+		gs_append(missing, sizeof(missing), " %s", family->tracepoints[i].name);
+		cure = family->tracepoints[i].if_absent ?: cure;
+	}
 	return gs_fail(error, "%s has none of these tracepoints of %s:%s. %s",
 		       attempt->classic ? attempt->tracefs : "the kernel's BTF", family->name,
-		       missing,
-		       attempt->classic ? "Some custom kernels compile them out: use the stock "
-					  "kernel, or one built with CONFIG_FTRACE" :
-					  "Use --source bpf-tracefs");
+		       missing, attempt->classic ? cure : "Use --source bpf-tracefs");
 }
 
 static int share_maps(const struct attempt *attempt, struct bpf_object *object)

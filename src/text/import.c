@@ -103,7 +103,7 @@ static const struct gs_tracepoint *find_tracepoint(const struct gs_line *line,
 
 		for (const struct gs_tracepoint *known = family->tracepoints;
 		     known < family->tracepoints + family->tracepoint_count; known++) {
-			if (known->name[0] == line->name[0] &&
+			if (known->name[0] == line->name[0] && !known->borrowed &&
 			    !strncmp(known->name, line->name, line->name_length) &&
 			    !known->name[line->name_length]) {
 				*type = &family->events[known->event];
@@ -122,6 +122,26 @@ static void note_time(struct importer *self, const struct gs_line *line)
 	if (line->cpu < MOST_CPUS)
 		self->cpu_last_ns[line->cpu] = line->time_ns;
 	end_loss(self);
+}
+
+static void lend_event(struct importer *self, const struct gs_line *line, const char *name)
+{
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		const struct gs_family *family = gs_families[i];
+
+		for (size_t j = 0; self->events_seen[i] && j < family->tracepoint_count; j++) {
+			const struct gs_tracepoint *known = &family->tracepoints[j];
+			struct gs_input input;
+
+			if (!known->borrowed || strcmp(known->name, name) != 0)
+				continue;
+			input = (struct gs_input){ .kind = GS_INPUT_EVENT,
+						   .time_ns = line->time_ns,
+						   .event.type = &family->events[known->event] };
+			gs_parse_fields(line->fields, known, &input.event);
+			gs_reorder_add(&self->reorder, &input);
+		}
+	}
 }
 
 static int take_event(struct importer *self, const struct gs_line *line, bool is_whole)
@@ -158,6 +178,7 @@ static int take_event(struct importer *self, const struct gs_line *line, bool is
 		input.event.task = line->task;
 		self->events_seen[input.event.type->family] |= 1U << tracepoint->event;
 		gs_reorder_add(&self->reorder, &input);
+		lend_event(self, line, tracepoint->name);
 	}
 	return advance(self);
 }

@@ -217,8 +217,8 @@ static enum gs_fields_result read_value(const char *value, const char **end,
 {
 	uint64_t *number = &event->number[key->index];
 
-	if (key->form == GS_WORD) {
-		const size_t length = strcspn(value, " ,");
+	if (key->form == GS_WORD || key->form == GS_PHRASE) {
+		const size_t length = strcspn(value, key->form == GS_WORD ? " ," : ",");
 
 		*(char *)mempcpy(event->text[key->index], value,
 				 (size_t)gs_min(length, GS_TEXT_BYTES - 1)) = '\0';
