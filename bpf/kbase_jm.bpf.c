@@ -101,7 +101,7 @@ static __always_inline void take_news(struct gs_control *control, const struct g
 }
 
 static __always_inline void write_atom(struct gs_control *control, struct gs_kbase_slot *slot,
-				       __u64 atom, const struct gs_record *head,
+				       __u64 atom, __u32 tid, const struct gs_record *head,
 				       struct gs_kbase_news *news)
 {
 	struct gs_context_account *account = account_of(control, atom);
@@ -110,7 +110,7 @@ static __always_inline void write_atom(struct gs_control *control, struct gs_kba
 			 creator_tid);
 	creator_pid = 0;
 	count_atom(control, account, atom, head->time_ns);
-	gs_kbase_written(slot, atom, head->task.tid, head->time_ns, news);
+	gs_kbase_written(slot, atom, tid, head->time_ns, news);
 }
 
 static __always_inline __u64 copy_message(struct atom_record *record, const __u64 *arguments)
@@ -187,7 +187,7 @@ int gs_mali_slot(const __u64 *arguments)
 	if (!slot)
 		return KEEP_EVENT;
 	if (message == GS_KBASE_SUBMITTED)
-		write_atom(control, slot, atom, &record.head, &news);
+		write_atom(control, slot, atom, GS_KBASE_NO_TID, &record.head, &news);
 	else
 		gs_kbase_completed(slot,
 				   message == GS_KBASE_COMPLETED ? atom : GS_KBASE_UNSEEN_ATOM,
@@ -233,8 +233,9 @@ int gs_mali_gator(const __u64 *arguments)
 		creator_pid = record.number[GS_KBASE_GATOR_PID];
 		creator_tid = record.number[GS_KBASE_GATOR_TID];
 		if (alone)
-			write_atom(control, slot, gs_kbase_gator_atom(record.number), &record.head,
-				   &news);
+			write_atom(control, slot, gs_kbase_gator_atom(record.number),
+				   gs_kbase_bystander(&record.head.task, record.number),
+				   &record.head, &news);
 	} else if (kind == GS_KBASE_STOP) {
 		gs_kbase_stopped(slot, record.head.task.tid, now_ns, &news);
 	} else if (kind == GS_KBASE_SOFT_STOP) {

@@ -19,7 +19,7 @@
 /* Events as close together as this come from one interrupt. */
 #define GS_KBASE_INTERRUPT_NS 100000
 /* After this many atoms have stopped, none is left from before the trace. */
-#define GS_KBASE_FIRST_STOPS 4
+#define GS_KBASE_FIRST_STOPS 8
 
 /* Without sysgraph there are no context ids, and the thread that made a context stands for it. */
 #define GS_KBASE_BY_THREAD (1ULL << 32)
@@ -27,6 +27,7 @@
 #define GS_KBASE_KEY(context, number) (1ULL << 63 | (__u64)(context) << 16 | ((number)&0xffff))
 #define GS_KBASE_CONTEXT_OF(atom) ((atom) << 1 >> 17)
 #define GS_KBASE_UNSEEN_ATOM 1
+#define GS_KBASE_NO_TID 0xffffffffU
 
 struct gs_kbase_entry {
 	__u64 atom; /* 0 if there is none */
@@ -39,7 +40,6 @@ struct gs_kbase_slot {
 	__u64 left;    /* that atom, until it completes or is written again */
 	__u32 status;  /* of the completion to come */
 	__u32 stops, stopping_tid;
-	bool left_by_guess;
 	bool promoted; /* the head came from next, so it may be a ghost */
 	bool tells_stops, tells_empty;
 };
@@ -48,7 +48,7 @@ struct gs_kbase_slot {
 struct gs_kbase_news {
 	struct gs_kbase_entry ran; /* it held the slot from start_ns until the event */
 	__u64 start_ns;
-	bool guessed;
+	bool left_earlier; /* at some time that no event marks */
 	__u64 completed;
 	bool completed_on_slot; /* otherwise it is not known to have run */
 	__u32 status;
@@ -85,11 +85,6 @@ GS_KBASE_INLINE enum gs_kbase_message gs_kbase_message_of(enum gs_kbase_numberin
 						       GS_KBASE_UNCLEAR;
 }
 
-GS_KBASE_INLINE bool gs_kbase_are_siblings(__u64 atom, __u64 other)
-{
-	return GS_KBASE_CONTEXT_OF(atom) == GS_KBASE_CONTEXT_OF(other) && atom >> 63 && other >> 63;
-}
-
 GS_KBASE_INLINE void gs_kbase_drop_head(struct gs_kbase_slot *slot)
 {
 	slot->head = slot->next;
@@ -104,7 +99,6 @@ GS_KBASE_INLINE void gs_kbase_head_leaves(struct gs_kbase_slot *slot, __u64 now_
 	news->start_ns =
 		slot->head.written_ns > slot->free_ns ? slot->head.written_ns : slot->free_ns;
 	slot->left = slot->head.atom;
-	slot->left_by_guess = false;
 	slot->free_ns = now_ns;
 	gs_kbase_drop_head(slot);
 }
@@ -114,38 +108,29 @@ GS_KBASE_INLINE bool gs_kbase_just_left(const struct gs_kbase_slot *slot, __u64 
 	return slot->left && now_ns - slot->free_ns < GS_KBASE_INTERRUPT_NS;
 }
 
-/* A third atom, or the head once more: one of the two has gone with no event. */
-GS_KBASE_INLINE void gs_kbase_make_room(struct gs_kbase_slot *slot, __u64 atom, __u64 now_ns,
-					struct gs_kbase_news *news)
-{
-	const bool again = slot->head.atom == atom;
-
-	/* A soft stop mostly takes a sibling with it, which would have left the slot empty. */
-	if (!slot->tells_stops &&
-	    (again || !gs_kbase_are_siblings(slot->head.atom, slot->next.atom))) {
-		gs_kbase_head_leaves(slot, now_ns, news);
-		news->guessed = slot->left_by_guess = true;
-	} else if (again || (slot->promoted && !slot->tells_empty)) {
-		gs_kbase_drop_head(slot);
-	} else {
-		slot->next.atom = 0;
-	}
-}
-
+/*
+ * The driver lets atoms go only in order, so a third one, or one of these two once more, shows that
+ * the head has gone. `tid` is the current task, unless that may be in the owner's own ioctl.
+ */
 GS_KBASE_INLINE void gs_kbase_written(struct gs_kbase_slot *slot, __u64 atom, __u32 tid,
 				      __u64 now_ns, struct gs_kbase_news *news)
 {
-	/* One that the interrupt writes was held up by a full slot, so another is still there. */
-	if (!slot->head.atom && slot->stops && slot->stops < GS_KBASE_FIRST_STOPS &&
-	    tid == slot->stopping_tid && now_ns - slot->free_ns < GS_KBASE_INTERRUPT_NS) {
+	if (slot->next.atom || slot->head.atom == atom) {
+		news->left_earlier = !slot->tells_stops;
+		if (slot->tells_stops)
+			gs_kbase_drop_head(slot);
+		else
+			gs_kbase_head_leaves(slot, now_ns, news);
+		if (slot->head.atom == atom)
+			gs_kbase_drop_head(slot);
+	} else if (slot->head.atom > GS_KBASE_UNSEEN_ATOM) {
+		slot->stops = GS_KBASE_FIRST_STOPS;
+	} else if (slot->stops && slot->stops < GS_KBASE_FIRST_STOPS && tid == slot->stopping_tid &&
+		   now_ns - slot->free_ns < GS_KBASE_INTERRUPT_NS) {
+		/* One that the interrupt writes was held up by a full slot: another is still there.
+		 */
 		slot->head = (struct gs_kbase_entry){ GS_KBASE_UNSEEN_ATOM, slot->free_ns };
 		slot->promoted = true;
-	} else if (slot->next.atom == atom) {
-		slot->next.atom = 0;
-	} else if (slot->next.atom || slot->head.atom == atom) {
-		gs_kbase_make_room(slot, atom, now_ns, news);
-	} else if (slot->head.atom && slot->head.atom != GS_KBASE_UNSEEN_ATOM) {
-		slot->stops = GS_KBASE_FIRST_STOPS;
 	}
 	if (slot->left == atom)
 		slot->left = 0;
@@ -194,14 +179,8 @@ GS_KBASE_INLINE void gs_kbase_emptied(struct gs_kbase_slot *slot, __u64 now_ns,
 GS_KBASE_INLINE void gs_kbase_completed(struct gs_kbase_slot *slot, __u64 atom, __u64 now_ns,
 					struct gs_kbase_news *news)
 {
-	/* The guess was wrong: it ran on, and the one behind it was taken back. */
-	if (slot->left == atom && slot->left_by_guess) {
-		if (slot->head.written_ns >= slot->free_ns)
-			slot->next = slot->head;
-		slot->head = (struct gs_kbase_entry){ atom, slot->free_ns };
-	} else if (slot->next.atom == atom) {
+	if (slot->next.atom == atom)
 		gs_kbase_drop_head(slot);
-	}
 	if (slot->head.atom == atom)
 		gs_kbase_head_leaves(slot, now_ns, news);
 	news->completed = atom;
@@ -230,6 +209,16 @@ GS_KBASE_INLINE __u64 gs_kbase_gator_atom(const __u64 *numbers)
 	return GS_KBASE_KEY(GS_KBASE_BY_THREAD | (__u32)numbers[GS_KBASE_GATOR_TID],
 			    GS_KBASE_GATOR_SLOT(numbers[GS_KBASE_GATOR_EVENT]) << 8 |
 				    (numbers[GS_KBASE_GATOR_ATOM] & 0xff));
+}
+
+/* For gs_kbase_written(), from a START. Text may not show the current task's process. */
+GS_KBASE_INLINE __u32 gs_kbase_bystander(const struct gs_task *task, const __u64 *numbers)
+{
+	const bool is_owner = task->pid == numbers[GS_KBASE_GATOR_PID] ||
+			      task->tid == numbers[GS_KBASE_GATOR_PID] ||
+			      task->tid == numbers[GS_KBASE_GATOR_TID];
+
+	return is_owner ? GS_KBASE_NO_TID : task->tid;
 }
 
 #endif

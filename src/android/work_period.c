@@ -57,16 +57,13 @@ struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device
 				  uint32_t number)
 {
 	struct uid *uid = uid_for(decoder_of(decoding->decoders[GS_FAMILY_WORK_PERIOD]), number);
-	/* It stands as a lone thread would, under a number that no thread has. */
-	const struct gs_task task = { .pid = GS_UNKNOWN_ID, .tid = ~number, .uid = number };
 
 	if (uid->context)
 		return uid->context;
 	uid->context = gs_model_add_context(decoding->timeline->model, device);
 	uid->context->scope = GS_SCOPE_UID;
 	snprintf(uid->context->driver_id, sizeof(uid->context->driver_id), "%" PRIu32, number);
-	uid->context->owner = gs_model_owner(decoding->timeline->model, &task);
-	uid->context->owner.tid = GS_UNKNOWN_ID;
+	uid->context->owner = gs_model_uid_owner(decoding->timeline->model, number);
 	return uid->context;
 }
 

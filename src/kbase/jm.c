@@ -165,7 +165,7 @@ static void add_stretch(struct jm_decoder *self, int slot, const struct gs_kbase
 				.end_ns = now_ns };
 
 	if (atom && !gs_timeline_lost_since(self->timeline, news->ran.written_ns)) {
-		span.timing = news->guessed ? GS_UPPER_BOUND : GS_INFERRED;
+		span.timing = news->left_earlier ? GS_UPPER_BOUND : GS_INFERRED;
 		span.earliest_ns = news->ran.written_ns;
 	}
 	span.job = atom ? atom->job : NULL;
@@ -244,14 +244,16 @@ static void follow_gator(struct jm_decoder *self, const struct gs_event *event, 
 	const uint64_t what = gs_event_number(event, GS_KBASE_GATOR_EVENT),
 		       slot = GS_KBASE_GATOR_SLOT(what);
 	const __u64 numbers[GS_KBASE_GATOR_NUMBERS] = {
-		what, 0, gs_event_number(event, GS_KBASE_GATOR_TID),
+		what, gs_event_number(event, GS_KBASE_GATOR_PID),
+		gs_event_number(event, GS_KBASE_GATOR_TID),
 		gs_event_number(event, GS_KBASE_GATOR_ATOM)
 	};
 	struct gs_kbase_news news = { 0 };
 
 	if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_START) {
 		name_gator_creator(self, gs_kbase_gator_atom(numbers), event);
-		write_atom(self, slot, gs_kbase_gator_atom(numbers), event->task.tid, now_ns);
+		write_atom(self, slot, gs_kbase_gator_atom(numbers),
+			   gs_kbase_bystander(&event->task, numbers), now_ns);
 	} else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_STOP) {
 		gs_kbase_stopped(&self->slots[slot], event->task.tid, now_ns, &news);
 	} else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_SOFT_STOP) {
@@ -320,7 +322,7 @@ static void on_sysgraph_gpu(struct jm_decoder *self, const struct gs_event *even
 		if (self->gator_ns && gs_event_number(&self->gator, GS_KBASE_GATOR_ATOM) ==
 					      gs_event_number(event, GS_KBASE_ATOM))
 			name_gator_creator(self, key, &self->gator);
-		write_atom(self, slot, key, 0, now_ns);
+		write_atom(self, slot, key, GS_KBASE_NO_TID, now_ns);
 	} else if (message == GS_KBASE_COMPLETED) {
 		gs_kbase_completed(&self->slots[slot], key, now_ns, &news);
 	} else {

@@ -75,50 +75,53 @@ void gs_csf_report_residency(struct gs_csf_decoder *self, struct gs_csf_context 
 
 /* Text gives no process's uid, which matters only if several have had work. */
 static uint64_t weight_of(const struct gs_csf_decoder *self, const struct gs_csf_context *context,
-			  const struct gs_work_period *period, struct gs_interval *hull)
+			  uint32_t period_uid, struct gs_interval window, struct gs_interval *hull)
 {
 	const uint32_t uid = context->context->owner.process->uid;
-	const struct gs_interval untold = {
-		period->time.start_ns, gs_min(period->time.end_ns, context->told_activity_ns)
-	};
 
-	if (uid == GS_UNKNOWN_ID ? gs_work_period_uids(self->decoding) > 1 : uid != period->uid)
+	if (uid == GS_UNKNOWN_ID ? gs_work_period_uids(self->decoding) > 1 : uid != period_uid)
 		return 0;
-	return gs_stretches_within(&context->resident, untold, hull);
+	window.end_ns = gs_min(window.end_ns, context->told_activity_ns);
+	return gs_stretches_within(&context->resident, window, hull);
 }
 
-void gs_csf_share_by_residency(struct gs_csf_decoder *self, const struct gs_work_period *period)
+/* False if none of the uid's contexts was on a slot in the window. */
+static bool share_within(struct gs_csf_decoder *self, const struct gs_work_period *period,
+			 struct gs_interval window)
 {
-	struct gs_span how = { .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD };
+	struct gs_span how = { .basis = GS_BASIS_WORK_PERIOD };
 	uint64_t weights = 0, left_ns = period->active_ns;
-	size_t sharers = 0;
 
-	gs_csf_note_residents(self);
-	GS_FOR_EACH(context, &self->recent) {
-		const uint64_t weight = weight_of(self, *context, period, NULL);
-
-		weights += weight;
-		sharers += weight != 0;
-	}
-	if (!sharers) {
-		gs_add_interval(self->timeline,
-				gs_uid_context(self->decoding, self->gpu->device, period->uid),
-				period->time, period->active_ns, how);
-		return;
-	}
-	how.timing = sharers > 1 ? GS_INFERRED : GS_HARDWARE;
+	GS_FOR_EACH(context, &self->recent)
+		weights += weight_of(self, *context, period->uid, window, NULL);
 	GS_FOR_EACH(context, &self->recent) {
 		struct gs_interval hull;
-		const uint64_t weight = weight_of(self, *context, period, &hull);
+		const uint64_t weight = weight_of(self, *context, period->uid, window, &hull);
 		uint64_t share_ns;
 
 		if (!weight)
 			continue;
+		how.timing = how.timing || weight < weights ? GS_INFERRED : GS_HARDWARE;
 		share_ns = (uint64_t)((double)left_ns * ((double)weight / (double)weights));
 		left_ns = gs_less(left_ns, share_ns);
 		weights -= weight;
 		gs_add_interval(self->timeline, (*context)->context,
-				share_ns > hull.end_ns - hull.start_ns ? period->time : hull,
+				share_ns > gs_overlap_ns(hull, period->time) ? period->time : hull,
 				share_ns, how);
 	}
+	return how.timing;
+}
+
+void gs_csf_share_by_residency(struct gs_csf_decoder *self, const struct gs_work_period *period)
+{
+	const struct gs_interval around = { gs_less(period->time.start_ns, GS_CSF_CLOCK_SLACK_NS),
+					    period->time.end_ns + GS_CSF_CLOCK_SLACK_NS };
+
+	gs_csf_note_residents(self);
+	if (share_within(self, period, period->time) || share_within(self, period, around))
+		return;
+	gs_add_interval(self->timeline,
+			gs_uid_context(self->decoding, self->gpu->device, period->uid),
+			period->time, period->active_ns,
+			(struct gs_span){ .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD });
 }

@@ -22,7 +22,8 @@ static struct slot {
 	struct list_head queue;
 	struct atom *head, *next;
 	u64 since_ns;
-	u32 stop_status; /* asked of the head, or 0 */
+	u32 stop_status;      /* asked of the head, or 0 */
+	bool next_is_blocked; /* an atom that is taken back keeps its place until the head leaves */
 } slots[SLOTS];
 static LIST_HEAD(to_post);
 
@@ -72,6 +73,7 @@ static void run_head(struct slot *slot, u64 now_ns)
 {
 	slot->since_ns = now_ns;
 	slot->stop_status = 0;
+	slot->next_is_blocked = false;
 	work_set_rate(slot - slots, slot->head ? slot->head->request.rate : 0);
 	if (slot->head)
 		hrtimer_start(&slot->timer, ns_to_ktime(now_ns + slot->head->left_ns),
@@ -92,7 +94,7 @@ static void fill(struct slot *slot)
 {
 	struct atom *atom;
 
-	while (!slot->next && !slot->stop_status && (atom = most_urgent(slot))) {
+	while (!slot->next && !slot->next_is_blocked && (atom = most_urgent(slot))) {
 		if (atom->request.kind == WORK_DOOMED && slot->head)
 			return;
 		list_del(&atom->link);
@@ -115,6 +117,7 @@ static void take_back_next(struct slot *slot)
 	work_log("taken-back %d\n", slot->next->context->tgid);
 	list_add(&slot->next->link, &slot->queue);
 	slot->next = NULL;
+	slot->next_is_blocked = true;
 }
 
 static void ask_to_stop(struct slot *slot, u32 status)
@@ -141,7 +144,8 @@ static enum hrtimer_restart job_interrupt(struct hrtimer *timer)
 	atom->left_ns -= min(atom->left_ns, now_ns - slot->since_ns);
 	work_log("run %d %u %u %u %llu %llu %u\n", atom->context->tgid, atom->context->id,
 		 atom->number, atom->request.slot, slot->since_ns, now_ns, atom->request.rate);
-	if (status != DONE && slot->next && slot->next->context == atom->context)
+	if (status != DONE && slot->next && slot->next->context == atom->context &&
+	    slot->next->request.priority <= atom->request.priority)
 		take_back_next(slot);
 	slot->head = slot->next;
 	slot->next = NULL;
