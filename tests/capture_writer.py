@@ -17,6 +17,7 @@ TYPES = {
     "kgsl.queued": (("context", "timestamp", "flags"), None),
     "kgsl.submitted": (("context", "timestamp"), None),
     "kgsl.retired": (("context", "timestamp", "in_flight"), None),
+    "android.work_period": (("uid", "gpu", "start_raw_ns", "end_raw_ns", "active_ns"), None),
 }
 
 
@@ -52,6 +53,9 @@ class Capture:
 
     def loss(self, time_us, events, until_us):
         self.inputs.append((time_us, 3, varint(events, nanoseconds(until_us))))
+
+    def raw_clock(self, time_us, ahead_ns):
+        self.inputs.append((time_us, 7, varint(2 * ahead_ns)))
 
     def event(self, time_us, name, numbers, text=None, pid=None):
         self.inputs.append((time_us, 6, (name, numbers, text, pid)))

@@ -123,6 +123,7 @@ void gs_put_session(gs_bytes *bytes, const struct gs_session *session)
 		for (size_t i = 0; i < gs_families[family]->event_count; i++)
 			put_type(bytes, &gs_families[family]->events[i]);
 	gs_put_varint(bytes, session->lead_in_ns);
+	gs_put_varint(bytes, session->window_end_ns);
 }
 
 bool gs_get_session(struct gs_cursor *cursor, struct gs_session *session, gs_stored_types *types)
@@ -148,7 +149,9 @@ bool gs_get_session(struct gs_cursor *cursor, struct gs_session *session, gs_sto
 		get_device(cursor, &session->devices[i]);
 	for (size_t left = gs_get_bounded(cursor, GS_MOST_STORED_TYPES); left; left--)
 		GS_PUSH(types, get_type(cursor));
-	if (cursor->at < cursor->end)
+	if (cursor->at < cursor->end) {
 		session->lead_in_ns = gs_get_varint(cursor);
+		session->window_end_ns = gs_get_varint(cursor);
+	}
 	return !cursor->failed;
 }

@@ -10,7 +10,7 @@ struct writer {
 	struct gs_capture_totals totals;
 	FILE *file;
 	bool compress;
-	uint64_t start_ns;
+	uint64_t start_ns, end_ns; /* of the window */
 	uint32_t sequence;
 	struct gs_encoder *encoder;
 	gs_bytes frame;
@@ -47,7 +47,7 @@ static void write_chunk(struct writer *self, enum gs_chunk_kind kind,
 	write_bytes(self, self->frame.items, self->frame.count);
 	self->totals.events += encoded->events;
 	self->totals.lost_events += encoded->lost_events;
-	self->totals.duration_ns = gs_less(encoded->end_ns, self->start_ns);
+	self->totals.duration_ns = gs_less(gs_min(encoded->end_ns, self->end_ns), self->start_ns);
 }
 
 static int begin(struct gs_consumer *consumer, const struct gs_session *session,
@@ -58,6 +58,7 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	struct gs_encoded described = { .start_ns = session->start_ns };
 
 	self->start_ns = gs_session_first_ns(session);
+	self->end_ns = session->window_end_ns ?: GS_UNKNOWN;
 	self->encoder = gs_encoder_create(session->start_ns);
 	gs_store_little_endian(header + strlen(GS_CAPTURE_MAGIC), GS_CAPTURE_VERSION, 4);
 	write_bytes(self, header, sizeof(header));

@@ -6,9 +6,8 @@ const struct gs_command_entry gs_command_table[] = {
 	  gs_run_top,
 	  "[-- CMD ...]",
 	  "a live view; the default",
-	  "Shows each process's share of the GPU, its jobs and its waiting. Off a terminal, or "
-	  "with "
-	  "-n, it prints a batch at each refresh. Needs root.",
+	  "Shows each process's share of the GPU, its jobs and its waiting; q quits. Off a "
+	  "terminal, with -n or with CMD, it prints a batch at each refresh. Needs root.",
 	  { { "Watch the GPU", "sudo gpusnoop top" },
 	    { "Log a minute of it", "sudo gpusnoop top -n 60 --format jsonl -o top.jsonl" } } },
 	{ "stat",
@@ -102,7 +101,7 @@ const struct gs_command_entry gs_command_table[] = {
 	  "Checks the kernel, privileges and each GPU. Without root it goes as far as it can. "
 	  "CMD, -d and -e are for the capture in --bundle.",
 	  { { "Check this machine", "sudo gpusnoop doctor" },
-	    { "Save what a bug report needs", "sudo gpusnoop doctor --bundle report.tar.gz" } } },
+	    { "Save what a bug report needs", "sudo gpusnoop doctor --bundle report.tar" } } },
 	{ "pin",
 	  GS_PIN,
 	  gs_run_pin,

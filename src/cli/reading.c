@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "android/android.h"
 #include "cli/messages.h"
 #include "output/text.h"
 #include "source/replay.h"
@@ -78,7 +79,11 @@ struct gs_pipeline *gs_file_pipeline(const struct gs_options *options, struct gs
 int gs_check_file(const struct gs_options *options, const struct gs_pipeline *pipeline,
 		  struct gs_error *error)
 {
-	if (!pipeline->model.device_count)
+	/* A short trace of work periods alone gains its GPU only when the pipeline finishes. */
+	const size_t device_count =
+		pipeline->model.device_count ?: gs_work_period_uids(&pipeline->decoding) != 0;
+
+	if (!device_count)
 		return gs_fail(
 			error,
 			"it has no jobs of a GPU that gpusnoop supports; see the README for those");
@@ -90,7 +95,7 @@ int gs_check_file(const struct gs_options *options, const struct gs_pipeline *pi
 					    "record again with --sampled");
 	if (options->verb == GS_EXPORT && !pipeline->session.clock[0])
 		return gs_fail(error, "it has no times to lay out: use `gpusnoop report`");
-	return gs_check_device(options, pipeline->model.device_count, error);
+	return gs_check_device(options, device_count, error);
 }
 
 int gs_reading_fail(const struct gs_reading *reading, struct gs_error *error)

@@ -6,6 +6,7 @@
 #include "output/grid.h"
 
 #define NAME_WIDTH 20
+#define LEAST_SHOWN_PERCENT 0.05
 
 static const char *const side_names[GS_SIDES] = { "old", "new" };
 
@@ -41,13 +42,14 @@ static struct gs_text format_field_name(const char *field)
 
 static bool add_change(struct gs_grid *grid, const struct gs_difference *difference)
 {
-	const bool is_doubtful = difference->change != 0 && gs_difference_has_spread(difference) &&
+	const bool is_doubtful = fabs(difference->percent) >= LEAST_SHOWN_PERCENT &&
+				 gs_difference_has_spread(difference) &&
 				 gs_difference_overlaps(difference);
 
 	if (isnan(difference->change))
 		gs_grid_add(grid, "-");
-	else if (difference->change == 0)
-		gs_grid_add(grid, "0%%");
+	else if (fabs(difference->percent) < LEAST_SHOWN_PERCENT)
+		gs_grid_add(grid, difference->change == 0 ? "0%%" : "0.0%%");
 	else if (isinf(difference->percent))
 		gs_grid_add(grid, "from 0");
 	else

@@ -2,8 +2,8 @@
 
 /* How long after a record's own time it may meet a trigger, as when it waits for its counters. */
 #define LATEST_TRIGGER_NS (3 * GS_SECOND)
-/* A job's counts come with a later read. */
-#define COUNTER_TAIL_NS (50 * GS_MS)
+/* For the jobs that are running when the window ends. */
+#define LEAD_OUT_NS (250 * GS_MS)
 
 static struct gs_flight_recorder *self_of(struct gs_consumer *consumer)
 {
@@ -25,6 +25,9 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	self->session = *session;
 	self->session.counters = session->counters ? gs_allocated(strdup(session->counters)) : NULL;
 	self->now_ns = self->oldest_job_ns = session->start_ns;
+	for (unsigned i = 0; i < self->pipeline->model.device_count; i++)
+		self->lateness_ns =
+			gs_max(self->lateness_ns, self->pipeline->model.devices[i].lateness_ns);
 	gs_history_init(&self->history, session->start_ns);
 	return 0;
 }
@@ -45,24 +48,41 @@ static void notice_triggers(struct gs_flight_recorder *self)
 	}
 }
 
-static uint64_t end_ns(const struct gs_flight_recorder *self)
+/* A window leaves out its own end, and must hold the record that met the trigger. */
+static uint64_t window_end_ns(const struct gs_flight_recorder *self)
 {
-	const uint64_t tail_ns =
-		self->session.counters ? COUNTER_TAIL_NS + 2 * self->session.interval_ns : 0;
+	const uint64_t end_ns = self->trigger_ns == GS_UNKNOWN ?
+					GS_UNKNOWN :
+					self->trigger_ns + (self->options->after_ns ?: 1);
 
-	return self->trigger_ns == GS_UNKNOWN ?
-		       GS_UNKNOWN :
-		       self->trigger_ns + gs_max(self->options->after_ns, tail_ns);
+	return gs_min(end_ns, self->session.window_end_ns ?: GS_UNKNOWN);
+}
+
+static uint64_t capture_end_ns(const struct gs_flight_recorder *self)
+{
+	const uint64_t last_read_ns = self->session.counters ? 2 * self->session.interval_ns : 0;
+	const uint64_t end_ns = window_end_ns(self);
+
+	return end_ns == GS_UNKNOWN ? GS_UNKNOWN :
+				      end_ns + LEAD_OUT_NS + self->lateness_ns + last_read_ns;
+}
+
+/* What a driver reports late, it works out from that much earlier. */
+static void keep_from(struct gs_flight_recorder *self, uint64_t time_ns)
+{
+	gs_history_keep_from(&self->history, gs_less(time_ns, self->lateness_ns));
 }
 
 static void write_capture(struct gs_flight_recorder *self, const struct gs_input *end)
 {
-	const uint64_t wanted_ns =
-		gs_max(gs_less(gs_min(self->trigger_ns, end->time_ns), self->options->last_ns),
-		       gs_session_first_ns(&self->session));
+	const uint64_t end_ns = window_end_ns(self);
+	const uint64_t moment_ns = gs_min(self->trigger_ns, gs_min(end_ns, end->time_ns));
+	const uint64_t wanted_ns = gs_max(gs_less(moment_ns, self->options->last_ns),
+					  gs_session_first_ns(&self->session));
 
 	self->ran_out_of_memory |= self->memory_starts_ns > wanted_ns;
-	gs_history_keep_from(&self->history, wanted_ns);
+	self->session.window_end_ns = end_ns == GS_UNKNOWN ? 0 : end_ns;
+	keep_from(self, wanted_ns);
 	gs_history_add(&self->history, end, self->oldest_job_ns);
 	self->result = gs_history_write(&self->history, &self->session,
 					gs_max(wanted_ns, self->memory_starts_ns), self->writer,
@@ -80,10 +100,10 @@ static void write_until(struct gs_flight_recorder *self, uint64_t time_ns)
 static void make_room(struct gs_flight_recorder *self)
 {
 	struct gs_history *history = &self->history;
-	const uint64_t earliest_trigger_ns =
-		gs_min(self->trigger_ns, gs_less(self->now_ns, LATEST_TRIGGER_NS));
+	const uint64_t earliest_trigger_ns = gs_min(
+		self->trigger_ns, gs_less(self->now_ns, LATEST_TRIGGER_NS + self->lateness_ns));
 
-	gs_history_keep_from(history, gs_less(earliest_trigger_ns, self->options->last_ns));
+	keep_from(self, gs_less(earliest_trigger_ns, self->options->last_ns));
 	while (history->bytes > self->options->memory_bytes) {
 		/* Rather than lose the trigger itself, cut short what follows it. */
 		if (gs_history_end_ns(history, 1) >= self->trigger_ns &&
@@ -115,8 +135,8 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 
 	if (consumer->stopped)
 		return;
-	if (input->time_ns > end_ns(self)) {
-		write_until(self, end_ns(self));
+	if (input->time_ns > capture_end_ns(self)) {
+		write_until(self, capture_end_ns(self));
 		return;
 	}
 	self->now_ns = gs_max(self->now_ns, input->time_ns);

@@ -21,6 +21,7 @@ struct gs_flight_recorder {
 	struct gs_session session;
 	struct gs_history history;
 	uint64_t oldest_job_ns, now_ns;
+	uint64_t lateness_ns; /* the most of any GPU */
 
 	uint64_t trigger_ns;	       /* GS_UNKNOWN until then */
 	const struct gs_gate *trigger; /* NULL unless an expression was met */

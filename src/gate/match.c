@@ -112,8 +112,8 @@ static int fail_name(const struct gs_expression *expression, const struct gs_exp
 					  "; counters and metrics are those that -e chose" :
 					  "");
 	return gs_fail_at(expression, term->field_place, error,
-			  "%s records have no such field; %s %s", type,
-			  parent ? "in its place can stand" : "they have", members);
+			  "%s records have no such field; %s %s %s", type,
+			  parent ? parent->name : "they", parent ? "has" : "have", members);
 }
 
 static int check_text(const struct gs_expression *expression, const struct gs_expression_term *term,

@@ -43,7 +43,8 @@ class Diff(Case):
             self.assertAlmostEqual(changes["game", field]["percent"], percent)
             self.assertIsNone(changes["game", field]["ranges"])
         gone = changes["clock", "jobs"]
-        self.assertEqual((gone["old"]["mean"], gone["new"]["mean"], gone["change"]), (10, None, None))
+        self.assertEqual(gone["old"]["mean"], 10)
+        self.assertEqual((gone["new"]["mean"], gone["change"]), (None, None))
         self.assertEqual(changes["video", "jobs"]["old"]["runs"], 0)
         self.assertEqual(self.head["warnings"], [])
 
@@ -55,7 +56,9 @@ class Diff(Case):
     def test_counters_are_those_of_report(self):
         changes = self.changes(CAPTURE, CAPTURE, "-e", "frag_active")
         rows = report(CAPTURE, "--by", "process", "-e", "frag_active").processes
-        totals = total_by(rows, lambda r: r["comm"], lambda r: r["counters"]["FRAG_ACTIVE"]["value"])
+        totals = total_by(
+            rows, lambda row: row["comm"], lambda row: row["counters"]["FRAG_ACTIVE"]["value"]
+        )
         self.assertGreater(len(totals), 1)
         for name, total in totals.items():
             change = changes[name, "counters.FRAG_ACTIVE.value"]
@@ -128,9 +131,9 @@ class Diff(Case):
     def test_csv_has_the_same_numbers_and_the_manual_names_them(self):
         runs = (self.run_of(), self.run_of(1500))
         changes = self.changes(*runs)
-        text = gpusnoop("diff", *runs, "--format", "csv").stdout.decode()
+        lines = gpusnoop("diff", *runs, "--format", "csv").stdout.decode().splitlines()
         self.assertEqual(
-            {(row["name"], row["field"]): float(row["new.mean"]) for row in csv.DictReader(text.splitlines())},
+            {(row["name"], row["field"]): float(row["new.mean"]) for row in csv.DictReader(lines)},
             {key: change["new"]["mean"] for key, change in changes.items()},
         )
         documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/scripting.md").read_text()))

@@ -39,11 +39,14 @@ class Flight(Case):
     def assert_as_in_the_whole(self):
         """Every number is what the whole capture gives for the same window."""
         start_ns, end_ns = self.window()
-        edges = ("--since", f"@{start_ns}ns", "--until", f"@{end_ns + 1}ns")
+        edges = ("--since", f"@{start_ns}ns", "--until", f"@{end_ns}ns")
         for by, kind in (("job", "jobs"), ("context", "contexts"), ("process", "processes")):
             kept, whole = (
-                [{**without_ids(record), "window_end_ns": 0} for record in getattr(records, kind)]
-                for records in (report(self.kept, "--by", by), report(self.whole, "--by", by, *edges))
+                without_ids(getattr(records, kind))
+                for records in (
+                    report(self.kept, "--by", by),
+                    report(self.whole, "--by", by, *edges),
+                )
             )
             self.assertTrue(kept)
             self.assertEqual(kept, whole)
@@ -51,10 +54,11 @@ class Flight(Case):
 
 class Triggers(Flight):
     def test_a_slow_job_gives_the_time_before_it_and_after_it(self):
-        options = ("--last", "2s", "--after", "500ms", "--trigger", "latency>10ms")
+        # The window ends while a job is running.
+        options = ("--last", "2s", "--after", "506ms", "--trigger", "latency>10ms")
         records = self.cut(frames(30, 20 * SECOND, length_us=15_000), *options)
         trigger_ns = nanoseconds(20 * SECOND + 15_010)
-        self.assertEqual(self.window(), (trigger_ns - 2 * 10**9, trigger_ns + 5 * 10**8))
+        self.assertEqual(self.window(), (trigger_ns - 2 * 10**9, trigger_ns + 506 * 10**6))
         self.assertIn("triggered at @120.015010000 by 'latency>10ms': game", self.result.stderr)
         self.assertIn("latency_ns is 15.0 ms", self.result.stderr)
         self.assertEqual((records.stderr, records.summary["lost_events"]), ("", 0))
@@ -79,7 +83,7 @@ class Triggers(Flight):
             capture, "--last", "1s", "--trigger", "fault", "--trigger", "name=game gap>25ms"
         )
         self.assertEqual(records.jobs_of("game")[-1]["gap_ns"], 40 * 10**6)
-        self.assertEqual(self.window()[1], nanoseconds(5 * SECOND + 21_010))
+        self.assertEqual(self.window()[1], nanoseconds(5 * SECOND + 21_010) + 1)
 
     def test_with_no_trigger_the_last_part_is_written(self):
         self.cut(frames(9), "--last", "1s", "--trigger", "fault", "--require", "trigger", status=3)
@@ -90,7 +94,26 @@ class Triggers(Flight):
 
     def test_a_run_shorter_than_last_is_kept_whole(self):
         self.cut(frames(2), "--last", "5s", "-z")
-        self.assertEqual(report(self.kept, "--by", "job").all, report(self.whole, "--by", "job").all)
+        kept, whole = (report(path, "--by", "job").all for path in (self.kept, self.whole))
+        self.assertEqual(kept, whole)
+
+    def test_intervals_that_come_late_are_waited_for(self):
+        # Two uids' periods of 900 ms, out of step, on a raw clock that was told long before.
+        capture, ahead_ns = Capture("android"), 7 * 10**9
+        capture.raw_clock(0, ahead_ns)
+        for number in range(1, 40):
+            start_us, end_us = 450_000 * number, 450_000 * (number + 2)
+            edges = (nanoseconds(time_us) + ahead_ns for time_us in (start_us, end_us))
+            active_ns = (800 if number == 30 else 90) * 10**6
+            capture.event(end_us, "android.work_period", (number % 2, 0, *edges, active_ns))
+        self.cut(capture, "--last", "900ms", "--trigger", "type=interval gpu>500ms")
+        self.assert_within(
+            {row["uid"]: row["gpu_ns"] for row in report(self.kept).contexts},
+            {0: 800 * 10**6, 1: 90 * 10**6},
+            0.001,
+        )
+        options = ("--from", self.whole, "--last", "1s", "--trigger", "fault", "-o", self.kept)
+        self.assert_refused(gpusnoop("record", *options), 2, "add type=interval")
 
     def test_a_counter_can_be_the_trigger(self):
         whole, kept = FIXTURES / "version1.gsnoop", self.scratch() / "kept"
@@ -120,7 +143,8 @@ class WhatCameBefore(Flight):
         capture = frames(30)
         for number in range(20_000):
             capture.process(SECOND + 1000 * number, 1000 + number, "brief")
-        self.assertEqual({job["name"] for job in self.cut(capture, "--last", "1s").jobs}, {"/opt/game"})
+        records = self.cut(capture, "--last", "1s")
+        self.assertEqual({job["name"] for job in records.jobs}, {"/opt/game"})
         self.assertLess(self.kept.stat().st_size, 17_000 * 20)
 
     def test_a_context_keeps_its_creator_through_reuse_of_its_id(self):

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import struct
 import textwrap
 
 import rig
@@ -9,6 +10,8 @@ from guests import Run, declare
 from support import ROOT, Case, report
 
 MS = 10**6
+# Where a capture has its first chunk's time.
+START_AT = 12 + 22
 
 
 def add_scripts(folder):
@@ -81,21 +84,22 @@ class FlightRecorder(Case):
         records = report(self.flown.path("gsnoop"), "--by", "job")
         (row,) = report(self.flown.path("gsnoop"), "--name", "compositor").contexts
         start_ns, end_ns = row["window_start_ns"], row["window_end_ns"]
-        self.assertEqual((start_ns, end_ns), (trigger_ns - 300 * MS, trigger_ns + after_ms * MS))
+        self.assertEqual(trigger_ns - start_ns, 300 * MS)
+        self.assertEqual(end_ns - trigger_ns, after_ms * MS or 1)
         self.assertEqual((row["name"], records.summary["lost_events"]), ("compositor", 0))
 
         true_jobs = [job for job in self.flown.true_jobs if job.pid == row["pid"]]
-        self.assertLess(true_jobs[0].end_ns, start_ns - 2000 * MS)
+        (kept_from_ns,) = struct.unpack_from("<Q", self.flown.path("gsnoop").read_bytes(), START_AT)
+        self.assertLess(true_jobs[0].end_ns, kept_from_ns)
         self.assertLess(true_jobs[-1].end_ns, end_ns + 3000 * MS)
-        ended = [job for job in records.jobs_of("compositor") if job["end_ns"]]
+        ended = records.jobs_of("compositor")
         self.assertGreater(len(ended), 10)
         self.assertLess(ended[0]["submit_ns"], start_ns)
         for job in ended:
             truth = min(true_jobs, key=lambda true_job: abs(true_job.end_ns - job["end_ns"]))
             self.assertAlmostEqual(job["gpu_ns"], truth.gpu_ns, delta=truth.gpu_ns * 0.1)
         true_ns = sum(
-            max(0, min(job.end_ns, ended[-1]["end_ns"]) - max(job.start_ns, start_ns))
-            for job in true_jobs
+            max(0, min(job.end_ns, end_ns) - max(job.start_ns, start_ns)) for job in true_jobs
         )
         self.assertAlmostEqual(row["gpu_ns"], true_ns, delta=true_ns * 0.03)
         return records, trigger_ns
@@ -105,8 +109,8 @@ class FlightRecorder(Case):
         (job,) = records.jobs_of("game")
         (truth,) = (true_job for true_job in self.flown.true_jobs if true_job.pid == job["pid"])
         self.assertEqual(job["end_ns"], trigger_ns)
-        counter = job["counters"]["JS0_ACTIVE"]
-        self.assertAlmostEqual(counter["value"], truth.count("JS0_ACTIVE"), delta=counter["value"] * 0.03)
+        cycles = truth.count("JS0_ACTIVE")
+        self.assertAlmostEqual(job["counters"]["JS0_ACTIVE"]["value"], cycles, delta=cycles * 0.03)
 
     def test_a_gap_in_the_named_process_alone(self):
         records, trigger_ns = self.flight("gap")
@@ -117,7 +121,7 @@ class FlightRecorder(Case):
 
     def test_a_fault(self):
         records, _ = self.flight("fault")
-        self.assertEqual([job["status"] for job in records.jobs_of("game")][:2], ["ok", "fault"])
+        self.assertEqual([job["status"] for job in records.jobs_of("game")], ["ok", "fault"])
 
     def test_sigusr1(self):
         records, _ = self.flight("signal", after_ms=100)

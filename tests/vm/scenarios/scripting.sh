@@ -15,6 +15,7 @@ run lossy gpusnoop stat --buffer 16K --require no-loss -- sh -c "$overflow"
 run lossy-record gpusnoop record -o lossy.gsnoop --buffer 16K --require no-loss -- sh -c "$overflow"
 
 run ready sh -e /rig/extra/ready.sh
+rm ready
 run never-ready sh -c 'gpusnoop stat -e nonsense --ready-fd 3 3>&1'
 
 # The manual's advice for runs that are to be alike.
