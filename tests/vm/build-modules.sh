@@ -15,22 +15,28 @@ stand_ins=()
 for kbuild in "$here"/*/Kbuild; do
 	[[ $release != 6.* || $kbuild = */model/Kbuild ]] || stand_ins+=("${kbuild%/*}")
 done
-inside=/modules/$(find "$0" "$here/model" "${stand_ins[@]}" -type f | LC_ALL=C sort | xargs cat |
+out=$root/modules/$(find "$0" "$here/model" "${stand_ins[@]}" -type f | LC_ALL=C sort | xargs cat |
 	sha256sum | cut -c1-16)
-out=$root$inside
 echo "$out"
 exec 9>"$home/modules.lock"
 flock 9
 [ ! -e "$out/built" ] || exit 0
 
-echo "building the GPU model and panfrost for $release" >&2
+echo "building the GPU model, panfrost and the stand-ins for $release" >&2
+# The work folder is kept, so that only what has changed is compiled again.
+inside=/modules/work
+work=$root$inside
 rm -rf "$out"
-mkdir -p "$out/driver"
+mkdir -p "$out/driver" "$work"
 cp -r "$here"/model/* "${stand_ins[@]}" "$out"
 for folder in "${stand_ins[@]}"; do
 	echo "obj-m += ${folder##*/}/" >>"$out/Kbuild"
 done
 cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
+find "$out" -type f -printf '%P\n' | while read -r file; do
+	cmp -s "$out/$file" "$work/$file" || install -D -m 644 "$out/$file" "$work/$file"
+done
+find "$out" -mindepth 1 -delete
 
 if [ -x "$root/usr/bin/gcc" ]; then
 	namespace=(unshare --mount)
@@ -40,12 +46,16 @@ if [ -x "$root/usr/bin/gcc" ]; then
 		PATH=/usr/sbin:/usr/bin exec chroot "$0" "$@"' "$root" make -C "$headers" "M=$inside")
 else
 	sed -i "s|^include /usr/src|include $root/usr/src|" "$root$headers/Makefile"
-	build=(make -C "$root$headers" "M=$out")
+	build=(make -C "$root$headers" "M=$work")
 fi
 if ! MAKEFLAGS='' "${build[@]}" -j"$(nproc)" modules >"$out/log" 2>&1; then
 	cat "$out/log" >&2
 	exit 1
 fi
+sed -e 's/\.k\?o$/.ko/' -e "s|^$inside/||" -e "s|^$work/||" "$work/modules.order" |
+	while read -r module; do
+		cp "$work/$module" "$out"
+	done
 
 # The drivers need BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
 if [ ! -e "$root$headers/vmlinux" ]; then
