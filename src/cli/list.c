@@ -24,6 +24,9 @@ static void list_device(const struct gs_options *options, const struct gs_device
 		gs_list_as_table(file, device, facts, &groups);
 	else
 		gs_list_as_records(&writer, device, &groups);
+	for (const char *const *what = driver->unsupported;
+	     what && *what && options->format == GS_FORMAT_TABLE; what++)
+		fprintf(file, "\nNot supported: %s\n", *what);
 	free(groups.items);
 }
 

@@ -65,15 +65,18 @@ static void list_metrics(const struct gs_device_facts *facts, gs_metric_list *me
 		gs_mali_list_metrics(&shape, gs_facts_get(facts, "l2_features"), metrics);
 }
 
+static void prepare(struct gs_gpu *gpu)
+{
+	struct gs_mali_shape shape;
+
+	if (gs_panfrost_shape(&gpu->facts, &shape))
+		gs_mali_layout(&shape, &gpu->dump_layout);
+}
+
 static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 			 const struct gs_reply *reply)
 {
-	struct gs_mali_layout layout;
-	struct gs_mali_shape shape;
-
-	gs_panfrost_shape(&gpu->facts, &shape);
-	gs_mali_layout(&shape, &layout);
-	gs_mali_decode_dump(decoding->timeline, gpu->device, &layout, reply);
+	gs_mali_decode_dump(decoding->timeline, gpu->device, &gpu->dump_layout, reply);
 }
 
 const struct gs_driver gs_panfrost_driver = {
@@ -87,5 +90,6 @@ const struct gs_driver gs_panfrost_driver = {
 	.describe = describe,
 	.list_counters = list_counters,
 	.list_metrics = list_metrics,
+	.prepare = prepare,
 	.decode_reply = decode_reply,
 };
