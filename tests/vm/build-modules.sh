@@ -18,6 +18,8 @@ done
 out=$root/modules/$(find "$0" "$here/model" "${stand_ins[@]}" -type f | LC_ALL=C sort | xargs cat |
 	sha256sum | cut -c1-16)
 echo "$out"
+[ ! -e "$out/built" ] || exit 0
+# Another checkout may be building the same.
 exec 9>"$home/modules.lock"
 flock 9
 [ ! -e "$out/built" ] || exit 0
