@@ -7,7 +7,7 @@
 #include "common.h"
 #include "drm_sched_events.h"
 
-#define IN_FLIGHT 8 /* at least as many jobs as one entity can have on the hardware */
+#define IN_FLIGHT 8 /* at least as many jobs as an in-order ring can have on the hardware */
 #define ECANCELED 125
 
 RECORD_TYPE(job_record, GS_SCHED_JOB_NUMBERS, GS_SCHED_JOB_TEXTS);
@@ -22,6 +22,7 @@ struct gs_dispatch {
 	__u64 time_ns;
 	__u32 seqno;
 	__u32 hardware_seqno;
+	bool handed; /* the driver has had it, so no later fence is its hardware's */
 	bool done;
 };
 
@@ -30,7 +31,9 @@ struct gs_entity {
 	__u32 last_pid;
 	__u32 first_queued_seqno;
 	__u32 last_queued_seqno;
+	__u32 first_run_seqno;
 	__u32 last_run_seqno;
+	enum gs_ring_kind kind;
 	__u32 slot_plus_one;
 	__u64 abandoned_ns;
 	__u32 next_dispatch;
@@ -49,7 +52,7 @@ LRU_MAP(gs_entities, __u64, struct gs_entity, GS_MAX_TRACKED_CONTEXTS);
 /* Keyed by hardware-fence context, and with BTF by scheduler handle too. */
 LRU_MAP(gs_engines, __u64, struct gs_engine, 4096);
 
-const volatile union gs_ring_name in_order_rings[GS_SCHED_MAX_RINGS];
+const volatile struct gs_known_ring known_rings[GS_SCHED_MAX_RINGS];
 static const struct gs_entity new_entity;
 
 static __always_inline struct gs_job_key job_key(__u64 context, __u32 seqno)
@@ -65,15 +68,23 @@ static __always_inline struct gs_context_account *account_of(__u64 context)
 	return bpf_map_lookup_elem(&gs_contexts, &key);
 }
 
-static __always_inline bool runs_in_order(const struct job_record *record)
+static __always_inline enum gs_ring_kind ring_kind(const struct job_record *record)
 {
 	const __u64 *name = (const __u64 *)record->text[GS_SCHED_RING];
 
-	for (int i = 0; i < GS_SCHED_MAX_RINGS; i++)
-		if (name[0] && name[0] == in_order_rings[i].words[0] &&
-		    name[1] == in_order_rings[i].words[1])
-			return true;
-	return false;
+	for (int i = 0; name[0] && i < GS_SCHED_MAX_RINGS; i++)
+		if (name[0] == known_rings[i].name.words[0] &&
+		    name[1] == known_rings[i].name.words[1])
+			return known_rings[i].kind;
+	return GS_RING_SHARES_HARDWARE;
+}
+
+/* NULL for work that the CPU does. */
+static __always_inline struct gs_context_account *open_account(const struct gs_control *control,
+							       const struct gs_context_key *key,
+							       enum gs_ring_kind kind)
+{
+	return kind == GS_RING_ON_CPU ? NULL : account_for(control, key, kind == GS_RING_IN_ORDER);
 }
 
 static __always_inline struct gs_entity *entity_for(const struct gs_control *control,
@@ -84,9 +95,15 @@ static __always_inline struct gs_entity *entity_for(const struct gs_control *con
 
 	if (entity || !key.driver_id)
 		return entity;
-	account_for(control, &key, runs_in_order(record));
 	bpf_map_update_elem(&gs_entities, &key.driver_id, &new_entity, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&gs_entities, &key.driver_id);
+	entity = bpf_map_lookup_elem(&gs_entities, &key.driver_id);
+	if (entity) {
+		entity->kind = ring_kind(record);
+		/* The verifier is to forget which ring it was, and not follow each. */
+		barrier();
+		open_account(control, &key, entity->kind);
+	}
+	return entity;
 }
 
 static __always_inline struct gs_engine *engine_for(__u64 key, __u32 first_seqno)
@@ -110,13 +127,14 @@ static __always_inline void job_queued(struct gs_control *control, struct job_re
 
 	/* It has aged out. */
 	if (entity && !account) {
-		account = account_for(control, &job.context, runs_in_order(record));
+		account = open_account(control, &job.context, entity->kind);
 		entity->last_pid = entity->first_queued_seqno = 0;
 	}
 	if (entity)
 		entity->last_queued_seqno = job.job;
 	stamp_task(&record->head);
-	if (!entity || entity->last_pid != record->head.task.pid)
+	if (!entity ||
+	    (entity->kind != GS_RING_ON_CPU && entity->last_pid != record->head.task.pid))
 		introduce_owner(control, &record->head, account, has_btf);
 	if (entity && account) {
 		entity->last_pid = record->head.task.pid;
@@ -132,6 +150,8 @@ static __always_inline void job_dispatched(struct gs_entity *entity,
 {
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
 
+	if (!entity->first_run_seqno)
+		entity->first_run_seqno = seqno;
 	entity->last_run_seqno = seqno;
 	entity->dispatches[entity->next_dispatch++ % IN_FLIGHT] =
 		(struct gs_dispatch){ .time_ns = record->head.time_ns, .seqno = seqno };
@@ -161,7 +181,10 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
 	const __u64 outcome = record->number[GS_SCHED_OUTCOME], now_ns = record->head.time_ns;
 	struct gs_dispatch *dispatch = entity ? dispatch_of(entity, seqno) : NULL;
-	bool held_engine = outcome != GS_SCHED_SKIPPED;
+	const bool in_order = !entity || entity->kind == GS_RING_IN_ORDER;
+	/* Elsewhere a job that is done at once, with no error, may be empty or run unfenced. */
+	bool held_engine =
+		outcome != GS_SCHED_SKIPPED || (!in_order && !record->number[GS_SCHED_ERRNO]);
 
 	if (dispatch)
 		dispatch->done = true;
@@ -169,18 +192,20 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 		job_left(entity, account, seqno);
 		/* Any number of skipped jobs can pass one that is on the hardware, and must not
 		 * evict it. */
-		if (dispatch && outcome == GS_SCHED_SKIPPED)
+		if (dispatch && !held_engine)
 			entity->next_dispatch--;
 		/* A reset drops the jobs behind the one that hung, unstarted. */
-		if (dispatch && outcome == GS_SCHED_ABANDONED) {
+		if (dispatch && in_order && outcome == GS_SCHED_ABANDONED) {
 			held_engine = dispatch->time_ns >= entity->abandoned_ns;
 			entity->abandoned_ns = now_ns;
 		}
-		if (held_engine && dispatch) {
+		/* Other rings can hold more jobs than there are dispatches. */
+		if (held_engine && (dispatch || (!in_order && entity->first_run_seqno &&
+						 seqno >= entity->first_run_seqno))) {
 			if (outcome != GS_SCHED_SIGNALED ||
 			    record->number[GS_SCHED_ERRNO] != ECANCELED)
 				account_retire(control, account, &job, now_ns);
-			if (!engine)
+			if (!engine || !dispatch)
 				account->busy_valid = false;
 			else if (account->busy_valid)
 				account_busy(control, account,
@@ -229,7 +254,10 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now
 	if (entity) {
 		struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
 
-		if (!dispatch || now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
+		if (!dispatch)
+			return false;
+		dispatch->handed = true;
+		if (now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
 			return false;
 		dispatch->time_ns = now_ns;
 		return true;

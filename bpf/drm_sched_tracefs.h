@@ -94,10 +94,10 @@ static __always_inline void classic_run(struct gs_control *control, struct job_r
 	entity = entity_for(control, record);
 	if (entity)
 		job_dispatched(entity, record);
-	/* Until the slot is known, the decoder pairs this event with the next fence by thread. */
+	/* Until the engine is known, the decoder pairs this event with the next fence by thread. */
 	if (entity && entity->slot_plus_one)
 		SET_NUMBER(record, GS_SCHED_SLOT, entity->slot_plus_one - 1);
-	else
+	else if (!entity || !entity->engine)
 		stamp_task(&record->head);
 	if (thread) {
 		thread->running.context = record->number[GS_SCHED_CONTEXT];
@@ -219,9 +219,12 @@ static __always_inline void hardware_fence_made(struct gs_control *control,
 	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &job->context);
 	const char *timeline = record->text[GS_SCHED_FENCE_TIMELINE];
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
-	struct gs_engine *engine = engine_for(record->number[GS_SCHED_CONTEXT], seqno);
-	struct gs_dispatch *dispatch;
+	struct gs_dispatch *dispatch = entity ? dispatch_of(entity, job->seqno) : NULL;
+	struct gs_engine *engine;
 
+	if (dispatch && dispatch->handed)
+		return;
+	engine = engine_for(record->number[GS_SCHED_CONTEXT], seqno);
 	if (engine && !entity)
 		engine->nameless_jobs |= 1ULL << seqno % 64;
 	if (!entity || !entity->engine) {
@@ -231,7 +234,6 @@ static __always_inline void hardware_fence_made(struct gs_control *control,
 	if (!entity)
 		return;
 	entity->engine = record->number[GS_SCHED_CONTEXT];
-	dispatch = dispatch_of(entity, job->seqno);
 	if (dispatch)
 		dispatch->hardware_seqno = seqno;
 	if (*(const __u64 *)timeline == PANFROST)

@@ -57,12 +57,20 @@ enum gs_sched_outcome {
  */
 #define GS_SCHED_SLOW_HANDOVER_NS 50000
 
-#define GS_SCHED_MAX_RINGS 8
+#define GS_SCHED_MAX_RINGS 16
 
-/* A ring that runs its jobs one at a time, in order. Sixteen bytes of its name, zero-padded. */
-union gs_ring_name {
-	char text[16];
-	unsigned long long words[2];
+enum gs_ring_kind {
+	GS_RING_SHARES_HARDWARE,
+	GS_RING_IN_ORDER, /* it has an engine to itself, which runs one job at a time */
+	GS_RING_ON_CPU,
+};
+
+struct gs_known_ring {
+	union {
+		char text[16]; /* zero-padded */
+		unsigned long long words[2];
+	} name;
+	enum gs_ring_kind kind;
 };
 
 #endif

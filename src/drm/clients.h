@@ -3,7 +3,25 @@
 #define GS_DRM_CLIENTS_H
 
 #include "driver/driver.h"
+#include "source/reorder.h"
+
+/* A device has this fact if its files' fdinfo is to be read. */
+#define GS_DRM_CLIENTS_FACT "client_usage"
+
+enum gs_client_event { GS_CLIENT_READING, GS_CLIENT_CLOSED, GS_CLIENT_EVENTS };
+/* A reading has what was counted since the one before. */
+enum { GS_CLIENT_ID, GS_CLIENT_PID, GS_CLIENT_GPU_NS, GS_CLIENT_CYCLES };
+enum { GS_CLIENT_DEVICE };
 
 extern const struct gs_family gs_drm_clients_family;
+
+struct gs_drm_clients;
+
+/* Notes what every open file has counted so far. NULL, which the rest accept, if there is no need.
+ */
+struct gs_drm_clients *gs_drm_clients_open(const struct gs_session *session);
+/* Adds a reading for each file of the processes that have been seen there to queue jobs. */
+void gs_drm_clients_read(struct gs_drm_clients *self, struct gs_reorder *reorder);
+void gs_drm_clients_close(struct gs_drm_clients *self);
 
 #endif

@@ -35,6 +35,10 @@ static void forget_job(struct gs_job_watch *watch)
 		job->runner->running = NULL;
 	if (job->job->engine == GS_NO_ENGINE)
 		job->job->engine = job->entity->engine;
+	if (job->queue && job->queue->newest == job)
+		job->queue->newest = NULL;
+	if (job->claim)
+		job->claim->watch.closed(&job->claim->watch);
 	free(job->dependencies.items);
 	free(job);
 }
@@ -163,6 +167,17 @@ static void place_on_engine(const struct gs_sched_decoder *self, struct gs_sched
 	gs_sched_find_readiness(self, job);
 }
 
+static void place_in_queue(struct gs_sched_decoder *self, struct gs_sched_job *job,
+			   const char *ring)
+{
+	/* An idle entity can move to another ring. */
+	gs_sched_choose_queue(self, job->entity, ring);
+	job->queue = job->entity->queue;
+	job->queue->newest = job;
+	job->job->engine = job->entity->engine;
+	gs_sched_find_readiness(self, job);
+}
+
 static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 {
 	const uint64_t hardware_jobs = gs_event_number(event, GS_SCHED_HARDWARE_JOBS);
@@ -191,8 +206,11 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 	leave_queued(job);
 	learn_engine(job->entity, gs_event_number(event, GS_SCHED_SLOT));
 	gs_timeline_dispatch(self->timeline, job->job, self->timeline->now_ns);
-	place_on_engine(self, job);
-	if (scheduler != GS_UNKNOWN)
+	if (job->entity->queue)
+		place_in_queue(self, job, gs_event_text(event, GS_SCHED_RING));
+	else
+		place_on_engine(self, job);
+	if (scheduler != GS_UNKNOWN && job->queue != &job->entity->own_queue)
 		remember_engine(self, &self->engines_by_scheduler, scheduler, job->entity);
 	scheduled = finished_fence(job);
 	scheduled.context -= scheduled.context != 0;
@@ -205,6 +223,7 @@ static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *
 	const char *timeline = gs_event_text(event, GS_SCHED_FENCE_TIMELINE), *prefix;
 	/* Some kernels print the first string of each event empty. */
 	const char *driver = gs_event_text(event, GS_SCHED_FENCE_DRIVER);
+	const bool is_schedulers = !strcmp(driver, "drm_sched");
 	struct gs_sched_thread *thread = thread_of(self, event);
 	struct gs_sched_engine *engine;
 	struct gs_sched_job *job;
@@ -212,20 +231,22 @@ static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *
 	if (!thread || !fence.context)
 		return;
 	/* Of a job's two fences, the finished one is made last. */
-	if (driver[0] ? !strcmp(driver, "drm_sched") :
-			gs_sched_ring_named(timeline, NULL) != NULL) {
+	if (is_schedulers || (!driver[0] && gs_sched_is_known_ring(timeline))) {
 		thread->armed = fence;
 		GS_COPY_TEXT(thread->ring, timeline);
 	}
 	job = thread->running;
-	if (!job)
+	if (!job || is_schedulers)
 		return;
-	prefix = job->entity->gpu->driver->scheduler->hardware_timeline;
-	if (strncmp(timeline, prefix, strlen(prefix)) != 0)
+	prefix = gs_sched_profile_of(job->entity)->hardware_timeline;
+	if (prefix && strncmp(timeline, prefix, strlen(prefix)) != 0)
 		return;
 	thread->running = NULL;
+	if (job->queue)
+		return;
 	job->hardware = fence;
-	learn_engine(job->entity, strtoull(timeline + strlen(prefix), NULL, 10));
+	if (prefix)
+		learn_engine(job->entity, strtoull(timeline + strlen(prefix), NULL, 10));
 	place_on_engine(self, job);
 	engine = remember_engine(self, &self->engines_by_context, fence.context, job->entity);
 	engine->first_seqno = engine->first_seqno ?: fence.seqno;
@@ -295,7 +316,7 @@ static void on_abandoned(struct gs_sched_decoder *self, struct gs_sched_job *job
 	struct gs_device *device = job->job->device;
 	const uint64_t dispatch_ns = job->job->dispatch_ns;
 	/* The scheduler's timer runs in jiffies, and can be that much short. */
-	const uint64_t timeout_ns = job->entity->gpu->driver->scheduler->timeout_ns * 9 / 10;
+	const uint64_t timeout_ns = gs_sched_profile_of(job->entity)->timeout_ns * 9 / 10;
 
 	if (dispatch_ns < job->entity->hung_ns) {
 		/* It was behind its context's hung job, and is dropped with it. */
@@ -337,20 +358,33 @@ static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event 
 	}
 }
 
+/* Only on an engine does a job that was done at once and has no error show that it never ran. */
+static void on_skipped(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t error)
+{
+	struct gs_timeline *timeline = self->timeline;
+
+	if (!job->entity->queue || (error && error != GS_UNKNOWN))
+		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
+	else if (gs_sched_profile_of(job->entity)->runs_jobs_unfenced)
+		gs_timeline_retire(timeline, job->job, GS_ENDED);
+	else
+		gs_sched_leave_queue(self, job, GS_ENDED);
+}
+
 static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t outcome,
 		    uint64_t error)
 {
 	struct gs_timeline *timeline = self->timeline;
 
 	if (outcome == GS_SCHED_SKIPPED) {
-		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
+		on_skipped(self, job, error);
 		return;
 	}
 	/* An entity's jobs end in order. The timeline sees to those on an engine. */
 	for (struct gs_sched_job *older = TAILQ_FIRST(&job->entity->jobs), *next; older != job;
 	     older = next) {
 		next = TAILQ_NEXT(older, entity_link);
-		if (!older->job->on_engine) {
+		if (!older->job->on_engine && !older->done) {
 			timeline->inferred_losses++;
 			gs_timeline_give_up(timeline, older->job);
 		}
@@ -363,7 +397,11 @@ static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uin
 			"this trace cannot tell the GPU's job slots apart, so start times and GPU "
 			"times are unknown. Capture again with dma_fence:dma_fence_init enabled "
 			"too, or with `gpusnoop record`");
-	if (outcome == GS_SCHED_ABANDONED)
+	if (job->entity->queue)
+		gs_sched_leave_queue(self, job,
+				     outcome == GS_SCHED_ABANDONED && !error ? GS_ENDED :
+									       status_of(error));
+	else if (outcome == GS_SCHED_ABANDONED)
 		on_abandoned(self, job, error);
 	else
 		gs_timeline_retire(timeline, job->job, status_of(error));
@@ -414,6 +452,10 @@ static void destroy(struct gs_decoder *decoder)
 	}
 	GS_FOR_EACH(engine, &self->engines)
 		free(*engine);
+	GS_FOR_EACH(queue, &self->queues)
+		free(*queue);
+	free(self->queues.items);
+	gs_hash_free(&self->queues_by_ring);
 	free(self->entities.items);
 	free(self->engines.items);
 	gs_hash_free(&self->entities_by_context);

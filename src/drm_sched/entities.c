@@ -1,4 +1,4 @@
-/* Finds the entity, device, engine and context that an event is about. */
+/* Finds the entity, job and context that an event is about. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -13,50 +13,9 @@ struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, 
 struct gs_context *gs_sched_fence_owner(const struct gs_decoding *decoding, uint32_t context)
 {
 	const struct gs_sched_entity *entity =
-		gs_sched_entity_of(GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_DRM_SCHED],
-						   struct gs_sched_decoder, decoder),
-				   context);
+		gs_sched_entity_of(gs_sched_decoder_of(decoding), context);
 
 	return entity ? entity->context : NULL;
-}
-
-const struct gs_sched_ring *gs_sched_ring_named(const char *name, const struct gs_driver **driver)
-{
-	for (const struct gs_driver *const *known = gs_drivers; *known; known++) {
-		const struct gs_sched_profile *profile = (*known)->scheduler;
-
-		for (size_t i = 0; profile && i < GS_COUNT_OF(profile->rings); i++) {
-			if (!profile->rings[i].name || strcmp(profile->rings[i].name, name) != 0)
-				continue;
-			if (driver)
-				*driver = *known;
-			return &profile->rings[i];
-		}
-	}
-	return NULL;
-}
-
-static void bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
-			const char *bus_name, const char *name)
-{
-	const struct gs_driver *driver;
-	const struct gs_sched_ring *ring = gs_sched_ring_named(name, &driver);
-	char warning[256];
-
-	if (ring) {
-		entity->gpu = gs_decoding_find_gpu(self->decoding, driver, bus_name);
-		entity->engine = ring->engine;
-		if (!entity->gpu)
-			gs_model_warn(
-				self->timeline->model,
-				"some jobs are left out, as their events do not say which GPU "
-				"ran them: use --source bpf, or Linux 6.17 or later");
-		return;
-	}
-	self->saw_other_driver = true;
-	snprintf(warning, sizeof(warning),
-		 "jobs on the scheduler ring '%s' are left out: it is not a supported GPU's", name);
-	gs_model_warn(self->timeline->model, warning);
 }
 
 static void name_context(struct gs_context *context, const struct gs_sched_entity *entity)
@@ -88,7 +47,9 @@ static struct gs_sched_entity *find_or_add(struct gs_sched_decoder *self,
 	GS_PUSH(&self->entities, entity);
 	if (handle != GS_UNKNOWN)
 		gs_hash_put(&self->entities_by_handle, &entity->by_handle, handle);
-	bind_to_gpu(self, entity, gs_event_text(event, GS_SCHED_DEVICE), ring);
+	gs_sched_bind_to_gpu(self, entity, gs_event_text(event, GS_SCHED_DEVICE), ring);
+	if (entity->gpu)
+		gs_sched_choose_queue(self, entity, ring);
 	return entity;
 }
 

@@ -81,24 +81,29 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ DMA_FENCE("dma_fence_signaled", GS_SCHED_FENCE_SIGNAL) },
 };
 
-static void name_in_order_rings(struct drm_sched_bpf *bpf)
+/* The programs compare whole names, and take any other ring for one that shares its hardware. */
+static void name_rings(struct drm_sched_bpf *bpf)
 {
-	union gs_ring_name *names = bpf->rodata->in_order_rings;
-	size_t count = 0;
+	struct gs_known_ring *known = bpf->rodata->known_rings;
 
 	for (const struct gs_driver *const *driver = gs_drivers; *driver; driver++) {
 		const struct gs_sched_profile *profile = (*driver)->scheduler;
 
 		for (size_t i = 0;
 		     profile && i < GS_COUNT_OF(profile->rings) && profile->rings[i].name; i++) {
-			assert(count < GS_SCHED_MAX_RINGS);
-			GS_COPY_TEXT(names[count].text, profile->rings[i].name);
-			count++;
+			const bool on_cpu = profile->rings[i].engine == GS_NOT_GPU_WORK;
+
+			if (!on_cpu &&
+			    (profile->order != GS_SCHED_EACH_ENGINE || profile->rings_name_devices))
+				continue;
+			assert(known < bpf->rodata->known_rings + GS_SCHED_MAX_RINGS);
+			GS_COPY_TEXT(known->name.text, profile->rings[i].name);
+			known++->kind = on_cpu ? GS_RING_ON_CPU : GS_RING_IN_ORDER;
 		}
 	}
 }
 
-GS_DEFINE_SKELETON(drm_sched, name_in_order_rings)
+GS_DEFINE_SKELETON(drm_sched, name_rings)
 
 const struct gs_family gs_drm_sched_family = {
 	.name = "the DRM scheduler",

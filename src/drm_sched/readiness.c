@@ -84,9 +84,9 @@ static uint64_t met_ns(const struct gs_sched_decoder *self, const struct gs_sche
 	struct gs_fence fence = dependency.fence;
 	const struct gs_sched_signal *slot;
 
-	/* On its own engine a job waits only for the other to be dispatched: its scheduled fence.
-	 */
-	if (traced && other->gpu == job->entity->gpu && other->engine == job->entity->engine)
+	/* On its own ring a job waits only for the other to be dispatched: its scheduled fence. */
+	if (traced && other->gpu == job->entity->gpu && other->engine == job->entity->engine &&
+	    other->queue == job->entity->queue)
 		fence.context--;
 	slot = &self->signals[signal_slot(fence)];
 	if (same_fence(slot->fence, fence)) {

@@ -14,11 +14,21 @@ struct gs_fence {
 	uint32_t seqno;
 };
 
+/* Jobs that end in order, on hardware that others share: a ring's or an entity's. */
+struct gs_sched_queue {
+	struct gs_hash_node node;
+	uint64_t free_ns;
+	uint64_t last_dispatch_ns; /* the latest among the jobs that have ended */
+	struct gs_sched_job *newest;
+};
+
 struct gs_sched_entity {
 	struct gs_hash_node by_context, by_handle;
 	uint32_t fence_context; /* of its finished fences; 0 until known */
 	struct gs_gpu *gpu;	/* NULL for one of a driver that is not traced */
 	int engine;
+	struct gs_sched_queue *queue; /* NULL where the engine keeps the order */
+	struct gs_sched_queue own_queue;
 	uint64_t client;
 	/* A DRM file can be inherited, so there is a context for each process that queues here. */
 	GS_VECTOR(struct gs_context *) contexts;
@@ -46,6 +56,9 @@ struct gs_sched_job {
 	uint64_t jobs_ahead;
 	struct gs_sched_thread *runner;
 	struct gs_fence hardware;
+	struct gs_sched_queue *queue; /* its entity's at dispatch */
+	struct gs_sched_claim *claim;
+	bool done; /* but kept open by its claim */
 	GS_VECTOR(struct gs_sched_dependency) dependencies;
 };
 
@@ -72,6 +85,9 @@ struct gs_sched_decoder {
 	GS_VECTOR(struct gs_sched_engine *) engines;
 	struct gs_hash entities_by_context, entities_by_handle, jobs_by_handle;
 	struct gs_hash engines_by_scheduler, engines_by_context;
+	GS_VECTOR(struct gs_sched_queue *) queues;
+	struct gs_hash queues_by_ring;
+	uint32_t devices_seen; /* a bit for each */
 	TAILQ_HEAD(, gs_sched_job) queued;
 	uint32_t events_on; /* a bit for each event that is known to be traced */
 	bool saw_other_driver;
@@ -102,8 +118,31 @@ static inline bool gs_sched_is_on(const struct gs_sched_decoder *self, enum gs_s
 	return self->events_on & 1U << event;
 }
 
+static inline struct gs_sched_decoder *gs_sched_decoder_of(const struct gs_decoding *decoding)
+{
+	return GS_CONTAINER_OF(decoding->decoders[GS_FAMILY_DRM_SCHED], struct gs_sched_decoder,
+			       decoder);
+}
+
+static inline const struct gs_sched_profile *
+gs_sched_profile_of(const struct gs_sched_entity *entity)
+{
+	return entity->gpu->driver->scheduler;
+}
+
+/* rings.c: whose a ring is. */
+bool gs_sched_is_known_ring(const char *name);
+/* Sets the entity's GPU and engine, unless its jobs are no traced GPU's work. */
+void gs_sched_bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+			  const char *bus_name, const char *ring);
+
+/* queues.c: upper bounds, where an engine does not run one job at a time. */
+void gs_sched_choose_queue(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+			   const char *ring);
+void gs_sched_leave_queue(struct gs_sched_decoder *self, struct gs_sched_job *job,
+			  enum gs_status status);
+
 /* entities.c: who is who. */
-const struct gs_sched_ring *gs_sched_ring_named(const char *name, const struct gs_driver **driver);
 struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, uint32_t context);
 /* For a queue or run event. NULL if the event does not say which entity it is about. */
 struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,

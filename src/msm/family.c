@@ -1,0 +1,56 @@
+/* msm's events, its tracepoints, and its BPF object. */
+#include "msm/msm.h"
+
+#include "msm.skel.h"
+#include "msm_events.h"
+
+#define EVENT(event, label, ...) \
+	[event] = { .name = "msm." label, .family = GS_FAMILY_MSM, .id = (event), __VA_ARGS__ }
+#define JOB_FIELDS                                                           \
+	GS_KEY_FIELD(GS_MSM_RING, "ring"), GS_SERIAL_FIELD(GS_MSM_ID, "id"), \
+		GS_FIELD(GS_MSM_TID, "tid"), GS_SERIAL_FIELD(GS_MSM_SEQNO, "seqno")
+
+static const struct gs_event_type events[GS_MSM_EVENTS] = {
+	EVENT(GS_MSM_SUBMIT, "submit", .numbers = { JOB_FIELDS }),
+	EVENT(GS_MSM_FLUSH, "flush", .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_TICKS, "ticks") }),
+	EVENT(GS_MSM_RETIRED, "retired",
+	      .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_ELAPSED_NS, "elapsed_ns"),
+			   GS_FIELD(GS_MSM_START, "start"), GS_FIELD(GS_MSM_END, "end") }),
+	EVENT(GS_MSM_FREQUENCY, "frequency", .numbers = { GS_FIELD(GS_MSM_MHZ, "mhz") },
+	      .lasting = true),
+};
+
+#define TRACEPOINT(tracepoint, id, ...)                                                \
+	.system = "drm_msm_gpu", .name = (tracepoint), .module = "msm", .event = (id), \
+	.keys = { __VA_ARGS__ }
+#define NUMBER(text, field) GS_KEY(text, field, GS_DECIMAL)
+#define JOB_KEYS \
+	NUMBER(" id=", GS_MSM_ID), NUMBER(" pid=", GS_MSM_TID), NUMBER(" ring=", GS_MSM_RING)
+
+static const struct gs_tracepoint tracepoints[] = {
+	/* It has no program: only a trace without the scheduler's events needs it. */
+	{ TRACEPOINT("msm_gpu_submit", GS_MSM_SUBMIT, JOB_KEYS) },
+	{ TRACEPOINT("msm_gpu_submit_flush", GS_MSM_FLUSH, JOB_KEYS, NUMBER(":", GS_MSM_SEQNO),
+		     NUMBER(" ticks=", GS_MSM_TICKS)) },
+	{ TRACEPOINT("msm_gpu_submit_retired", GS_MSM_RETIRED, JOB_KEYS, NUMBER(":", GS_MSM_SEQNO),
+		     NUMBER(" elapsed=", GS_MSM_ELAPSED_NS), NUMBER(" start=", GS_MSM_START),
+		     NUMBER(" end=", GS_MSM_END)) },
+	{ TRACEPOINT("msm_gpu_freq_change", GS_MSM_FREQUENCY, NUMBER(" new_freq=", GS_MSM_MHZ)) },
+};
+
+#define JOB_EVENTS (1U << GS_MSM_FLUSH | 1U << GS_MSM_RETIRED)
+
+GS_DEFINE_SKELETON(msm, GS_AS_IT_IS)
+
+const struct gs_family gs_msm_family = {
+	.name = "msm",
+	.classic_only = true,
+	.optional_events = ~JOB_EVENTS,
+	.events = events,
+	.event_count = GS_COUNT_OF(events),
+	.job_events = JOB_EVENTS,
+	.tracepoints = tracepoints,
+	.tracepoint_count = GS_COUNT_OF(tracepoints),
+	.create_decoder = gs_msm_create_decoder,
+	.open_skeleton = open_msm_skeleton,
+};
