@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "driver/selection.h"
+#include "drm/clients.h"
 #include "source/command.h"
 #include "source/process.h"
 #include "source/ring.h"
@@ -28,6 +29,7 @@ struct gs_live {
 	struct gs_ring ring;
 	struct gs_reorder reorder;
 	struct gs_sampler sampler;
+	struct gs_drm_clients *clients;
 	struct gs_consumer *consumer;
 	struct gs_live_watch *watch;
 	uint64_t clocks_due_ns;
@@ -97,8 +99,10 @@ static struct gs_input read_clocks(struct gs_live *live)
 
 int gs_live_start(struct gs_live *live, struct gs_error *error)
 {
-	const struct gs_input start = read_clocks(live);
+	struct gs_input start;
 
+	live->clients = gs_drm_clients_open(&live->session);
+	start = read_clocks(live);
 	live->session.start_ns = start.time_ns;
 	live->session.start_clocks = start.clocks;
 	live->loader.control->armed = true;
@@ -140,6 +144,7 @@ static void drain(struct gs_live *live)
 
 	do {
 		drained_ns = gs_ring_drain(&live->ring, now_ns);
+		gs_drm_clients_read(live->clients, &live->reorder);
 		release_until(live, gs_less(drained_ns, REORDER_NS));
 	} while (drained_ns < now_ns - 1);
 	if (now_ns >= live->clocks_due_ns) {
@@ -222,6 +227,7 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 void gs_live_close(struct gs_live *live)
 {
 	gs_command_terminate(&live->command);
+	gs_drm_clients_close(live->clients);
 	gs_sampler_close(&live->sampler);
 	gs_ring_close(&live->ring);
 	gs_loader_close(&live->loader);
