@@ -173,6 +173,19 @@ static __always_inline void job_left(const struct gs_entity *entity,
 		account_leave(account);
 }
 
+/* The kernel skips a classic program in an interrupt that breaks into another. */
+static __always_inline void notice_missed_done(struct gs_entity *entity,
+					       struct gs_context_account *account, __u32 seqno)
+{
+	struct gs_dispatch *dispatch = seqno ? dispatch_of(entity, seqno) : NULL;
+
+	if (!dispatch || dispatch->done)
+		return;
+	dispatch->done = true;
+	account->busy_valid = false;
+	job_left(entity, account, seqno);
+}
+
 static __always_inline void job_done(struct gs_control *control, struct done_record *record,
 				     struct gs_entity *entity, struct gs_engine *engine)
 {
@@ -214,6 +227,8 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 					     now_ns);
 		}
 	}
+	if (entity && account && outcome == GS_SCHED_SIGNALED)
+		notice_missed_done(entity, account, seqno - 1);
 	if (engine && held_engine)
 		engine->free_ns = now_ns;
 	SEND(control, record);

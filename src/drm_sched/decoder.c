@@ -4,6 +4,7 @@
 #include "drm_sched/state.h"
 
 #define LINUX_ECANCELED 125 /* as captures hold it, whatever machine reads them */
+#define AT_ONCE_NS (200 * GS_US)
 
 static struct gs_sched_thread *thread_of(struct gs_sched_decoder *self,
 					 const struct gs_event *event)
@@ -362,10 +363,13 @@ static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event 
 static void on_skipped(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t error)
 {
 	struct gs_timeline *timeline = self->timeline;
+	const uint64_t handed_ns = gs_max(job->job->dispatch_ns, job->job->handed_ns);
+	/* Without BTF, the sign is the thread, which a real end's interrupt can happen to hit. */
+	const bool at_once = !error || gs_less(timeline->now_ns, handed_ns) < AT_ONCE_NS;
 
 	if (!job->entity->queue || (error && error != GS_UNKNOWN))
 		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
-	else if (gs_sched_profile_of(job->entity)->runs_jobs_unfenced)
+	else if (at_once && gs_sched_profile_of(job->entity)->runs_jobs_unfenced)
 		gs_timeline_retire(timeline, job->job, GS_ENDED);
 	else
 		gs_sched_leave_queue(self, job, GS_ENDED);

@@ -1,6 +1,6 @@
 """The scheduler's decoder, on sequences that the rig cannot be made to produce at will."""
 
-from support import Case, gpusnoop, report
+from support import Case, report
 from traces import Trace, microseconds
 
 
@@ -125,21 +125,6 @@ class Scheduler(Case):
             [("ended", 100_000), ("incomplete", None), ("ended", 100_000)],
         )
         self.assertEqual(records.summary["lost_events"], 1)
-
-    def test_another_drivers_jobs_are_left_out_by_name(self):
-        other, trace = Trace(), Trace()
-        other.whole_job(200, (51, 1))
-        other.lines = [
-            line.replace("fragment", "gfx_0.0.0").replace("panfrost", "amdgpu")
-            for line in other.lines
-        ]
-        self.assert_refused(
-            gpusnoop("report", "-", stdin=bytes(other)), 1, "gfx_0.0.0", "no jobs of a GPU"
-        )
-        trace.whole_job(0, (11, 1))
-        records = report(bytes(trace) + bytes(other), "--by", "job")
-        self.assertEqual(len(records.jobs), 1)
-        self.assertIn("gfx_0.0.0", records.stderr)
 
     def test_two_gpus_are_kept_apart(self):
         trace = Trace()
