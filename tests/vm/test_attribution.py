@@ -1,0 +1,89 @@
+"""Each process's counters on real panfrost, against the model's truth."""
+
+import re
+import shutil
+
+import rig
+from guests import G52_COUNTERS, Run, declare
+from mixes import Mix, worst_error
+from support import FIXTURES, Case, report
+
+CAPTURE = FIXTURES / "version1.gsnoop"
+GUEST = declare(rig.Boot("6.12", ("attribution",)))
+ARM64 = declare(
+    rig.Boot("6.12-arm64", ("replay",), add_files=lambda folder: shutil.copy(CAPTURE, folder))
+)
+FITTING = ("steady", "noisy", "frames", "clocked")
+SHARED = "L2_EXT_READ_BEATS"
+MS = 1_000_000
+
+
+def mix(name):
+    return Mix(GUEST, "attribution", f"{name}-1")
+
+
+class Counters(Case):
+    def test_each_process_is_within_3_percent_where_time_alone_is_far_off(self):
+        for name in FITTING:
+            run = mix(name)
+            for counter in G52_COUNTERS:
+                with self.subTest(mix=name, counter=counter):
+                    self.assert_within(run.counts(counter), run.true_counts(counter), 0.03)
+            with self.subTest(mix=name):
+                self.assertEqual(list(run.counts(SHARED, "method").values()), ["fitted"] * 3)
+                self.assertGreater(
+                    worst_error(run.counts_by_time(SHARED), run.true_counts(SHARED)), 0.1
+                )
+
+    def test_the_totals_and_the_bounds_hold_in_good_cases_and_bad(self):
+        for name in (*FITTING, "lockstep", "interfering", "lossy"):
+            with self.subTest(mix=name):
+                run = mix(name)
+                self.assertEqual(run.returncode, 0, run.stderr)
+                self.assertEqual(run.by_process.summary["lost_events"] > 0, name == "lossy")
+                self.assert_counters_conserved(run.by_process.processes, run.by_process.summary)
+                for counter in G52_COUNTERS:
+                    self.assertEqual(run.outside_bounds(counter), [], counter)
+
+    def test_lockstep_is_called_time_share_except_for_an_engines_own_counter(self):
+        run = mix("lockstep")
+        self.assertEqual(list(run.counts(SHARED, "method").values()), ["time-share"] * 2)
+        self.assertEqual(run.counts("FRAG_ACTIVE"), run.true_counts("FRAG_ACTIVE"))
+
+
+class Timing(Case):
+    def test_reads_back_off_while_idle_but_not_during_a_job_with_no_events(self):
+        run = Run(GUEST, "attribution", "idle")
+        (job,) = run.true_jobs
+
+        def reads(start_ns, end_ns):
+            return sum(start_ns <= sample["end_ns"] < end_ns for sample in run.records.samples)
+
+        self.assertTrue(15 <= reads(job.start_ns - 1000 * MS, job.start_ns) <= 30)
+        self.assertTrue(280 <= reads(job.end_ns - 300 * MS, job.end_ns) <= 320)
+        self.assertEqual(
+            run.records.contexts[0]["counters"]["FRAG_ACTIVE"]["value"], job.count("FRAG_ACTIVE")
+        )
+
+    def test_trace_shows_each_job_within_a_second(self):
+        run = Run(GUEST, "attribution", "prompt")
+        progress = [line.split() for line in run.text("progress").splitlines()]
+        self.assertEqual(len(run.records.jobs), 200)
+        for line, record in enumerate(run.records.all, 1):
+            if record["type"] == "job":
+                shown_s = min(float(seconds) for seconds, lines in progress if int(lines) >= line)
+                self.assertTrue(0 < shown_s - record["end_ns"] / 1e9 < 1, (shown_s, record))
+
+
+class OnArm64(Case):
+    def test_a_replay_gives_the_very_same_records(self):
+        jobs = Run(ARM64, "replay", "jobs").records.jobs
+        self.assertEqual(jobs, report(CAPTURE, "--by", "job").jobs)
+        self.assertIn("fitted", {job["counters"][SHARED]["method"] for job in jobs})
+
+    def test_the_fit_has_no_fused_multiply_add(self):
+        """One would change a result too seldom for a replay to catch it."""
+        objects = (rig.BUILD / "arm64/plain/src/attribution").glob("*.o")
+        code = rig.output_of("aarch64-linux-gnu-objdump", "-d", *objects)
+        self.assertIn("\tfmul\t", code)
+        self.assertEqual(re.findall(r"\t(?:fn?m(?:add|sub)|fml[as])\t.*", code), [])
