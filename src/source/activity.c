@@ -10,7 +10,7 @@ struct gs_activity {
 	struct gs_model model;
 	struct gs_timeline timeline;
 	struct gs_decoding decoding;
-	bool quiet;
+	unsigned deltas, quiet_deltas; /* of the reply in hand */
 };
 
 static bool is_quiet(const struct gs_delta *delta)
@@ -28,7 +28,10 @@ static bool is_quiet(const struct gs_delta *delta)
 
 static void take_delta(struct gs_timeline_sink *sink, const struct gs_delta *delta)
 {
-	GS_CONTAINER_OF(sink, struct gs_activity, sink)->quiet = is_quiet(delta);
+	struct gs_activity *activity = GS_CONTAINER_OF(sink, struct gs_activity, sink);
+
+	activity->deltas++;
+	activity->quiet_deltas += is_quiet(delta);
 }
 
 struct gs_activity *gs_activity_create(const struct gs_session *session)
@@ -55,10 +58,10 @@ bool gs_activity_shows_work(struct gs_activity *activity, const struct gs_reply 
 
 	if (reply->error || !reply->word_count || gpu->device->counts_by_job)
 		return reply->error || reply->word_count;
-	activity->quiet = false;
+	activity->deltas = activity->quiet_deltas = 0;
 	activity->timeline.now_ns = reply->entry_ns;
 	gpu->driver->decode_reply(&activity->decoding, gpu, reply);
-	return !activity->quiet;
+	return !activity->deltas || activity->quiet_deltas < activity->deltas;
 }
 
 void gs_activity_destroy(struct gs_activity *activity)

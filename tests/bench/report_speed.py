@@ -12,17 +12,34 @@ BUILD = Path(os.environ["GPUSNOOP_BUILD"])
 TARGETS_PER_SECOND = {"capture": 2_000_000, "text": 500_000}
 TARGET_MIB = 64
 RUNS = 3
+COUNTED_S = 30
 
 
-def measure(path, events):
-    """Seconds, and peak resident MiB as GNU time gives it."""
+def measure(path, *options):
+    """Seconds, peak resident MiB as GNU time gives it, and how many jobs were reported."""
     started = time.perf_counter()
     command = ["/usr/bin/time", "-f", "%M", BUILD / "gpusnoop", "report", path, "--format", "jsonl"]
-    result = subprocess.run(command, check=True, capture_output=True, text=True)
+    result = subprocess.run([*command, *options], check=True, capture_output=True, text=True)
     seconds = time.perf_counter() - started
-    records = [json.loads(line) for line in result.stdout.splitlines()]
-    assert sum(record.get("jobs", 0) for record in records) == events // 3
-    return seconds, int(result.stderr) / 1024
+    jobs = sum(json.loads(line).get("jobs", 0) for line in result.stdout.splitlines())
+    return seconds, int(result.stderr) / 1024, jobs
+
+
+def median_run(synthesis, *options):
+    with tempfile.NamedTemporaryFile() as file:
+        subprocess.run([BUILD / "synthesize", *map(str, synthesis)], check=True, stdout=file)
+        return sorted(measure(file.name, *options) for _ in range(RUNS))[RUNS // 2]
+
+
+def measure_counters():
+    met = True
+    print("\n| Contexts | `-e` | Seconds of trace a second | Peak memory |\n|---|---|---|---|")
+    for contexts in (16, 1000):
+        for counters in ("default", "all"):
+            seconds, mib, _ = median_run(("counters", COUNTED_S, contexts), "-e", counters)
+            print(f"| {contexts} | `{counters}` | {COUNTED_S / seconds:.0f} | {mib:.0f} MiB |")
+            met &= seconds < COUNTED_S and mib < TARGET_MIB
+    return met
 
 
 def main():
@@ -30,14 +47,13 @@ def main():
     print("| Input | Events | Events a second | Peak memory |\n|---|---|---|---|")
     for kind, target in TARGETS_PER_SECOND.items():
         for events in (1_000_000, 10_000_000):
-            with tempfile.NamedTemporaryFile() as file:
-                subprocess.run([BUILD / "synthesize", kind, str(events)], check=True, stdout=file)
-                seconds, mib = sorted(measure(file.name, events) for _ in range(RUNS))[RUNS // 2]
+            seconds, mib, jobs = median_run((kind, events))
+            assert jobs == events // 3
             print(
                 f"| {kind} | {events // 10**6} million | {events / seconds / 1e6:.1f} million | {mib:.1f} MiB |"
             )
             met &= events / seconds >= target and mib < TARGET_MIB
-    return 0 if met else 1
+    return 0 if measure_counters() and met else 1
 
 
 sys.exit(main())

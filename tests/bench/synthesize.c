@@ -1,13 +1,18 @@
-/* synthesize capture|text EVENTS: writes a long run of six contexts on two slots to standard
- * output. */
+/*
+ * synthesize capture|text EVENTS: writes a long run of six contexts on two slots to standard
+ * output. synthesize counters SECONDS CONTEXTS: a capture in which both slots are nearly always
+ * busy, and a Mali-G52's counters are read each millisecond.
+ */
 #include <err.h>
 #include <inttypes.h>
 
 #include "capture/capture.h"
+#include "driver/selection.h"
 #include "drm_sched/drm_sched.h"
 
 #define CONTEXTS 6
 #define FIRST_PID 100
+#define DUMP_WORDS (5 * 64)
 #define START_NS (100 * GS_SECOND)
 
 static const char *const rings[] = { "fragment", "vertex-tiler" };
@@ -51,6 +56,79 @@ static void write_input(struct gs_consumer *writer, enum gs_sched_event event,
 	writer->take(writer, &input);
 }
 
+struct slot {
+	struct job job;
+	uint64_t end_ns, rate;
+	bool running;
+};
+
+static void step_slot(struct gs_consumer *writer, struct slot *slot, unsigned contexts,
+		      uint64_t time_ns, unsigned *seed)
+{
+	const unsigned index = (unsigned)rand_r(seed) % (contexts / 2) * 2 + slot->job.slot;
+
+	slot->running = !slot->running;
+	slot->end_ns =
+		time_ns + GS_US * (1 + (uint64_t)rand_r(seed) % (slot->running ? 2000 : 400));
+	if (!slot->running) {
+		write_input(writer, GS_SCHED_DONE, &slot->job, time_ns);
+		return;
+	}
+	slot->job =
+		(struct job){ 11 + 2 * index, FIRST_PID + index, slot->job.slot, time_ns / GS_US };
+	slot->rate = (1 + index % 16) * (uint64_t)(7 + rand_r(seed) % 7);
+	write_input(writer, GS_SCHED_QUEUE, &slot->job, time_ns);
+	write_input(writer, GS_SCHED_RUN, &slot->job, time_ns);
+}
+
+static void write_dump(struct gs_consumer *writer, uint64_t time_ns, uint64_t count)
+{
+	uint32_t words[DUMP_WORDS];
+	struct gs_input input = { .kind = GS_INPUT_REPLY, .time_ns = time_ns };
+
+	for (unsigned i = 0; i < DUMP_WORDS; i++)
+		words[i] = (uint32_t)count * (1 + i % 7);
+	input.reply = (struct gs_reply){ .since_ns = time_ns - GS_MS,
+					 .entry_ns = time_ns,
+					 .word_count = DUMP_WORDS,
+					 .words = words };
+	writer->take(writer, &input);
+	if (time_ns % (125 * GS_MS) == 0)
+		writer->take(writer,
+			     &(struct gs_input){ .kind = GS_INPUT_WATERMARK, .time_ns = time_ns });
+}
+
+static void write_counted_run(struct gs_session session, uint64_t seconds, unsigned contexts)
+{
+	struct gs_consumer *writer = gs_capture_writer(stdout, false);
+	struct slot slots[] = { { .job.slot = 0 }, { .job.slot = 1 } };
+	uint64_t time_ns = START_NS, count = 0;
+	struct gs_error error;
+	unsigned seed = 1;
+
+	gs_facts_add(&session.devices[0], "product_id", 0x7212);
+	gs_facts_add(&session.devices[0], "shader_present", 3);
+	gs_facts_add(&session.devices[0], "l2_present", 1);
+	gs_facts_add(&session.devices[0], "mem_features", 1);
+	session.interval_ns = GS_MS;
+	if (gs_select_counters(&session, "default", &error) ||
+	    writer->begin(writer, &session, &error))
+		errx(1, "%s", error.text);
+	while ((time_ns += GS_US) <= START_NS + seconds * GS_SECOND) {
+		for (size_t i = 0; i < GS_COUNT_OF(slots); i++) {
+			count += slots[i].running ? slots[i].rate : 0;
+			if (time_ns >= slots[i].end_ns)
+				step_slot(writer, &slots[i], contexts, time_ns, &seed);
+		}
+		if (time_ns % GS_MS == 0) {
+			write_dump(writer, time_ns, count);
+			count = 0;
+		}
+	}
+	writer->take(writer, &(struct gs_input){ .kind = GS_INPUT_END, .time_ns = time_ns });
+	free(session.counters);
+}
+
 int main(int argc, char **argv)
 {
 	const struct gs_session session = { .clock = "monotonic",
@@ -62,8 +140,13 @@ int main(int argc, char **argv)
 	struct gs_error error;
 	unsigned seed = 1;
 
+	if (argc == 4 && !strcmp(argv[1], "counters") && strtoul(argv[3], NULL, 10) > 1) {
+		write_counted_run(session, strtoull(argv[2], NULL, 10),
+				  (unsigned)strtoul(argv[3], NULL, 10));
+		return fflush(stdout) != 0;
+	}
 	if (argc != 3)
-		errx(2, "usage: synthesize capture|text EVENTS");
+		errx(2, "usage: synthesize capture|text EVENTS, or counters SECONDS CONTEXTS");
 	jobs = strtoull(argv[2], NULL, 10) / 3;
 	if (!strcmp(argv[1], "capture"))
 		writer = gs_capture_writer(stdout, false);

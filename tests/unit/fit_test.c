@@ -50,6 +50,17 @@ static void noisy_rates_that_halve_in_mid_run(void **state)
 	assert_fitted(noisy_scene(), LEFT_ONLY, 0.03);
 }
 
+static void a_small_context_in_the_noise_of_a_large_ones_long_jobs(void **state)
+{
+	static struct client clients[] = { { 1000, LEFT, 8000, 500, 3, 0 },
+					   { 1001, RIGHT, 600, 1500, 0.3, 0 } };
+	struct scene scene = noisy_scene();
+
+	(void)state;
+	scene.clients = (__typeof__(scene.clients))CLIENTS(clients);
+	assert_fitted(scene, ANY, 0.08);
+}
+
 static void rates_that_also_vary_within_a_job(void **state)
 {
 	struct scene scene = noisy_scene();
@@ -212,6 +223,7 @@ static int test_fit(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(noisy_rates_that_halve_in_mid_run),
+		cmocka_unit_test(a_small_context_in_the_noise_of_a_large_ones_long_jobs),
 		cmocka_unit_test(rates_that_also_vary_within_a_job),
 		cmocka_unit_test(a_counter_may_follow_the_clock_or_ignore_it),
 		cmocka_unit_test(jobs_that_slow_each_other),
