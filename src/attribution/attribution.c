@@ -134,18 +134,40 @@ static void mark_unread_until(struct gs_ledger *ledger, struct gs_device *device
 						 .latest_ns = time_ns });
 }
 
+/* On a device that counts by job, what the jobs cannot tell is nobody's. */
+static void add_gpu_wide_counts(const struct gs_delta *delta)
+{
+	struct gs_device_total *total = gs_device_totals(delta->device);
+	const uint64_t *value = delta->values;
+
+	GS_FOR_EACH(counter, &delta->device->counters) {
+		for (unsigned i = 0; counter->gpu_wide && i < counter->instances; i++) {
+			total->total += value[i];
+			total->unattributed += value[i];
+		}
+		value += counter->instances;
+		total++;
+	}
+}
+
 static void take_delta(struct gs_timeline_sink *sink, const struct gs_delta *delta)
 {
 	struct gs_attribution *attribution = attribution_of(sink);
 	struct gs_ledger *ledger = &attribution->ledgers[delta->device->id];
+	const bool shown =
+		delta->values &&
+		gs_model_in_window(attribution->model, delta->start_ns / 2 + delta->end_ns / 2);
 
-	if (!is_sampled(delta->device))
+	if (!delta->device->counters.count)
 		return;
-	if (ledger->sample_count && delta->start_ns > ledger->read.end_ns)
-		mark_unread_until(ledger, delta->device, delta->start_ns);
-	queue_sample(ledger, delta);
-	if (attribution->output->sample && delta->values &&
-	    gs_model_in_window(attribution->model, delta->start_ns / 2 + delta->end_ns / 2))
+	if (is_sampled(delta->device)) {
+		if (ledger->sample_count && delta->start_ns > ledger->read.end_ns)
+			mark_unread_until(ledger, delta->device, delta->start_ns);
+		queue_sample(ledger, delta);
+	} else if (shown) {
+		add_gpu_wide_counts(delta);
+	}
+	if (attribution->output->sample && shown)
 		attribution->output->sample(attribution->output, delta);
 }
 

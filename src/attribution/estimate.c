@@ -15,6 +15,9 @@ static enum gs_method method_of(struct gs_share share, bool unbounded)
 
 static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 {
+	if (share.missed && !share.measured)
+		return (struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
+	unbounded |= share.missed;
 	return (struct gs_estimate){
 		.value = share.value,
 		.low = share.low,
@@ -47,7 +50,7 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 	unsigned counted = 0;
 	bool unbounded = false;
 
-	if (!device->totals)
+	if (!device->totals || (device->counts_by_job && device->counters.items[counter].gpu_wide))
 		return (struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
 	for (size_t i = 0; i < count; i++) {
 		const struct gs_share share = share_of(&contexts[i]->shares, counter);
@@ -57,6 +60,8 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 		sum.high += share.high;
 		sum.time_shared += share.time_shared;
 		sum.fitted |= share.fitted;
+		sum.measured |= share.measured;
+		sum.missed |= share.missed;
 		ownerless_high += contexts[i]->counted_without_owner ? share.high : 0;
 		unbounded |= contexts[i]->shares.unbounded;
 		counted += contexts[i]->counted_in_process;

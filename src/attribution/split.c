@@ -270,6 +270,8 @@ static void add_measured(struct gs_shares *shares, const struct gs_job *job)
 
 		share->value += job->shares.counters[i].value;
 		share->low = share->high = share->value;
+		share->measured |= job->shares.counters[i].measured;
+		share->missed |= job->shares.counters[i].missed;
 	}
 }
 
@@ -284,7 +286,12 @@ void gs_split_measured_job(const struct gs_model *model, struct gs_job *job)
 	if (!gs_model_in_window(model, job->closed_ns))
 		return;
 	for (size_t i = 0; job->shares.counters && i < job->device->counters.count; i++) {
-		totals[i].total += job->shares.counters[i].value;
+		struct gs_share *own = &job->shares.counters[i];
+
+		if (own->value == GS_UNKNOWN)
+			*own = (struct gs_share){ .missed = true };
+		own->measured = !own->missed;
+		totals[i].total += own->value;
 		totals[i].unattributed += context ? 0 : job->shares.counters[i].value;
 	}
 	if (context)
