@@ -147,10 +147,11 @@ static bool try_law(struct problem *problem, const struct gs_rates *weighing,
 static bool try_crowding(struct problem *problem, const struct gs_rates *weighing,
 			 struct solution *solution, double step)
 {
-	struct gs_law law = solution->rates.law;
+	const struct gs_law *law = &solution->rates.law;
 	bool taken = false;
 
-	for (law.crowding += step; try_law(problem, weighing, solution, law); law.crowding += step)
+	while (try_law(problem, weighing, solution,
+		       (struct gs_law){ law->ignores_clock, law->crowding + step }))
 		taken = true;
 	return taken;
 }

@@ -12,7 +12,7 @@
 
 #define CONTEXTS 6
 #define FIRST_PID 100
-#define DUMP_WORDS (5 * 64)
+#define DUMP_WORDS 320 /* five blocks */
 #define START_NS (100 * GS_SECOND)
 
 static const char *const rings[] = { "fragment", "vertex-tiler" };
