@@ -28,6 +28,7 @@ int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
 	pthread_cond_init(&sampler->stop, &monotonic);
+	options.interval_ns = session->interval_ns;
 	for (size_t i = 0; i < session->device_count; i++) {
 		struct gs_device_facts *facts = &session->devices[i];
 		gs_counter_list selected = { 0 };
