@@ -1,13 +1,13 @@
 # shellcheck shell=sh
 # shellcheck disable=SC2016 # inner shells expand these
-# The compositor is introduced seconds before anything that the captures keep, and runs to the end.
+# The compositor is introduced before the lead-in, which can be 2.6 s long, and runs to the end.
 flight() {
 	label=$1 script=$2
 	shift 2
 	run "$label" gpusnoop record -o "$label.gsnoop" "$@" -- sh -c '
 		compositor -n 100000 -u 20000 -s 1 -q 2 &
 		trap "kill $!; exit" TERM
-		sleep 2.5
+		sleep 3.5
 		'"$script"'
 		sleep 20 & wait $!'
 }
