@@ -16,13 +16,15 @@ COUNTED_S = 30
 
 
 def measure(path, *options):
-    """Seconds, peak resident MiB as GNU time gives it, and how many jobs were reported."""
+    """Seconds, then CPU seconds and peak resident MiB as GNU time gives them, then the jobs."""
     started = time.perf_counter()
-    command = ["/usr/bin/time", "-f", "%M", BUILD / "gpusnoop", "report", path, "--format", "jsonl"]
-    result = subprocess.run([*command, *options], check=True, capture_output=True, text=True)
+    command = [BUILD / "gpusnoop", "report", path, "--format", "jsonl", *options]
+    timed = ["/usr/bin/time", "-f", "%U %S %M", *command]
+    result = subprocess.run(timed, check=True, capture_output=True, text=True)
     seconds = time.perf_counter() - started
     jobs = sum(json.loads(line).get("jobs", 0) for line in result.stdout.splitlines())
-    return seconds, int(result.stderr) / 1024, jobs
+    user_s, system_s, kib = map(float, result.stderr.split())
+    return seconds, user_s + system_s, kib / 1024, jobs
 
 
 def median_run(synthesis, *options):
@@ -33,10 +35,10 @@ def median_run(synthesis, *options):
 
 def measure_counters():
     met = True
-    print("\n| Contexts | `-e` | Seconds of trace a second | Peak memory |\n|---|---|---|---|")
+    print("\n| Contexts | `-e` | Seconds of trace a CPU second | Peak memory |\n|---|---|---|---|")
     for contexts in (16, 1000):
         for counters in ("default", "all"):
-            seconds, mib, _ = median_run(("counters", COUNTED_S, contexts), "-e", counters)
+            _, seconds, mib, _ = median_run(("counters", COUNTED_S, contexts), "-e", counters)
             print(f"| {contexts} | `{counters}` | {COUNTED_S / seconds:.0f} | {mib:.0f} MiB |")
             met &= seconds < COUNTED_S and mib < TARGET_MIB
     return met
@@ -47,7 +49,7 @@ def main():
     print("| Input | Events | Events a second | Peak memory |\n|---|---|---|---|")
     for kind, target in TARGETS_PER_SECOND.items():
         for events in (1_000_000, 10_000_000):
-            seconds, mib, jobs = median_run((kind, events))
+            seconds, _, mib, jobs = median_run((kind, events))
             assert jobs == events // 3
             print(
                 f"| {kind} | {events // 10**6} million | {events / seconds / 1e6:.1f} million | {mib:.1f} MiB |"
