@@ -48,6 +48,8 @@ static struct gs_i915_gpu *gpu_with_minor(struct gs_i915_decoder *self, uint64_t
 			NULL;
 	if (!added)
 		return NULL;
+	if (!self->contexts.count)
+		added->device->occurrences = self->early_flips;
 	state_of(self, added)->minor = minor;
 	return state_of(self, added);
 }
@@ -226,10 +228,6 @@ static void on_flip(struct gs_i915_decoder *self, const struct gs_event *event)
 	const char *bus_name = self->decoding->imported ? "" : gs_event_text(event, GS_I915_DEVICE);
 	const struct gs_gpu *gpu;
 
-	/* In text xe has these events too, so only requests make a GPU. */
-	if (self->decoding->imported && !self->contexts.count)
-		return;
-	gpu = gs_decoding_find_gpu(self->decoding, &gs_i915_driver, bus_name);
 	/* Text may say "plane" before the name, which is such as "plane 1A" or "primary A". */
 	if (!strncmp(plane, "plane ", strlen("plane ")) && plane[strlen("plane ")] > '9')
 		plane += strlen("plane ");
@@ -237,6 +235,13 @@ static void on_flip(struct gs_i915_decoder *self, const struct gs_event *event)
 	if (!strncmp(plane, "cursor", strlen("cursor")) ||
 	    !gs_event_number(event, GS_I915_IS_ASYNC))
 		return;
+	/* In text xe has these events too, so only requests make a GPU. */
+	if (self->decoding->imported && !self->contexts.count) {
+		if (gs_model_in_window(self->timeline->model, self->timeline->now_ns))
+			gs_occurrences_add_at(&self->early_flips, GS_PAGE_FLIP, plane);
+		return;
+	}
+	gpu = gs_decoding_find_gpu(self->decoding, &gs_i915_driver, bus_name);
 	if (gpu)
 		gs_timeline_occurrence(self->timeline, gpu->device, NULL, GS_PAGE_FLIP,
 				       plane[0] ? plane : NULL);

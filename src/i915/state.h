@@ -78,6 +78,7 @@ struct gs_i915_decoder {
 	LIST_HEAD(, gs_i915_context) active; /* those with requests, and some that just had */
 	GS_VECTOR(struct gs_i915_waiter) waiters;
 	GS_VECTOR(struct gs_context *) bystanders; /* stand for processes that have only waited */
+	struct gs_placed_occurrences early_flips;  /* in text, those before the first request */
 	uint64_t loss_until_ns;
 	bool sees_semaphores;
 };

@@ -1,0 +1,154 @@
+/* Utgard, with BTF or without. It schedules from its interrupt, so events name their own owners. */
+#include "utgard.h"
+#include "common.h"
+#include "utgard_events.h"
+
+RECORD_TYPE(timeline_record, GS_UTGARD_NUMBERS, 0);
+RECORD_TYPE(set_record, GS_UTGARD_VALUES + GS_UTGARD_PART_VALUES, 0);
+RECORD_TYPE(one_record, GS_UTGARD_ONE_NUMBERS, 0);
+
+#define COPY_NUMBER(index, field, kind) COPY_FIELD(&record, index, trace, field);
+
+struct gs_utgard_core {
+	struct gs_job_key job;
+	__u64 since_ns; /* 0 while it stands still */
+};
+
+/* The driver starts and stops jobs under a lock, so these need none. */
+LRU_MAP(gs_utgard_cores, __u32, struct gs_utgard_core, 1024);
+/* How many cores each queued job is on. */
+LRU_MAP(gs_utgard_jobs, struct gs_job_key, __u32, 4096);
+
+static __always_inline __u64 job_number(bool fragment, __u64 frame_builder, __u64 flush)
+{
+	return frame_builder << 33 | flush << 1 | fragment;
+}
+
+/* Has the owner named: at once if it is the current task, and otherwise by the reader. */
+static __always_inline struct gs_context_account *
+claim(struct gs_control *control, struct timeline_record *record, struct gs_job_key *job)
+{
+	const __u32 pid = record->number[GS_UTGARD_D0], tid = record->number[GS_UTGARD_D1];
+	const bool is_current = (__u32)bpf_get_current_pid_tgid() == tid;
+	struct gs_context_account *account;
+
+	job->context = (struct gs_context_key){ tid, GS_FAMILY_UTGARD, 0 };
+	account = account_for(control, &job->context, true);
+	if (is_current)
+		stamp_task(&record->head);
+	record->head.task.pid = pid;
+	if (!account || account->pid != pid)
+		introduce_owner(control, &record->head, account,
+				is_current && bpf_core_type_exists(struct task_struct));
+	return account;
+}
+
+static __always_inline void queue_job(struct gs_control *control, struct timeline_record *record,
+				      bool fragment)
+{
+	struct gs_job_key job = { .job = job_number(fragment, record->number[GS_UTGARD_D2],
+						    record->number[GS_UTGARD_D3]) };
+	struct gs_context_account *account = claim(control, record, &job);
+	const __u32 no_cores = 0;
+
+	if (account && !bpf_map_update_elem(&gs_utgard_jobs, &job, &no_cores, BPF_NOEXIST))
+		account_submit(control, account, &job, record->head.time_ns);
+}
+
+static __always_inline void leave_core(struct gs_control *control, struct gs_utgard_core *core,
+				       bool for_good, __u64 now_ns)
+{
+	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &core->job.context);
+	__u32 *cores = bpf_map_lookup_elem(&gs_utgard_jobs, &core->job);
+
+	if (account && core->since_ns)
+		account_busy(control, account, now_ns - core->since_ns, now_ns);
+	core->since_ns = 0;
+	if (!for_good || !account || !cores || !*cores || --*cores)
+		return;
+	account_leave(account);
+	account_retire(control, account, &core->job, now_ns);
+	bpf_map_delete_elem(&gs_utgard_jobs, &core->job);
+}
+
+static __always_inline void follow_core(struct gs_control *control, struct timeline_record *record,
+					enum gs_utgard_moment moment)
+{
+	const __u32 index = gs_utgard_core_of(record->number[GS_UTGARD_ID]);
+	struct gs_utgard_core *core = bpf_map_lookup_elem(&gs_utgard_cores, &index);
+
+	if (moment == GS_UTGARD_LOAD) {
+		const struct gs_utgard_core loaded = { .job.job = job_number(
+							       index, record->number[GS_UTGARD_D0],
+							       record->number[GS_UTGARD_D1]) };
+
+		bpf_map_update_elem(&gs_utgard_cores, &index, &loaded, BPF_ANY);
+	} else if (core && moment == GS_UTGARD_START) {
+		__u32 *cores;
+
+		claim(control, record, &core->job);
+		cores = bpf_map_lookup_elem(&gs_utgard_jobs, &core->job);
+		if (cores)
+			++*cores;
+		core->since_ns = record->head.time_ns;
+	} else if (core && moment == GS_UTGARD_RESUME) {
+		core->since_ns = record->head.time_ns;
+	} else if (core) {
+		leave_core(control, core, moment == GS_UTGARD_STOP, record->head.time_ns);
+	}
+}
+
+SEC("tp/mali/mali_timeline_event")
+int gs_utgard_event(const struct trace_event_raw_mali_timeline_event *trace)
+{
+	const enum gs_utgard_moment moment = gs_utgard_moment_of(READ_FIELD(trace, event_id));
+
+	/* Most are about interrupt handlers and the GL library. */
+	if (moment == GS_UTGARD_OTHER)
+		return KEEP_EVENT;
+	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, KEEP_EVENT);
+
+	GS_UTGARD_TIMELINE_FIELDS(COPY_NUMBER)
+	if (moment == GS_UTGARD_QUEUE_VERTEX || moment == GS_UTGARD_QUEUE_FRAGMENT)
+		queue_job(control, &record, moment == GS_UTGARD_QUEUE_FRAGMENT);
+	else if (moment != GS_UTGARD_CLOCK)
+		follow_core(control, &record, moment);
+	SEND(control, &record);
+	return KEEP_EVENT;
+}
+
+/* The record holds only a pointer, which is good for as long as the tracepoint runs. */
+SEC("tp/mali/mali_sw_counters")
+int gs_utgard_set(const struct trace_event_raw_mali_sw_counters *trace)
+{
+	BEGIN_RECORD(set_record, record, GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_SET, KEEP_EVENT);
+	__u32 values[GS_UTGARD_SOFTWARE_COUNTERS];
+
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is narrower on a 32-bit kernel */
+	if (bpf_probe_read_kernel(values, sizeof(values),
+				  (const void *)READ_FIELD(trace, counters)))
+		return KEEP_EVENT;
+#pragma unroll
+	for (int first = 0; first < GS_UTGARD_SOFTWARE_COUNTERS; first += GS_UTGARD_PART_VALUES) {
+		record.head.present = 0;
+		GS_UTGARD_SET_FIELDS(COPY_NUMBER)
+		SET_NUMBER(&record, GS_UTGARD_FIRST, first);
+#pragma unroll
+		for (int i = 0; i < GS_UTGARD_PART_VALUES; i++)
+			if (first + i < GS_UTGARD_SOFTWARE_COUNTERS)
+				SET_NUMBER(&record, GS_UTGARD_VALUES + i, values[first + i]);
+		SEND(control, &record);
+	}
+	return KEEP_EVENT;
+}
+
+SEC("tp/mali/mali_sw_counter")
+int gs_utgard_one(const struct trace_event_raw_mali_sw_counter *trace)
+{
+	BEGIN_RECORD(one_record, record, GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_ONE, KEEP_EVENT);
+
+	GS_UTGARD_ONE_FIELDS(COPY_NUMBER)
+	stamp_task(&record.head);
+	SEND(control, &record);
+	return KEEP_EVENT;
+}

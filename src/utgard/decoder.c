@@ -1,0 +1,349 @@
+/* Builds Utgard's jobs. A fragment job runs in parts, on several cores or one after another. */
+#include <string.h>
+
+#include "utgard/state.h"
+
+/* A core that comes free takes the next part of a job that has begun before anything else. */
+#define BETWEEN_PARTS_NS (2 * GS_MS)
+/* A frame's software counters are reported at about the time of its jobs. */
+#define AWAIT_SOFTWARE_NS (200 * GS_MS)
+/* A few vendors' code gives the clock in another unit. */
+#define FASTEST_MHZ 2000
+
+static struct gs_utgard_thread *thread_of(struct gs_utgard_decoder *self,
+					  const struct gs_event *event, struct gs_utgard_name name)
+{
+	struct gs_model *model = self->timeline->model;
+	struct gs_owner owner = { gs_model_process(model, name.pid), name.tid, "" };
+	struct gs_utgard_thread *thread =
+		GS_HASH_FIND(&self->threads_by_id, name.tid, struct gs_utgard_thread, node);
+
+	if (!thread || thread->context->owner.process != owner.process) {
+		thread = GS_NEW(struct gs_utgard_thread);
+		thread->process = gs_utgard_process_of(self, owner.process);
+		thread->context = gs_model_add_context(model, self->device);
+		thread->context->scope = GS_SCOPE_THREAD;
+		thread->context->owner = owner;
+		snprintf(thread->context->driver_id, sizeof(thread->context->driver_id), "%u",
+			 name.tid);
+		TAILQ_INIT(&thread->jobs);
+		gs_hash_put(&self->threads_by_id, &thread->node, name.tid);
+		GS_PUSH(&self->threads, thread);
+	}
+	/* The current task is the owner only by chance, but it is the one way to the thread's name.
+	 */
+	if (event->has_task && event->task.tid == name.tid) {
+		struct gs_task task = event->task;
+
+		task.pid = name.pid;
+		thread->context->owner = gs_model_owner(model, &task);
+	}
+	return thread;
+}
+
+static void leave_idle(struct gs_utgard_job *job)
+{
+	if (job->idle_since_ns)
+		TAILQ_REMOVE(&job->decoder->idle, job, idle_link);
+	job->idle_since_ns = 0;
+}
+
+static void forget_job(struct gs_job_watch *watch)
+{
+	struct gs_utgard_job *job = GS_CONTAINER_OF(watch, struct gs_utgard_job, watch);
+
+	for (unsigned core = 0; core < GS_UTGARD_CORES; core++)
+		if (job->decoder->cores[core].job == job)
+			job->decoder->cores[core].job = NULL;
+	if (job->thread->process->newest_job == job)
+		job->thread->process->newest_job = NULL;
+	leave_idle(job);
+	TAILQ_REMOVE(&job->thread->jobs, job, link);
+	free(job->counts);
+	free(job);
+}
+
+static struct gs_utgard_job *open_job(struct gs_utgard_decoder *self,
+				      struct gs_utgard_thread *thread, struct gs_utgard_name name)
+{
+	struct gs_utgard_job *job = GS_NEW(struct gs_utgard_job);
+
+	*job = (struct gs_utgard_job){
+		.watch = { forget_job }, .decoder = self, .thread = thread, .name = name
+	};
+	job->job = gs_timeline_open(self->timeline, self->device, thread->context, &job->watch);
+	job->job->seqno = name.flush;
+	TAILQ_INSERT_TAIL(&thread->jobs, job, link);
+	return job;
+}
+
+static bool is_same_job(struct gs_utgard_name a, struct gs_utgard_name b)
+{
+	return a.tid == b.tid && a.frame_builder == b.frame_builder && a.flush == b.flush &&
+	       a.fragment == b.fragment;
+}
+
+/* Of namesakes: one that is running or else the first that is queued, before one that may be over.
+ */
+static struct gs_utgard_job *job_to_start(struct gs_utgard_decoder *self,
+					  struct gs_utgard_thread *thread,
+					  struct gs_utgard_name name)
+{
+	struct gs_utgard_job *job, *between_parts = NULL;
+
+	TAILQ_FOREACH(job, &thread->jobs, link) {
+		if (!is_same_job(job->name, name))
+			continue;
+		if (!job->idle_since_ns)
+			return job;
+		if (name.fragment && self->timeline->now_ns - job->idle_since_ns < BETWEEN_PARTS_NS)
+			between_parts = job;
+	}
+	return between_parts ?: open_job(self, thread, name);
+}
+
+static void start(struct gs_utgard_decoder *self, const struct gs_event *event, unsigned index,
+		  struct gs_utgard_name name)
+{
+	struct gs_utgard_core *core = &self->cores[index];
+	struct gs_utgard_job *job;
+
+	if (core->job) {
+		self->timeline->inferred_losses++;
+		gs_timeline_give_up(self->timeline, core->job->job);
+	}
+	job = job_to_start(self, thread_of(self, event, name), name);
+	if (!job->counts)
+		gs_utgard_start_counting(self, job);
+	gs_timeline_dispatch(self->timeline, job->job, self->timeline->now_ns);
+	if (job->job->engine == GS_NO_ENGINE)
+		job->job->engine = (int)index;
+	leave_idle(job);
+	job->cores++;
+	core->job = job;
+	core->since_ns = self->timeline->now_ns;
+}
+
+static void suspend(struct gs_utgard_decoder *self, unsigned index)
+{
+	struct gs_utgard_core *core = &self->cores[index];
+
+	if (core->job && gs_timeline_lost_since(self->timeline, core->job->job->dispatch_ns))
+		gs_timeline_give_up(self->timeline, core->job->job);
+	if (core->job && core->since_ns != GS_UNKNOWN)
+		gs_timeline_span(self->timeline,
+				 (struct gs_span){ .device = self->device,
+						   .context = core->job->job->context,
+						   .job = core->job->job,
+						   .engine = (int)index,
+						   .timing = GS_INFERRED,
+						   .start_ns = core->since_ns,
+						   .end_ns = self->timeline->now_ns });
+	core->since_ns = GS_UNKNOWN;
+}
+
+static void resume(struct gs_utgard_decoder *self, unsigned index)
+{
+	self->cores[index].since_ns = gs_min(self->cores[index].since_ns, self->timeline->now_ns);
+}
+
+static void stop(struct gs_utgard_decoder *self, const struct gs_event *event, unsigned index)
+{
+	struct gs_utgard_job *job;
+
+	suspend(self, index);
+	job = self->cores[index].job;
+	if (!job) {
+		gs_timeline_unseen_job_left(self->timeline, self->device, (int)index);
+		return;
+	}
+	self->cores[index].job = NULL;
+	self->device->engines[index].last_dispatch_ns = job->job->dispatch_ns;
+	gs_utgard_count_core(self, job, index, event);
+	if (--job->cores)
+		return;
+	job->idle_since_ns = gs_max(self->timeline->now_ns, 1);
+	TAILQ_INSERT_TAIL(&self->idle, job, idle_link);
+}
+
+static void on_core_event(struct gs_utgard_decoder *self, const struct gs_event *event,
+			  enum gs_utgard_moment moment, unsigned index)
+{
+	const uint32_t first = (uint32_t)gs_event_number(event, GS_UTGARD_D0),
+		       second = (uint32_t)gs_event_number(event, GS_UTGARD_D1);
+	struct gs_utgard_name *next = &self->cores[index].next;
+
+	if (moment == GS_UTGARD_LOAD) {
+		next->frame_builder = first;
+		next->flush = second;
+	} else if (moment == GS_UTGARD_START) {
+		start(self, event, index,
+		      (struct gs_utgard_name){ first, second, next->frame_builder, next->flush,
+					       index });
+	} else if (moment == GS_UTGARD_STOP) {
+		stop(self, event, index);
+	} else if (moment == GS_UTGARD_SUSPEND) {
+		suspend(self, index);
+	} else {
+		resume(self, index);
+	}
+}
+
+/* The driver queues a job once its dependencies are met; nothing shows its submission. */
+static void on_queue(struct gs_utgard_decoder *self, const struct gs_event *event, bool fragment)
+{
+	const struct gs_utgard_name name = { (uint32_t)gs_event_number(event, GS_UTGARD_D0),
+					     (uint32_t)gs_event_number(event, GS_UTGARD_D1),
+					     (uint32_t)gs_event_number(event, GS_UTGARD_D2),
+					     (uint32_t)gs_event_number(event, GS_UTGARD_D3),
+					     fragment };
+
+	open_job(self, thread_of(self, event, name), name)->job->ready_ns = self->timeline->now_ns;
+}
+
+static void on_timeline(struct gs_utgard_decoder *self, const struct gs_event *event)
+{
+	const uint32_t id = (uint32_t)gs_event_number(event, GS_UTGARD_ID);
+	const enum gs_utgard_moment moment = gs_utgard_moment_of(id);
+	const uint64_t first = gs_event_number(event, GS_UTGARD_D0);
+
+	self->has_timeline_data |= first != GS_UNKNOWN;
+	self->has_bare_timeline |= first == GS_UNKNOWN && moment == GS_UTGARD_START;
+	if (!self->device || moment == GS_UTGARD_OTHER ||
+	    (first == GS_UNKNOWN && moment != GS_UTGARD_SUSPEND))
+		return;
+	if (moment == GS_UTGARD_CLOCK)
+		gs_timeline_frequency(self->timeline, self->device,
+				      first && first <= FASTEST_MHZ ? first * 1000000 : GS_UNKNOWN);
+	else if (moment < GS_UTGARD_LOAD)
+		on_queue(self, event, moment == GS_UTGARD_QUEUE_FRAGMENT);
+	else if (gs_utgard_core_of(id) < self->device->engine_count)
+		on_core_event(self, event, moment, gs_utgard_core_of(id));
+}
+
+static void adopt(struct gs_utgard_decoder *self, const struct gs_gpu *gpu)
+{
+	self->device = gpu->device;
+	self->sample_counts = GS_NEW_ARRAY(uint64_t, gpu->device->counters.count);
+	GS_FOR_EACH(counter, &gpu->device->counters)
+		self->counts_software |= gpu->device->counts_by_job &&
+					 GS_UTGARD_BLOCK_AT(counter->address) == GS_UTGARD_SOFTWARE;
+}
+
+/* Such as "S|1234|PP1:2f|7": start or finish, pid, core, flush and frame builder. */
+static bool parse_activity(const char *text, struct gs_utgard_name *name, unsigned *index)
+{
+	char *rest;
+
+	if ((text[0] != 'S' && text[0] != 'F') || text[1] != '|')
+		return false;
+	name->pid = name->tid = (uint32_t)strtoul(text + 2, &rest, 10);
+	name->fragment = !strncmp(rest, "|PP", 3);
+	if (!name->fragment && strncmp(rest, "|GP", 3) != 0)
+		return false;
+	*index = name->fragment + (unsigned)strtoul(rest + 3, &rest, 10);
+	if (*rest != ':')
+		return false;
+	name->flush = (uint32_t)strtoul(rest + 1, &rest, 16);
+	if (*rest != '|')
+		return false;
+	name->frame_builder = (uint32_t)strtoul(rest + 1, NULL, 10);
+	return *index < GS_UTGARD_CORES && name->fragment == (*index > 0);
+}
+
+static void on_activity(struct gs_utgard_decoder *self, const struct gs_event *event)
+{
+	const char *text = gs_event_text(event, 0);
+	const struct gs_utgard_job *running;
+	struct gs_utgard_name name;
+	const struct gs_gpu *gpu;
+	unsigned index;
+
+	if (self->has_timeline_data)
+		return;
+	if (!parse_activity(text, &name, &index)) {
+		self->timeline->inferred_losses++;
+		return;
+	}
+	gpu = self->device ? NULL : gs_decoding_find_gpu(self->decoding, &gs_utgard_driver, "");
+	if (gpu)
+		adopt(self, gpu);
+	if (!self->device || index >= self->device->engine_count)
+		return;
+	running = self->cores[index].job;
+	if (text[0] == 'F')
+		stop(self, event, index);
+	else if (running && is_same_job(running->name, name))
+		resume(self, index);
+	else
+		start(self, event, index, name);
+}
+
+static void advance(struct gs_decoder *decoder, bool last)
+{
+	struct gs_utgard_decoder *self =
+		GS_CONTAINER_OF(decoder, struct gs_utgard_decoder, decoder);
+	const uint64_t patience_ns = self->counts_software ? AWAIT_SOFTWARE_NS : BETWEEN_PARTS_NS;
+
+	for (struct gs_utgard_job *job = TAILQ_FIRST(&self->idle), *next;
+	     job && (last || job->idle_since_ns + patience_ns <= self->timeline->now_ns);
+	     job = next) {
+		next = TAILQ_NEXT(job, idle_link);
+		gs_utgard_hand_in_counts(self, job);
+		gs_timeline_close(self->timeline, job->job, GS_ENDED, job->idle_since_ns);
+	}
+	if (!last)
+		return;
+	gs_utgard_warn_of_software_counts(self);
+	if (self->has_bare_timeline && !self->device)
+		gs_model_warn(self->timeline->model,
+			      "as text, mali_timeline_event does not say whose job it was. Capture "
+			      "again with mali_core_active enabled too");
+}
+
+static void decode(struct gs_decoder *decoder, const struct gs_event *event)
+{
+	struct gs_utgard_decoder *self =
+		GS_CONTAINER_OF(decoder, struct gs_utgard_decoder, decoder);
+
+	advance(decoder, false);
+	if (event->type->id == GS_UTGARD_TIMELINE)
+		on_timeline(self, event);
+	else if (event->type->id == GS_UTGARD_ACTIVITY)
+		on_activity(self, event);
+	else
+		gs_utgard_count_software(self, event);
+}
+
+static void destroy(struct gs_decoder *decoder)
+{
+	struct gs_utgard_decoder *self =
+		GS_CONTAINER_OF(decoder, struct gs_utgard_decoder, decoder);
+
+	GS_FOR_EACH(thread, &self->threads)
+		free(*thread);
+	GS_FOR_EACH(process, &self->processes) {
+		free((*process)->unplaced_counts);
+		free(*process);
+	}
+	free(self->threads.items);
+	free(self->processes.items);
+	gs_hash_free(&self->threads_by_id);
+	gs_hash_free(&self->processes_by_id);
+	free(self->sample_counts);
+	free(self);
+}
+
+struct gs_decoder *gs_utgard_create_decoder(struct gs_decoding *decoding)
+{
+	struct gs_utgard_decoder *self = GS_NEW(struct gs_utgard_decoder);
+
+	self->decoder = (struct gs_decoder){ decode, destroy, advance };
+	self->decoding = decoding;
+	self->timeline = decoding->timeline;
+	TAILQ_INIT(&self->idle);
+	for (size_t i = 0; !self->device && i < decoding->gpu_count; i++)
+		if (decoding->gpus[i].driver == &gs_utgard_driver)
+			adopt(self, &decoding->gpus[i]);
+	return &self->decoder;
+}

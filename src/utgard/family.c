@@ -1,0 +1,54 @@
+/*
+ * Utgard's events, its tracepoints and its BPF object. mali_hw_counter is not among them: the
+ * driver never stores that record's value, and a core's stop event has the same counts.
+ */
+#include "utgard/utgard.h"
+
+#include "utgard.skel.h"
+
+#define NUMBER(index, field, kind) [index] = { #field, GS_FIELD_##kind },
+#define EVENT(event, label, ...)                                                                \
+	[event] = {                                                                             \
+		.name = "utgard." label, .family = GS_FAMILY_UTGARD, .id = (event), __VA_ARGS__ \
+	}
+#define VALUE(index) GS_FIELD(GS_UTGARD_VALUES + (index), "value" #index)
+
+static const struct gs_event_type events[GS_UTGARD_EVENTS] = {
+	EVENT(GS_UTGARD_TIMELINE, "timeline", .numbers = { GS_UTGARD_TIMELINE_FIELDS(NUMBER) }),
+	EVENT(GS_UTGARD_ACTIVITY, "activity", .texts = { "text" }),
+	EVENT(GS_UTGARD_SOFTWARE_SET, "software_set",
+	      .numbers = { GS_UTGARD_SET_FIELDS(NUMBER) GS_KEY_FIELD(GS_UTGARD_FIRST, "first"),
+			   VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6),
+			   VALUE(7), VALUE(8), VALUE(9), VALUE(10), VALUE(11), VALUE(12),
+			   VALUE(13) }),
+	EVENT(GS_UTGARD_SOFTWARE_ONE, "software_one", .numbers = { GS_UTGARD_ONE_FIELDS(NUMBER) }),
+};
+
+#define MALI(tracepoint, id) .system = "mali", .name = (tracepoint), .module = "mali", .event = (id)
+
+static const struct gs_tracepoint tracepoints[] = {
+	{ MALI("mali_timeline_event", GS_UTGARD_TIMELINE),
+	  .if_absent = "This Mali driver shows nothing of its work. Build it with "
+		       "CONFIG_MALI400_PROFILING, or out of the tree with USING_PROFILING=1",
+	  .keys = { GS_KEY(" event=", GS_UTGARD_ID, GS_DECIMAL) } },
+	/* For text only, where a timeline event is printed without its data. */
+	{ MALI("mali_core_active", GS_UTGARD_ACTIVITY), .keys = { GS_KEY(" ", 0, GS_WORD) } },
+	{ MALI("mali_sw_counters", GS_UTGARD_SOFTWARE_SET) },
+	{ MALI("mali_sw_counter", GS_UTGARD_SOFTWARE_ONE) },
+};
+
+GS_DEFINE_SKELETON(utgard, GS_AS_IT_IS)
+
+const struct gs_family gs_utgard_family = {
+	.name = "utgard",
+	.classic_only = true,
+	.optional_events = ~(1U << GS_UTGARD_TIMELINE),
+	.events = events,
+	.event_count = GS_COUNT_OF(events),
+	.job_events = 1U << GS_UTGARD_TIMELINE | 1U << GS_UTGARD_ACTIVITY,
+	.any_job_event_will_do = true,
+	.tracepoints = tracepoints,
+	.tracepoint_count = GS_COUNT_OF(tracepoints),
+	.create_decoder = gs_utgard_create_decoder,
+	.open_skeleton = open_utgard_skeleton,
+};
