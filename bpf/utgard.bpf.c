@@ -123,10 +123,11 @@ int gs_utgard_set(const struct trace_event_raw_mali_sw_counters *trace)
 {
 	BEGIN_RECORD(set_record, record, GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_SET, KEEP_EVENT);
 	__u32 values[GS_UTGARD_SOFTWARE_COUNTERS];
+	const __u32 *counters = NULL;
 
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr): it is narrower on a 32-bit kernel */
-	if (bpf_probe_read_kernel(values, sizeof(values),
-				  (const void *)READ_FIELD(trace, counters)))
+	/* The pointer is narrower on a 32-bit kernel. */
+	bpf_core_read(&counters, bpf_core_field_size(trace->counters), &trace->counters);
+	if (bpf_probe_read_kernel(values, sizeof(values), counters))
 		return KEEP_EVENT;
 #pragma unroll
 	for (int first = 0; first < GS_UTGARD_SOFTWARE_COUNTERS; first += GS_UTGARD_PART_VALUES) {
