@@ -15,7 +15,12 @@ struct gs_utgard_core {
 };
 
 /* The driver starts and stops jobs under a lock, so these need none. */
-LRU_MAP(gs_utgard_cores, __u32, struct gs_utgard_core, 1024);
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, GS_UTGARD_CORES);
+	__type(key, __u32);
+	__type(value, struct gs_utgard_core);
+} gs_utgard_cores SEC(".maps");
 /* How many cores each queued job is on. */
 LRU_MAP(gs_utgard_jobs, struct gs_job_key, __u32, 4096);
 
@@ -24,33 +29,28 @@ static __always_inline __u64 job_number(bool fragment, __u64 frame_builder, __u6
 	return frame_builder << 33 | flush << 1 | fragment;
 }
 
-/* Has the owner named: at once if it is the current task, and otherwise by the reader. */
-static __always_inline struct gs_context_account *
-claim(struct gs_control *control, struct timeline_record *record, struct gs_job_key *job)
+static __always_inline struct gs_context_key context_key(const struct timeline_record *record)
 {
-	const __u32 pid = record->number[GS_UTGARD_D0], tid = record->number[GS_UTGARD_D1];
-	const bool is_current = (__u32)bpf_get_current_pid_tgid() == tid;
-	struct gs_context_account *account;
-
-	job->context = (struct gs_context_key){ tid, GS_FAMILY_UTGARD, 0 };
-	account = account_for(control, &job->context, true);
-	if (is_current)
-		stamp_task(&record->head);
-	record->head.task.pid = pid;
-	if (!account || account->pid != pid)
-		introduce_owner(control, &record->head, account,
-				is_current && bpf_core_type_exists(struct task_struct));
-	return account;
+	return (struct gs_context_key){ record->number[GS_UTGARD_D1], GS_FAMILY_UTGARD, 0 };
 }
 
+/* An owner that is not the current task is named by the reader. */
 static __always_inline void queue_job(struct gs_control *control, struct timeline_record *record,
 				      bool fragment)
 {
-	struct gs_job_key job = { .job = job_number(fragment, record->number[GS_UTGARD_D2],
-						    record->number[GS_UTGARD_D3]) };
-	struct gs_context_account *account = claim(control, record, &job);
+	const struct gs_job_key job = { context_key(record),
+					job_number(fragment, record->number[GS_UTGARD_D2],
+						   record->number[GS_UTGARD_D3]) };
+	const bool is_current = (__u32)bpf_get_current_pid_tgid() == job.context.driver_id;
+	struct gs_context_account *account = account_for(control, &job.context, true);
 	const __u32 no_cores = 0;
 
+	if (is_current)
+		stamp_task(&record->head);
+	record->head.task.pid = record->number[GS_UTGARD_D0];
+	if (!account || account->pid != record->head.task.pid)
+		introduce_owner(control, &record->head, account,
+				is_current && bpf_core_type_exists(struct task_struct));
 	if (account && !bpf_map_update_elem(&gs_utgard_jobs, &job, &no_cores, BPF_NOEXIST))
 		account_submit(control, account, &job, record->head.time_ns);
 }
@@ -76,43 +76,54 @@ static __always_inline void follow_core(struct gs_control *control, struct timel
 {
 	const __u32 index = gs_utgard_core_of(record->number[GS_UTGARD_ID]);
 	struct gs_utgard_core *core = bpf_map_lookup_elem(&gs_utgard_cores, &index);
+	__u32 *cores;
 
+	if (!core)
+		return;
 	if (moment == GS_UTGARD_LOAD) {
-		const struct gs_utgard_core loaded = { .job.job = job_number(
-							       index, record->number[GS_UTGARD_D0],
-							       record->number[GS_UTGARD_D1]) };
-
-		bpf_map_update_elem(&gs_utgard_cores, &index, &loaded, BPF_ANY);
-	} else if (core && moment == GS_UTGARD_START) {
-		__u32 *cores;
-
-		claim(control, record, &core->job);
+		core->job.job = job_number(index, record->number[GS_UTGARD_D0],
+					   record->number[GS_UTGARD_D1]);
+	} else if (moment == GS_UTGARD_START) {
+		core->job.context = context_key(record);
+		core->since_ns = record->head.time_ns;
 		cores = bpf_map_lookup_elem(&gs_utgard_jobs, &core->job);
 		if (cores)
 			++*cores;
+	} else if (moment == GS_UTGARD_RESUME) {
 		core->since_ns = record->head.time_ns;
-	} else if (core && moment == GS_UTGARD_RESUME) {
-		core->since_ns = record->head.time_ns;
-	} else if (core) {
+	} else {
 		leave_core(control, core, moment == GS_UTGARD_STOP, record->head.time_ns);
 	}
 }
 
+/* Most timeline events are about interrupt handlers and the GL library, and neither program takes
+ * them. */
 SEC("tp/mali/mali_timeline_event")
-int gs_utgard_event(const struct trace_event_raw_mali_timeline_event *trace)
+int gs_utgard_queue(const struct trace_event_raw_mali_timeline_event *trace)
 {
 	const enum gs_utgard_moment moment = gs_utgard_moment_of(READ_FIELD(trace, event_id));
 
-	/* Most are about interrupt handlers and the GL library. */
-	if (moment == GS_UTGARD_OTHER)
+	if (moment != GS_UTGARD_QUEUE_VERTEX && moment != GS_UTGARD_QUEUE_FRAGMENT)
 		return KEEP_EVENT;
 	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, KEEP_EVENT);
 
 	GS_UTGARD_TIMELINE_FIELDS(COPY_NUMBER)
-	if (moment == GS_UTGARD_QUEUE_VERTEX || moment == GS_UTGARD_QUEUE_FRAGMENT)
-		queue_job(control, &record, moment == GS_UTGARD_QUEUE_FRAGMENT);
-	else if (moment != GS_UTGARD_CLOCK)
-		follow_core(control, &record, moment);
+	queue_job(control, &record, moment == GS_UTGARD_QUEUE_FRAGMENT);
+	SEND(control, &record);
+	return KEEP_EVENT;
+}
+
+SEC("tp/mali/mali_timeline_event")
+int gs_utgard_run(const struct trace_event_raw_mali_timeline_event *trace)
+{
+	const enum gs_utgard_moment moment = gs_utgard_moment_of(READ_FIELD(trace, event_id));
+
+	if (moment < GS_UTGARD_CLOCK)
+		return KEEP_EVENT;
+	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, KEEP_EVENT);
+
+	GS_UTGARD_TIMELINE_FIELDS(COPY_NUMBER)
+	follow_core(control, &record, moment);
 	SEND(control, &record);
 	return KEEP_EVENT;
 }

@@ -1,0 +1,2 @@
+#define LOW_LEVEL_TRACEPOINTS
+#include "device.h"
