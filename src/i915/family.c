@@ -64,7 +64,8 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ REQUEST("i915_request_guc_submit", GS_I915_TO_FIRMWARE) },
 	{ I915("i915_request_in", GS_I915_IN),
 	  .if_absent = "i915 shows no start of a request, so GPU time is an upper bound, and "
-		       "ready_ns, dispatch_ns and context_switches are null. Build the kernel with "
+		       "ready_ns, dispatch_ns, start_ns and context_switches are null. Build the "
+		       "kernel with "
 		       "CONFIG_DRM_I915_LOW_LEVEL_TRACEPOINTS",
 	  .keys = { REQUEST_KEYS, DECIMAL(" port=", GS_I915_PORT) } },
 	{ I915("i915_request_out", GS_I915_OUT),

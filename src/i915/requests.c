@@ -141,6 +141,9 @@ static void end_request(struct gs_i915_decoder *self, struct gs_i915_request *re
 	struct gs_job *job = request->job;
 
 	bound_request(self, request, prompt);
+	/* Its submission would pass for a start with no wait. */
+	if (job->dispatch_ns == GS_UNKNOWN && job->timing == GS_UPPER_BOUND)
+		job->start_ns = GS_UNKNOWN;
 	if (job->engine == GS_NO_ENGINE)
 		job->engine = request->context->engine;
 	if (job->gpu_ns == GS_UNKNOWN)

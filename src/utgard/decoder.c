@@ -201,6 +201,25 @@ static void on_queue(struct gs_utgard_decoder *self, const struct gs_event *even
 	open_job(self, thread_of(self, event, name), name)->job->ready_ns = self->timeline->now_ns;
 }
 
+static void adopt(struct gs_utgard_decoder *self, const struct gs_gpu *gpu)
+{
+	self->device = gpu->device;
+	self->sample_counts = GS_NEW_ARRAY(uint64_t, gpu->device->counters.count);
+	GS_FOR_EACH(counter, &gpu->device->counters)
+		self->counts_software |= gpu->device->counts_by_job &&
+					 GS_UTGARD_BLOCK_AT(counter->address) == GS_UTGARD_SOFTWARE;
+}
+
+/* In text, the first sign of a job brings the GPU. */
+static void find_device(struct gs_utgard_decoder *self)
+{
+	const struct gs_gpu *gpu =
+		self->device ? NULL : gs_decoding_find_gpu(self->decoding, &gs_utgard_driver, "");
+
+	if (gpu)
+		adopt(self, gpu);
+}
+
 static void on_timeline(struct gs_utgard_decoder *self, const struct gs_event *event)
 {
 	const uint32_t id = (uint32_t)gs_event_number(event, GS_UTGARD_ID);
@@ -208,7 +227,8 @@ static void on_timeline(struct gs_utgard_decoder *self, const struct gs_event *e
 	const uint64_t first = gs_event_number(event, GS_UTGARD_D0);
 
 	self->has_timeline_data |= first != GS_UNKNOWN;
-	self->has_bare_timeline |= first == GS_UNKNOWN && moment == GS_UTGARD_START;
+	if (moment == GS_UTGARD_START)
+		find_device(self);
 	if (!self->device || moment == GS_UTGARD_OTHER ||
 	    (first == GS_UNKNOWN && moment != GS_UTGARD_SUSPEND))
 		return;
@@ -219,15 +239,6 @@ static void on_timeline(struct gs_utgard_decoder *self, const struct gs_event *e
 		on_queue(self, event, moment == GS_UTGARD_QUEUE_FRAGMENT);
 	else if (gs_utgard_core_of(id) < self->device->engine_count)
 		on_core_event(self, event, moment, gs_utgard_core_of(id));
-}
-
-static void adopt(struct gs_utgard_decoder *self, const struct gs_gpu *gpu)
-{
-	self->device = gpu->device;
-	self->sample_counts = GS_NEW_ARRAY(uint64_t, gpu->device->counters.count);
-	GS_FOR_EACH(counter, &gpu->device->counters)
-		self->counts_software |= gpu->device->counts_by_job &&
-					 GS_UTGARD_BLOCK_AT(counter->address) == GS_UTGARD_SOFTWARE;
 }
 
 /* Such as "S|1234|PP1:2f|7": start or finish, pid, core, flush and frame builder. */
@@ -256,7 +267,6 @@ static void on_activity(struct gs_utgard_decoder *self, const struct gs_event *e
 	const char *text = gs_event_text(event, 0);
 	const struct gs_utgard_job *running;
 	struct gs_utgard_name name;
-	const struct gs_gpu *gpu;
 	unsigned index;
 
 	if (self->has_timeline_data)
@@ -265,9 +275,7 @@ static void on_activity(struct gs_utgard_decoder *self, const struct gs_event *e
 		self->timeline->inferred_losses++;
 		return;
 	}
-	gpu = self->device ? NULL : gs_decoding_find_gpu(self->decoding, &gs_utgard_driver, "");
-	if (gpu)
-		adopt(self, gpu);
+	find_device(self);
 	if (!self->device || index >= self->device->engine_count)
 		return;
 	running = self->cores[index].job;
@@ -295,7 +303,7 @@ static void advance(struct gs_decoder *decoder, bool last)
 	if (!last)
 		return;
 	gs_utgard_warn_of_software_counts(self);
-	if (self->has_bare_timeline && !self->device)
+	if (self->device && self->decoding->imported && !self->threads.count)
 		gs_model_warn(self->timeline->model,
 			      "as text, mali_timeline_event does not say whose job it was. Capture "
 			      "again with mali_core_active enabled too");

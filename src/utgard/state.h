@@ -54,7 +54,7 @@ struct gs_utgard_decoder {
 	/* Jobs that have left every core, and may yet get another part or software counts. */
 	TAILQ_HEAD(, gs_utgard_job) idle;
 	uint64_t *sample_counts; /* since the last reply */
-	bool counts_software, has_timeline_data, has_bare_timeline;
+	bool counts_software, has_timeline_data;
 };
 
 /* counts.c */

@@ -46,12 +46,12 @@ def parts_of(run):
     return [Part(*row[:4], {row[4]: row[5], row[6]: row[7]}) for row in rows]
 
 
-def records_of(run, *options):
-    return report(run.path("out" if run.name.endswith("text") else "gsnoop"), *options)
+def records_of(run, by="context"):
+    return report(run.path("out" if run.name.endswith("text") else "gsnoop"), "--by", by)
 
 
 def jobs_of(run):
-    jobs = records_of(run, "--by", "job").jobs
+    jobs = records_of(run, "job").jobs
     assert len(jobs) == 70, len(jobs)
     return {(job["pid"], job["seqno"], job["engine"] != "vertex"): job for job in jobs}
 
@@ -85,11 +85,11 @@ class Activity(Case):
 
     @for_each_source("mix", (*SOURCES, "text"))
     def test_each_core_of_each_process(self, run):
-        processes = records_of(run).processes
+        contexts = records_of(run).contexts
         self.assert_within(
             {
                 (row["pid"], name): engine["gpu_ns"]
-                for row in processes
+                for row in contexts
                 for name, engine in row["engines"].items()
             },
             total_by(parts_of(run), lambda p: (p.pid, ENGINES[p.core]), lambda p: p.gpu_ns),
@@ -102,7 +102,7 @@ class Activity(Case):
         (device,) = records.session["devices"]
         self.assertEqual((device["driver"], device["model"]), ("utgard", "Mali-450 MP4"))
         self.assertEqual(
-            {row["comm"]: (row["jobs"], row["frequency_hz"]["max"]) for row in records.processes},
+            {row["comm"]: (row["jobs"], row["frequency_hz"]["max"]) for row in records.contexts},
             {
                 comm: (jobs, 500_000_000)
                 for comm, jobs in {"game": 20, "launcher": 30, "quiet": 10, "profiler": 10}.items()
@@ -140,7 +140,7 @@ class Counters(Case):
 
     @for_each_source("mix")
     def test_a_process_that_chose_its_own_events_has_no_upper_bound(self, run):
-        shares = {row["comm"]: row["counters"] for row in records_of(run).processes}
+        shares = {row["comm"]: row["counters"] for row in records_of(run).contexts}
         self.assertIsNone(shares["profiler"]["FP_ACTIVE_CYCLES"]["high"])
         self.assertEqual(shares["profiler"]["VP_ACTIVE_CYCLES"]["method"], "exact")
 
@@ -154,24 +154,24 @@ class Counters(Case):
                 records.summary["devices"][0]["counters"][name],
                 {"total": total, "unattributed": total},
             )
-            self.assertEqual({row["counters"][name]["value"] for row in records.processes}, {None})
+            self.assertEqual({row["counters"][name]["value"] for row in records.contexts}, {None})
 
     def test_alone_the_caches_are_shared_out(self):
         run = run_of("caches")
         total = run.records.summary["devices"][0]["counters"]["L2_MASTER_WORDS_READ"]["total"]
         self.assertEqual(total, cache_total(run, 0x0A))
-        self.assert_counters_conserved(run.records.processes, run.records.summary)
+        self.assert_counters_conserved(run.records.contexts, run.records.summary)
         self.assertTrue(
-            any(row["counters"]["L2_MASTER_WORDS_READ"]["value"] for row in run.records.processes)
+            any(row["counters"]["L2_MASTER_WORDS_READ"]["value"] for row in run.records.contexts)
         )
 
     @for_each_source("software")
     def test_software_counters(self, run):
         truth = total_by(run.truth("software"), lambda r: (int(r[0]), int(r[1])), lambda r: int(r[2]))
         self.assertEqual(len(truth), 2 * 41)
-        self.assertEqual(len(run.records.processes), 4)
+        self.assertEqual(len(run.records.contexts), 4)
         for name, index in SOFTWARE_COUNTERS.items():
-            for row in run.records.processes:
+            for row in run.records.contexts:
                 self.assertEqual(row["counters"][name]["value"], truth.get((row["pid"], index)))
             self.assertEqual(
                 sum(sample["counters"][name] for sample in run.records.samples),

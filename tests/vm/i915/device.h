@@ -18,7 +18,7 @@ static u64 count_of(const struct perf_event *event)
 	     engine++)
 		if (config == (engine->class << 12 | engine->instance << 4))
 			return engine->busy_ns + (engine->running ? now_ns - engine->since_ns : 0);
-	return config == FREQUENCY_CONFIG ? now_ns * MHZ / NSEC_PER_SEC : 0;
+	return config == FREQUENCY_CONFIG ? div_u64(now_ns * MHZ, NSEC_PER_SEC) : 0;
 }
 
 static int init_event(struct perf_event *event)

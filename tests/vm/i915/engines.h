@@ -10,7 +10,7 @@
 
 #define PREEMPTION_US 20
 
-enum pipe { PIPE_A };
+enum pipe { NO_PIPE = -1, PIPE_A };
 
 struct i915_sched_node {
 	struct list_head link;

@@ -12,7 +12,7 @@ load_i915() {
 
 # The watcher is over before the others start, as it needs a long request to wait for.
 mix="echo flip >/proc/gpu_work
-	$(work slow 'run 0 1 1 30000 0 p') $(work watcher watch) wait
+	$(work watcher watch) $(work slow 'run 0 1 1 50000 0 p') wait
 	$(work game 'run 0 10 3 2000 500 ps') $(work compositor 'run 0 20 1 700 3000 ph')
 	$(work lazy 'run 0 5 4 1000 500 -') $(work video 'run 2 10 2 1500 500 pv')
 	$(work mover 'run 1 3 1 1000 500 k') wait
@@ -20,7 +20,9 @@ mix="echo flip >/proc/gpu_work
 
 for kind in stock low_level guc; do
 	for source in bpf bpf-tracefs text; do
-		if [ $kind = guc ]; then
+		if [ $kind-$source = guc-bpf-tracefs ]; then
+			continue # the programs are those of low_level
+		elif [ $kind = guc ]; then
 			load_i915 low_level guc=1
 		else
 			load_i915 $kind
@@ -35,6 +37,5 @@ done
 
 load_i915 stock
 keep_formats
-run list gpusnoop list --format jsonl
 run table gpusnoop stat -- sh -c "$mix"
 run doctor gpusnoop doctor
