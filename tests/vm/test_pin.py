@@ -163,7 +163,7 @@ class Pin(Case):
         truth = true_totals(run_of("recipes"), lambda job: job.gpu_ns / 1e6)
         self.assertEqual({entry["value"]["pid"] for entry in json.loads(everything)}, truth.keys())
         rows = [line.split() for line in by_process.splitlines()]
-        self.assertEqual([row[1] for row in rows], ["game", "inference", "compositor"])
+        self.assertEqual([row[1] for row in rows], ["game", "inference", "RenderThread"])
         self.assert_within({int(row[0]): float(row[2]) for row in rows}, truth, 0.05)
         self.assertRegex(outstanding, r"\A\d+ inference [1-6]\n\Z")
         self.assertTrue(45 <= int(second) <= 75, second)
