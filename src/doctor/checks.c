@@ -45,16 +45,19 @@ static struct gs_finding *add_error(struct gs_checkup *checkup, const char *chec
 static void check_gpu(struct gs_checkup *checkup, struct gs_model *model, unsigned index)
 {
 	const struct gs_device_facts *facts = &checkup->session.devices[index];
+	const struct gs_driver *driver = gs_driver_named(facts->driver);
 	struct gs_device *device = gs_model_add_device(model, facts->driver);
 	const int denied = facts->node[0] && access(facts->node, R_OK | W_OK) ? errno : 0;
 	struct gs_finding *finding;
 
-	gs_driver_named(facts->driver)->describe(facts, device);
+	driver->describe(facts, device);
 	finding =
 		gs_checkup_add(checkup, "gpu", denied ? GS_LIMITED : GS_WORKS, NULL, "%s on %s%s%s",
 			       device->model[0] ? device->model : "an unknown model", facts->driver,
 			       facts->node[0] ? ", at " : "", facts->node);
 	finding->device = index;
+	for (const char *const *note = driver->unsupported; note && *note; note++)
+		GS_PUSH(&finding->notes, *note);
 	if (!denied)
 		return;
 	gs_append(finding->detail, sizeof(finding->detail), ": %s", strerror(denied));
@@ -87,6 +90,15 @@ static bool tracefs_has(const char *tracefs, const struct gs_tracepoint *tracepo
 	return !access(path, F_OK);
 }
 
+static void add_note(struct gs_finding *finding, const char *note)
+{
+	GS_FOR_EACH(known, &finding->notes)
+		if (note && !strcmp(*known, note))
+			return;
+	if (note)
+		GS_PUSH(&finding->notes, note);
+}
+
 /* An event has different names in different kernels, and is missing only if all of them are. */
 static void check_family(struct gs_checkup *checkup, const struct gs_family *family)
 {
@@ -105,6 +117,7 @@ static void check_family(struct gs_checkup *checkup, const struct gs_family *fam
 		if (!(found & 1U << family->tracepoints[i].event)) {
 			missing |= 1U << family->tracepoints[i].event;
 			GS_PUSH(&finding->missing, family->tracepoints[i].name);
+			add_note(finding, family->tracepoints[i].if_absent);
 		}
 	}
 	enough = family->any_job_event_will_do ? found & family->job_events :
@@ -113,9 +126,11 @@ static void check_family(struct gs_checkup *checkup, const struct gs_family *fam
 	if (enough || (family->optional && (family->for_every_driver || !family->job_events)))
 		return;
 	finding->verdict = family->optional || checkup->source_name ? GS_LIMITED : GS_FAILS;
-	GS_COPY_TEXT(finding->fix,
-		     "Use the device's stock kernel, or build the kernel and the GPU's driver with "
-		     "CONFIG_FTRACE and the driver's own tracing options");
+	/* The driver knows best what is to be done. */
+	GS_COPY_TEXT(finding->fix, finding->notes.count ?
+					   finding->notes.items[--finding->notes.count] :
+					   "Use the device's stock kernel, or build the kernel and "
+					   "the GPU's driver with CONFIG_FTRACE");
 }
 
 static void check_events(struct gs_checkup *checkup)
@@ -266,6 +281,7 @@ void gs_checkup_free(struct gs_checkup *checkup)
 	GS_FOR_EACH(finding, &checkup->findings) {
 		free(finding->found.items);
 		free(finding->missing.items);
+		free(finding->notes.items);
 	}
 	free(checkup->findings.items);
 }

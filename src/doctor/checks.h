@@ -20,6 +20,7 @@ struct gs_finding {
 	char fix[512];
 	/* Of a family of events: its tracepoints. */
 	gs_name_list found, missing;
+	gs_name_list notes; /* sentences on what cannot be had */
 };
 
 struct gs_checkup {

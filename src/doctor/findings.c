@@ -76,6 +76,8 @@ void gs_print_findings(FILE *file, const struct gs_checkup *checkup)
 		print_names(file,
 			    finding->verdict == GS_WORKS ? "absent, and optional: " : "missing: ",
 			    &finding->missing);
+		GS_FOR_EACH(note, &finding->notes)
+			print_note(file, "note: ", *note);
 		print_note(file, "fix: ", finding->fix);
 	}
 	fputs(checkup->source_name ? "\nTracing works here.\n" :
@@ -83,10 +85,10 @@ void gs_print_findings(FILE *file, const struct gs_checkup *checkup)
 	      file);
 }
 
-static void write_names(struct gs_writer *writer, const char *key, const struct gs_finding *finding,
-			const gs_name_list *names)
+static void write_names(struct gs_writer *writer, const char *key, const gs_name_list *names,
+			bool known)
 {
-	if (!finding->found.count && !finding->missing.count) {
+	if (!known) {
 		gs_write_number(writer, key, GS_UNKNOWN);
 		return;
 	}
@@ -101,14 +103,17 @@ void gs_write_findings(FILE *file, const struct gs_checkup *checkup)
 	struct gs_writer writer = { .file = file, .syntax = GS_JSON };
 
 	GS_FOR_EACH(finding, &checkup->findings) {
+		const bool of_events = finding->found.count || finding->missing.count;
+
 		gs_write_record(&writer, "check");
 		gs_write_string(&writer, "check", finding->check);
 		gs_write_id(&writer, "device", finding->device);
 		gs_write_string(&writer, "status", verdicts[finding->verdict]);
 		gs_write_string(&writer, "detail", finding->detail);
 		gs_write_string(&writer, "fix", finding->fix);
-		write_names(&writer, "found", finding, &finding->found);
-		write_names(&writer, "missing", finding, &finding->missing);
+		write_names(&writer, "found", &finding->found, of_events);
+		write_names(&writer, "missing", &finding->missing, of_events);
+		write_names(&writer, "notes", &finding->notes, true);
 		gs_write_end(&writer);
 	}
 }

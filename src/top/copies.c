@@ -41,6 +41,7 @@ struct gs_process *gs_window_process(struct gs_window *window, const struct gs_p
 	copy->uid = original->uid;
 	GS_COPY_TEXT(copy->comm, original->comm);
 	GS_COPY_TEXT(copy->name, original->name);
+	GS_COPY_TEXT(copy->uid_label, original->uid_label);
 	return copy;
 }
 

@@ -160,7 +160,7 @@ static void add_process(entry_list *entries, const struct filling *filling,
 
 	if (!passes_filter(owner, filling->options->filter))
 		return;
-	add(&line, gs_format_pid(owner), process ? gs_owner_pid(owner) : GS_UNKNOWN);
+	add(&line, gs_format_pid(owner), gs_owner_pid(owner));
 	add(&line, gs_format_name(gs_owner_label(owner), NAME_WIDTH), 0);
 	add_usage(&line, filling, row ? &row->usage : &(struct gs_usage){ 0 });
 	add(&line, gs_format_bytes(bytes), bytes);

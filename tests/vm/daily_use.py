@@ -38,7 +38,7 @@ GUEST = guests.declare(
         "6.1",
         ("pin", "top", "top_screen", "doctor"),
         True,
-        ("bpftool", "jq", "tmux", rig.BUILD / "adreno_workload"),
+        ("bpftool", "jq", "tmux", rig.BUILD / "adreno_workload", rig.BUILD / "mali_workload"),
         add_files,
     )
 )

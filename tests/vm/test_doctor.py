@@ -80,6 +80,16 @@ class Doctor(Case):
         self.assertIn("Adreno", checkup["gpu"]["detail"])
         self.assertIn("adreno_cmdbatch_retired", checkup["events"]["found"])
 
+    def test_a_driver_gives_its_own_cure(self):
+        checkup = Checkup("silent-kbase")
+        (failed,) = [r for r in checkup.checks if (r["check"], r["status"]) == ("events", "fail")]
+        self.assertEqual(checkup.returncode, 1)
+        self.assertIn("mali_job_slots_event", failed["missing"])
+        self.assertIn("CONFIG_MALI_GATOR_SUPPORT", failed["fix"])
+
+    def test_a_gpu_that_has_only_work_periods(self):
+        self.assert_found("periods", 0, {"btf": "limited"}, counters="-e")
+
     def test_file_systems_that_are_not_mounted(self):
         troubles = {"lockdown": "unknown", "pin": "limited"}
         self.assert_found("bare", 0, troubles, lockdown="mount -t securityfs", pin="mount -t bpf")

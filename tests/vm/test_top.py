@@ -4,6 +4,7 @@ import csv
 import io
 import re
 
+import kbase
 from daily_use import GUEST
 from guests import Run
 from support import ROOT, Case, total_by
@@ -78,6 +79,26 @@ class Batches(Case):
                     sum(overlap_ns(job, start_ns, end_ns) for job in jobs if job.slot == 0) * 0.8,
                     delta=8 * MS,
                 )
+
+    def test_work_that_is_told_of_late_reaches_its_own_window(self):
+        run = batches("csf")
+        truths_ns = []
+        for window, rows in windows_of(run):
+            truths_ns.append(sum(overlap_ns(job, *edges(window)) for job in kbase.true_runs(run)))
+            self.assertAlmostEqual(sum(row["gpu_ns"] for row in rows), truths_ns[-1], delta=8 * MS)
+        self.assertEqual(min(truths_ns[1:-4]), 0)
+        self.assertGreater(max(truths_ns), 40 * MS)
+        self.assertEqual({row["jobs"] for row in run.records.contexts}, {None})
+        self.assertEqual(run.records.summary["warnings"], [])
+
+    def test_an_idle_process_is_listed_for_its_memory(self):
+        text = batches("memory").stdout
+        idle = re.findall(r"game +0.0% .* (\d)\S* MB$", text, re.M)
+        self.assertEqual(list(dict.fromkeys(idle)), ["3", "1"], text)
+        self.assertRegex(text, r"busy 0.0% at 300 MHz, 3\S* MB in use")
+
+    def test_work_that_is_known_only_by_uid(self):
+        self.assertRegex(batches("periods").stdout, r"- +uid 1000 +<?\d+\.\d% +- +- ")
 
     def test_a_long_job_is_spread_over_its_windows(self):
         rows = list(csv.DictReader(io.StringIO(batches("long").stdout)))

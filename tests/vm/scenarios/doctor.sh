@@ -11,14 +11,14 @@ after() {
 	run "$1" unshare -m sh -c "$2 && exec $doctor"
 }
 
-run bare sh -c "$doctor"
+run bare sh -c "$doctor --source bpf-tracefs"
 mount -t securityfs securityfs /sys/kernel/security
 mount -t bpf bpf /sys/fs/bpf
 run healthy sh -c "$doctor"
 cat $switch >healthy.switch
 dmesg >healthy.dmesg
-run table gpusnoop doctor
-run unlocked sh -c "$doctor --unlock"
+run table gpusnoop doctor --source bpf-tracefs
+run unlocked sh -c "$doctor --unlock --source bpf-tracefs"
 cat $switch >unlocked.switch
 dmesg >unlocked.dmesg
 run nobody as_nobody "$doctor"
@@ -29,18 +29,25 @@ after no-events 'mount -t tmpfs none /sys/kernel/tracing/events/gpu_scheduler &&
 run no-bpf refusing bpf sh -c "$doctor"
 run no-links hiding_btf refusing links sh -c "$doctor"
 
-run bundle gpusnoop doctor --bundle bundle.tar -- game -n 25
+run bundle hiding_btf gpusnoop doctor --bundle bundle.tar -- game -n 25
 cat /sys/kernel/tracing/events/gpu_scheduler/drm_run_job/format >bundle.format
-run unwritable gpusnoop doctor --bundle /nowhere/bundle.tar
 
 load_adreno newest
-run adreno sh -c "$doctor"
+run adreno sh -c "$doctor --source bpf-tracefs"
 cat /sys/class/kgsl/kgsl-3d0/perfcounter >adreno.switch
 unload_gpu
+insmod /modules/kbase_node.ko
+run silent-kbase hiding_btf sh -c "$doctor"
+unload_gpu
+insmod /modules/mali_work.ko
+insmod /modules/periods_only.ko
+run periods hiding_btf sh -c "$doctor"
+unload_gpu
+run unwritable gpusnoop doctor --bundle /nowhere/bundle.tar
 run no-gpu sh -c "$doctor --bundle no-gpu.tar"
 
 load_gpu
 for mode in integrity confidentiality; do
 	echo $mode >/sys/kernel/security/lockdown
-	run $mode sh -c "$doctor"
+	run $mode sh -c "$doctor --source bpf-tracefs"
 done
