@@ -138,7 +138,7 @@ static void *sample(void *argument)
 
 		going_on = sleep_until(sampler, gs_pacing_next_wake_ns(&pacing, gs_now_ns()));
 		now_ns = gs_now_ns();
-		events = *sampler->traced_events;
+		events = sampler->traced_events ? *sampler->traced_events : earlier_events + 1;
 		if (events != earlier_events)
 			pacing.active_ns = now_ns;
 		if (going_on && !gs_pacing_wants_read(&pacing, now_ns))

@@ -9,7 +9,8 @@
 
 struct gs_sampler {
 	uint64_t interval_ns;
-	const volatile __u64 *traced_events;	   /* how many the BPF programs have seen */
+	/* How many the BPF programs have seen. With NULL, reads never back off. */
+	const volatile __u64 *traced_events;
 	struct gs_poller *pollers[GS_MAX_DEVICES]; /* NULL for a device that is not read */
 	uint64_t since_ns[GS_MAX_DEVICES];
 	uint32_t *words; /* room for any poller's read */
