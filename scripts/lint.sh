@@ -13,7 +13,7 @@ files() {
 
 # [checks=EXTRA] tidy FLAG... <FILES
 tidy() {
-	xargs -P "$(nproc)" -I FILE clang-tidy --quiet --checks="${checks:-}" FILE -- "$@" 2>&1 |
+	xargs -P "$(nproc)" -I {} clang-tidy --quiet --checks="${checks:-}" {} -- "$@" 2>&1 |
 		{ grep -v 'warnings\? generated' || true; }
 }
 

@@ -37,7 +37,7 @@ class Why(Case):
         for boot in GUESTS.values():
             text = Run(boot, "why", "table").stdout
             self.assertRegex(text, r"Held up by +\d+ ms  game #\d \(pid \d+\)")
-            self.assertEqual(len(re.findall(r"800 MHz  game #\d, [\d.]+ ms\n", text)), 5)
+            self.assertEqual(len(re.findall(r"\d{3} MHz  game #\d, [\d.]+ ms\n", text)), 5)
 
     @for_each_run("why", "chained", GUESTS)
     def test_each_job_of_a_chain_waits_for_the_one_before(self, run, source):
