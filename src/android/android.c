@@ -10,10 +10,11 @@ static void find_devices(struct gs_session *session)
 	const char *tracefs = gs_tracefs_find(&ignored);
 	char id[16];
 
-	if (!session->device_count && tracefs &&
-	    gs_read_file(id, sizeof(id), "%s/events/power/gpu_work_period/id", tracefs) > 0)
-		GS_COPY_TEXT(session->devices[session->device_count++].driver,
-			     gs_android_driver.name);
+	if (session->device_count || !tracefs ||
+	    gs_read_file(id, sizeof(id), "%s/events/power/gpu_work_period/id", tracefs) <= 0)
+		return;
+	GS_COPY_TEXT(session->devices[0].driver, gs_android_driver.name);
+	session->device_count = 1;
 }
 
 static void describe(const struct gs_device_facts *facts, struct gs_device *device)

@@ -9,6 +9,9 @@
 /* How long a period may wait for the events around it before it is passed on. */
 #define GS_LONGEST_PERIOD_HOLD_NS (GS_LONGEST_PERIOD_NS + 100 * GS_MS)
 
+/* How far off a raw time may be once it is on our clock, whose offset is up to a second old. */
+#define GS_RAW_CLOCK_SLACK_NS (750 * GS_US)
+
 /* On the trace's clock. It may reach back to before the trace. */
 struct gs_work_period {
 	uint32_t uid;
@@ -22,7 +25,7 @@ extern const struct gs_family gs_work_period_family, gs_gpu_gauges_family;
 
 /* The context that stands for all of a uid's work. */
 struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device *device,
-				  uint32_t uid);
+				  uint32_t number);
 /* How many uids have had a period, counting those that are still held back. */
 size_t gs_work_period_uids(const struct gs_decoding *decoding);
 /* Adds as much of a span with no job as lies within the trace. */

@@ -1,5 +1,6 @@
 /* Puts work periods on the trace's clock, and gives each to its driver or else to its uid. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "android/android.h"
 #include "android_events.h"
@@ -12,7 +13,6 @@
 #define DRIFT_DIVISOR 2000
 
 struct held_period {
-	TAILQ_ENTRY(held_period) link;
 	struct gs_work_period period;
 	uint64_t reported_ns;
 	bool on_raw_clock;
@@ -27,8 +27,7 @@ struct uid {
 struct period_decoder {
 	struct gs_decoder decoder;
 	struct gs_decoding *decoding;
-	TAILQ_HEAD(, held_period) held;
-	size_t held_count;
+	GS_VECTOR(struct held_period) held;
 	struct gs_hash uids_by_number;
 	SLIST_HEAD(, uid) uids;
 	uint64_t gpu_id; /* of the first period; GS_UNKNOWN before it */
@@ -85,6 +84,11 @@ void gs_add_interval(struct gs_timeline *timeline, struct gs_context *context,
 	if (how.end_ns <= how.start_ns || !active_ns)
 		return;
 	how.idle_ns = (uint64_t)(idle_part * (double)(how.end_ns - how.start_ns) + 0.5);
+	if (how.basis != GS_BASIS_RESIDENCY) {
+		how.earliest_ns =
+			gs_max(gs_less(how.start_ns, GS_RAW_CLOCK_SLACK_NS), timeline->start_ns);
+		how.latest_ns = gs_min(how.end_ns + GS_RAW_CLOCK_SLACK_NS, timeline->now_ns);
+	}
 	gs_timeline_span(timeline, how);
 }
 
@@ -105,9 +109,8 @@ static struct gs_interval shifted(struct gs_interval time, uint64_t offset_ns)
 	return (struct gs_interval){ gs_less(end_ns, time.end_ns - time.start_ns), end_ns };
 }
 
-static void pass_on_oldest(struct period_decoder *self)
+static void pass_on(struct period_decoder *self, struct held_period *held)
 {
-	struct held_period *held = TAILQ_FIRST(&self->held);
 	const struct gs_gpu *gpu = find_gpu(self->decoding);
 	struct gs_work_period *period = &held->period;
 
@@ -121,9 +124,18 @@ static void pass_on_oldest(struct period_decoder *self)
 			gs_uid_context(self->decoding, gpu->device, period->uid), period->time,
 			period->active_ns,
 			(struct gs_span){ .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD });
-	TAILQ_REMOVE(&self->held, held, link);
-	self->held_count--;
-	free(held);
+}
+
+static void pass_on_those_before(struct period_decoder *self, uint64_t time_ns)
+{
+	struct held_period *held = self->held.items;
+	size_t passed = 0;
+
+	while (passed < self->held.count && held[passed].reported_ns < time_ns)
+		pass_on(self, &held[passed++]);
+	self->held.count -= passed;
+	if (passed)
+		memmove(held, held + passed, self->held.count * sizeof(*held));
 }
 
 /* No period ends after it is reported, and some end just then: the least delay is the offset. */
@@ -136,8 +148,8 @@ static void judge_offset(struct period_decoder *self, uint64_t end_raw_ns)
 	/* As when the trace's clock runs on through a suspend. */
 	const bool jumped = excess_ns > (int64_t)(2 * GS_LONGEST_PERIOD_NS);
 
-	while (jumped && self->held_count)
-		pass_on_oldest(self);
+	if (jumped)
+		pass_on_those_before(self, GS_UNKNOWN);
 	if (self->offset_judged_ns && excess_ns >= 0 && !jumped)
 		return;
 	self->offset_ns = delay_ns;
@@ -154,7 +166,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		  gs_event_number(event, GS_PERIOD_END_NS) },
 		gs_event_number(event, GS_PERIOD_ACTIVE_NS),
 	};
-	struct held_period *held;
+	struct held_period held = { period, timeline->now_ns, !self->decoding->has_raw_clock };
 
 	self->gpu_id =
 		self->gpu_id == GS_UNKNOWN ? gs_event_number(event, GS_PERIOD_GPU) : self->gpu_id;
@@ -169,17 +181,13 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		return;
 	}
 	uid_for(self, period.uid);
-	held = GS_NEW(struct held_period);
-	held->period = period;
-	held->reported_ns = timeline->now_ns;
-	held->on_raw_clock = !self->decoding->has_raw_clock;
-	if (held->on_raw_clock)
+	if (held.on_raw_clock)
 		judge_offset(self, period.time.end_ns);
 	else
-		held->period.time = shifted(period.time, gs_decoding_from_raw(self->decoding, 0));
-	TAILQ_INSERT_TAIL(&self->held, held, link);
-	if (++self->held_count > MOST_HELD_PERIODS)
-		pass_on_oldest(self);
+		held.period.time = shifted(period.time, gs_decoding_from_raw(self->decoding, 0));
+	GS_PUSH(&self->held, held);
+	if (self->held.count == MOST_HELD_PERIODS)
+		pass_on_those_before(self, GS_UNKNOWN);
 }
 
 static void advance(struct gs_decoder *decoder, bool last)
@@ -190,8 +198,7 @@ static void advance(struct gs_decoder *decoder, bool last)
 		gs_less(decoding->timeline->now_ns,
 			decoding->imported ? GS_LONGEST_PERIOD_HOLD_NS : LIVE_HOLD_NS);
 
-	while (self->held_count && (last || TAILQ_FIRST(&self->held)->reported_ns < due_ns))
-		pass_on_oldest(self);
+	pass_on_those_before(self, last ? GS_UNKNOWN : due_ns);
 	if (last && self->gpu_id == GS_UNKNOWN && decoding->gpu_count &&
 	    decoding->gpus[0].driver == &gs_android_driver)
 		gs_model_warn(decoding->timeline->model,
@@ -203,10 +210,7 @@ static void destroy(struct gs_decoder *decoder)
 {
 	struct period_decoder *self = decoder_of(decoder);
 
-	for (struct held_period *held = TAILQ_FIRST(&self->held), *next; held; held = next) {
-		next = TAILQ_NEXT(held, link);
-		free(held);
-	}
+	free(self->held.items);
 	for (struct uid *uid = SLIST_FIRST(&self->uids), *next; uid; uid = next) {
 		next = SLIST_NEXT(uid, link);
 		free(uid);
@@ -223,7 +227,6 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
 	self->decoding = decoding;
 	self->gpu_id = GS_UNKNOWN;
-	TAILQ_INIT(&self->held);
 	return &self->decoder;
 }
 

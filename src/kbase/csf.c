@@ -96,7 +96,7 @@ static uint64_t reported_part_ns(struct gs_csf_decoder *self, const struct gs_wo
 		if (context->told_activity_ns == GS_UNKNOWN || context->activity_uid != period->uid)
 			continue;
 		/* The uid has been idle since, so the end went missing. */
-		if (context->active_since_ns + GS_CSF_CLOCK_SLACK_NS < period->time.start_ns)
+		if (context->active_since_ns + GS_RAW_CLOCK_SLACK_NS < period->time.start_ns)
 			context->active_groups = 0;
 		if (context->active_groups)
 			report_activity(self, context, period->time.end_ns);
@@ -120,7 +120,7 @@ void gs_kbase_take_work_period(struct gs_decoding *decoding, const struct gs_gpu
 
 	self->gpu = gpu;
 	rest.active_ns = gs_less(period->active_ns, reported_part_ns(self, period));
-	if (rest.active_ns == period->active_ns || rest.active_ns > GS_CSF_CLOCK_SLACK_NS)
+	if (rest.active_ns == period->active_ns || rest.active_ns > GS_RAW_CLOCK_SLACK_NS)
 		gs_csf_share_by_residency(self, &rest);
 }
 

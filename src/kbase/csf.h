@@ -7,8 +7,6 @@
 #include "kbase/stretches.h"
 
 #define GS_KBASE_GROUP_SLOTS 32
-/* How far off a raw time may be once it is on our clock, whose offset is up to a second old. */
-#define GS_CSF_CLOCK_SLACK_NS GS_MS
 
 struct gs_csf_context {
 	struct gs_hash_node node;

@@ -114,8 +114,8 @@ static bool share_within(struct gs_csf_decoder *self, const struct gs_work_perio
 
 void gs_csf_share_by_residency(struct gs_csf_decoder *self, const struct gs_work_period *period)
 {
-	const struct gs_interval around = { gs_less(period->time.start_ns, GS_CSF_CLOCK_SLACK_NS),
-					    period->time.end_ns + GS_CSF_CLOCK_SLACK_NS };
+	const struct gs_interval around = { gs_less(period->time.start_ns, GS_RAW_CLOCK_SLACK_NS),
+					    period->time.end_ns + GS_RAW_CLOCK_SLACK_NS };
 
 	gs_csf_note_residents(self);
 	if (share_within(self, period, period->time) || share_within(self, period, around))

@@ -259,7 +259,7 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 	skeleton = family->open_skeleton(&open_options);
 	result = skeleton ? choose_programs(attempt, family, skeleton->object, error) :
 			    fail_refused(family, error);
-	if (!result &&
+	if (skeleton && !result &&
 	    (share_maps(attempt, skeleton->object) || bpf_object__load(skeleton->object) ||
 	     attach_programs(attempt, family, skeleton->object)))
 		result = fail_refused(family, error);
@@ -411,5 +411,5 @@ void gs_loader_close(struct gs_loader *loader)
 		munmap((void *)loader->control, (size_t)getpagesize());
 	free(loader->links.items);
 	free(loader->skeletons.items);
-	*loader = (struct gs_loader){ 0 };
+	memset(loader, 0, sizeof(*loader));
 }

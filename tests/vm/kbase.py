@@ -4,10 +4,12 @@ import dataclasses
 
 import guests
 import rig
+from support import total_by
 
 BOOT = guests.declare(
     rig.Boot("6.1", ("kbase_jm", "kbase_csf"), True, (*guests.TOOLS, rig.BUILD / "mali_workload"))
 )
+EVENT_SETS = ("mali_kbase", "pixel_kbase", "exynos_kbase", "bifrost_kbase_r20", "midgard")
 NEVER_RAN, DONE, TERMINATED = 0, 1, 4
 
 
@@ -44,3 +46,26 @@ def union_ns(runs):
         total += max(0, run.end_ns - max(run.start_ns, reached))
         reached = max(reached, run.end_ns)
     return total
+
+
+def jm(name):
+    return guests.Run(BOOT, "kbase_jm", name)
+
+
+def csf(name):
+    return guests.Run(BOOT, "kbase_csf", name)
+
+
+def gpu_ns_by(field, records):
+    return total_by(records, lambda record: record[field], lambda record: record["gpu_ns"] or 0)
+
+
+def true_gpu_ns(run):
+    return total_by(true_runs(run), lambda stretch: stretch.pid, lambda stretch: stretch.gpu_ns)
+
+
+def true_busy_ns(run, group_of=lambda pid: pid):
+    """Under CSF, groups that run side by side count once."""
+    runs = true_runs(run)
+    groups = {group_of(stretch.pid) for stretch in runs}
+    return {group: union_ns(r for r in runs if group_of(r.pid) == group) for group in groups}

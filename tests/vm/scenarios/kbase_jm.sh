@@ -11,7 +11,7 @@ wait'
 mishaps='
 mali_workload name=steady open us=700 depth=3 jobs=40 finish &
 mali_workload name=faulty open us=700 depth=4 jobs=3 kind=1 kind=2 jobs=3 finish &
-mali_workload name=quitter open slot=1 us=4000 depth=9 jobs=8 sleep=1000 close sleep=30000 &
+mali_workload name=quitter open slot=1 us=20000 depth=9 jobs=8 sleep=6000 close sleep=30000 &
 wait'
 
 for set in mali_kbase:50 pixel_kbase:32 exynos_kbase:26 bifrost_kbase_r20:20 midgard:16; do
