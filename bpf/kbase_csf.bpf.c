@@ -83,10 +83,10 @@ static __always_inline int activity_changed(const struct pt_regs___x86 *x86, boo
 	__u64 raw_ns, busy_ns;
 
 	if (bpf_core_field_exists(x86->di)) {
-		context = (const struct kbase_context *)BPF_CORE_READ(x86, di);
+		bpf_core_read(&context, sizeof(x86->di), &x86->di);
 		raw_ns = BPF_CORE_READ(x86, si);
 	} else if (bpf_core_field_exists(arm64->regs)) {
-		context = (const struct kbase_context *)BPF_CORE_READ(arm64, regs[0]);
+		bpf_core_read(&context, sizeof(arm64->regs[0]), &arm64->regs[0]);
 		raw_ns = BPF_CORE_READ(arm64, regs[1]);
 	} else {
 		return 0;

@@ -25,6 +25,8 @@ struct gs_gpu {
 struct gs_decoding {
 	struct gs_timeline *timeline;
 	bool imported;
+	bool unfolded; /* events are the kernel's own, as in text: no BPF program has added to them
+			*/
 	uint64_t raw_ahead_ns; /* MONOTONIC_RAW less our clock, modulo 2^64 */
 	bool has_raw_clock;
 	struct gs_decoder *decoders[GS_FAMILIES];
@@ -141,6 +143,12 @@ struct gs_text_key {
 		.prefix = (text), .index = (field), .form = (how) \
 	}
 
+/*
+ * How --source ftrace finds the fields in a binary record: by where the keys are printed, or by the
+ * names of the event's numbers.
+ */
+enum gs_page_form { GS_AS_PRINTED, GS_BY_FIELD_NAME, GS_TEXT_ONLY };
+
 struct gs_tracepoint {
 	const char *system, *name;
 	const char *module;	 /* a part of its name is enough; "" is any */
@@ -149,6 +157,7 @@ struct gs_tracepoint {
 	/* It is another family's too. Text brings it here once this family has had an event. */
 	bool borrowed;
 	const char *if_absent; /* optional: what is then unknown, and the cure */
+	enum gs_page_form in_pages;
 	struct gs_text_key keys[10];
 };
 

@@ -147,6 +147,8 @@ static void name_creator(struct jm_decoder *self, uint64_t id, uint64_t pid, uin
 	if (!owner->process ||
 	    (!owner->thread[0] && task && task->tid == owner->tid && task->comm[0]))
 		*owner = gs_kbase_owner(model, (uint32_t)pid, (uint32_t)tid, task);
+	if (task && task->pid == pid && task->uid != GS_UNKNOWN_ID)
+		gs_model_process(model, task->pid)->uid = task->uid;
 	if (context->pid)
 		return;
 	context->pid = (uint32_t)pid;

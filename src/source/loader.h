@@ -4,7 +4,7 @@
 
 #include "driver/driver.h"
 
-enum gs_source { GS_SOURCE_BEST, GS_SOURCE_BPF, GS_SOURCE_BPF_TRACEFS };
+enum gs_source { GS_SOURCE_BEST, GS_SOURCE_BPF, GS_SOURCE_BPF_TRACEFS, GS_SOURCE_FTRACE };
 
 struct gs_loader_options {
 	enum gs_source source;
