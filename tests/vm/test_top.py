@@ -93,7 +93,7 @@ class Batches(Case):
 
     def test_an_idle_process_is_listed_for_its_memory(self):
         text = batches("memory").stdout
-        idle = re.findall(r"game +0.0% .* (\d)\S* MB$", text, re.M)
+        idle = re.findall(r"mali_workload +0.0% .* (\d)\S* MB$", text, re.M)
         self.assertEqual(list(dict.fromkeys(idle)), ["3", "1"], text)
         self.assertRegex(text, r"busy 0.0% at 300 MHz, 3\S* MB in use")
 

@@ -34,7 +34,7 @@ run csf gpusnoop top --refresh 100ms --format jsonl -- sh -c '
 		us=6000 pause=2000 jobs=50 finish sleep=300000'
 
 load_kbase mali_kbase
-run memory hiding_btf gpusnoop top --refresh 100ms --by process -- mali_workload name=game open \
+run memory hiding_btf gpusnoop top --refresh 100ms --by process -- mali_workload open \
 	khz=300000 memory=3000000 jobs=5 finish sleep=350000 memory=1000000 sleep=300000
 
 unload_gpu
