@@ -27,6 +27,7 @@ class CommandLine(Case):
             (("--refresh", "1ms"), "from 100ms to 1h"),
             (("top", "-n", "0"), "at least 1"),
             (("list", "--format", "adreno-pipe"), "table|jsonl|csv,"),
+            (("pin", "--source", "ftrace"), "bpf|bpf-tracefs,"),
             (("generate", "fish"), "man|bash|zsh"),
             (("report", CAPTURE, "--format", "adreno-pipe"), "an Adreno's counters"),
             (("record",), "needs -o FILE"),
