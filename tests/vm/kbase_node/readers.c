@@ -7,8 +7,11 @@
 
 #include "standin.h"
 
+/* The hardware enables four at a time, and older drivers pass on all four. */
 static bool is_enabled(const u64 *mask, unsigned int value)
 {
+	if (kbase_node_release <= 44)
+		return mask[value / 64] >> (value % 64 & ~3) & 0xf;
 	return mask[value / 64] >> value % 64 & 1;
 }
 
@@ -23,6 +26,8 @@ u64 reader_value(const struct reader *reader, const struct work *now, const stru
 			       counting_value(now, block, value) -
 				       counting_value(&reader->seen, block, value) :
 			       0;
+	if (!block->listed || (kbase_node_release <= 44 && !is_enabled(mask, value)))
+		return 0;
 	/* The header repeats the hardware's enable mask, which has a bit for four values. */
 	for (unsigned int i = 0; i < round_up(counting_values_per_block(), 64); i++)
 		fours |= (u64)is_enabled(mask, i) << i / 4;

@@ -25,16 +25,10 @@ static long dump(struct reader *reader)
 	if (reader->written - reader->returned == reader->slots)
 		return -EBUSY;
 	now = counting_dump();
-	for (unsigned int i = 0; i < reader->block_count; i++) {
-		const struct block *block = &reader->blocks[i];
-		const bool has_header = block->listed && reader->enabled[block->type][0] & 1;
-
+	for (unsigned int i = 0; i < reader->block_count; i++)
 		for (unsigned int value = 0; value < VALUES; value++)
-			*word++ = value < HEADER_VALUES && !has_header ?
-					  0 :
-					  min_t(u64, reader_value(reader, &now, block, value),
-						U32_MAX);
-	}
+			*word++ = min_t(u64, reader_value(reader, &now, &reader->blocks[i], value),
+					U32_MAX);
 	reader->seen = now;
 	reader->end_ns[slot] = now.raw_ns;
 	reader->written++;
