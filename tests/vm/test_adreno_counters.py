@@ -73,7 +73,8 @@ class Sampled(Case):
     def test_a_capture_keeps_its_metrics_and_gives_others_that_it_can(self):
         capture = run("metrics").path("gsnoop")
         (context,) = report(capture).contexts
-        shares = [context["metrics"][f"{work}_share"] for work in ("fragment", "geometry", "compute")]
+        shares = [value for name, value in context["metrics"].items() if name.endswith("_share")]
+        self.assertEqual(len(shares), 3)
         self.assertAlmostEqual(sum(shares), 100, places=2)
         (context,) = report(capture, "-e", "vertex_read_bytes").contexts
         (beats,) = context["counters"].values()
