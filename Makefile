@@ -63,9 +63,10 @@ $(BUILD)/generated/%.inc: data/%.txt
 # One binary with no run-time dependencies, for a phone. Debian 12's libraries for ARCH are
 # downloaded into the cache, unless SYSROOT names a tree that has static ones.
 TRIPLET_arm64 := aarch64-linux-gnu
-TRIPLET = $(or $(TRIPLET_$(ARCH)),$(error make static takes ARCH=arm64))
+TRIPLET_armhf := arm-linux-gnueabihf
+TRIPLET = $(or $(TRIPLET_$(ARCH)),$(error make static takes ARCH=arm64 or ARCH=armhf))
 static:
-	@scripts/install-packages.sh build cross
+	@scripts/install-packages.sh build $(if $(TRIPLET),cross-$(ARCH))
 	@root=$(or $(SYSROOT),$$(scripts/fetch-sysroot.sh libraries $(ARCH) \
 		libbpf-dev libelf-dev zlib1g-dev libtraceevent-dev)) && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET)/pkgconfig \

@@ -13,7 +13,8 @@ declare -A groups=(
 	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node
 		bsdutils:script tmux:tmux jq:jq zsh:zsh groff-base:groff
 		qemu-system-arm:qemu-system-aarch64'
-	[cross]='gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc apt:apt-get'
+	[cross-arm64]='gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc apt:apt-get'
+	[cross-armhf]='gcc-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc apt:apt-get'
 	[bench]='time:time python3:python3'
 	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
 		libegl-dev:EGL/egl.h libgles-dev:GLES2/gl2.h'

@@ -13,9 +13,10 @@ check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
 
 test:
-	@scripts/install-packages.sh build cross rig test
+	@scripts/install-packages.sh build cross-arm64 cross-armhf rig test
 	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(GUEST_PROGRAMS)
 	@$(IN_PARALLEL) static ARCH=arm64
+	@$(IN_PARALLEL) static ARCH=armhf
 	@$(RUN) tests/run.py unit replay perfetto vm
 
 # T is `unit`, a folder such as `replay`, or a file such as `vm/test_edges.py`.

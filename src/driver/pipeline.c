@@ -65,6 +65,8 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	pipeline->begun = true;
 	gs_timeline_init(&pipeline->timeline, &pipeline->model, &pipeline->attribution.sink,
 			 session->start_ns);
+	pipeline->decoding.unfolded =
+		session->imported || !strcmp(session->source, GS_FTRACE_SOURCE);
 	pipeline->timeline.begins_midway = session->lead_in_ns;
 	pipeline->decoding.imported = pipeline->timeline.losses_go_unreported = session->imported;
 	for (size_t i = 0; i < session->device_count; i++)

@@ -111,6 +111,8 @@ struct gs_device_facts {
 	} facts[GS_MAX_FACTS];
 };
 
+#define GS_FTRACE_SOURCE "ftrace"
+
 /* What is known before the first input. An empty string is not known. */
 struct gs_session {
 	char version[GS_TEXT_BYTES];

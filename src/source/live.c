@@ -1,6 +1,5 @@
 #include "source/live.h"
 
-#include <bpf/bpf.h>
 #include <poll.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -8,10 +7,9 @@
 #include "driver/selection.h"
 #include "drm/clients.h"
 #include "source/command.h"
-#include "source/process.h"
-#include "source/ring.h"
 #include "source/sampler.h"
 #include "source/system.h"
+#include "source/tracer.h"
 
 #define DRAIN_PERIOD_NS (125 * GS_MS)
 #define LINGER_PERIOD_NS (5 * GS_MS)
@@ -25,8 +23,7 @@ struct gs_live {
 	struct gs_live_options options;
 	struct gs_session session;
 	struct gs_command command;
-	struct gs_loader loader;
-	struct gs_ring ring;
+	struct gs_tracer *tracer;
 	struct gs_reorder reorder;
 	struct gs_sampler sampler;
 	struct gs_drm_clients *clients;
@@ -51,19 +48,25 @@ static int describe_session(struct gs_live *live, struct gs_error *error)
 					0;
 }
 
+static int open_tracer(struct gs_live *live, struct gs_error *error)
+{
+	live->tracer = gs_tracer_open(&live->session, &live->options.loader,
+				      live->options.poller.unlock, &live->reorder, error);
+	return live->tracer ? 0 : -1;
+}
+
 struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_error *error)
 {
 	struct gs_live *live = GS_NEW(struct gs_live);
 
 	live->options = *options;
 	if (gs_command_catch_signals(&live->command, error) || describe_session(live, error) ||
-	    gs_loader_attach(&live->loader, &live->session, &options->loader, error) ||
-	    gs_ring_open(&live->ring, &live->loader, &live->reorder, error) ||
+	    open_tracer(live, error) ||
 	    gs_sampler_open(&live->sampler, &live->session, options->poller, error)) {
 		gs_live_close(live);
 		return NULL;
 	}
-	GS_COPY_TEXT(live->session.source, live->loader.source_name);
+	GS_COPY_TEXT(live->session.source, live->tracer->source_name);
 	return live;
 }
 
@@ -77,7 +80,7 @@ const char *gs_live_side_effects(const struct gs_live *live)
 	for (size_t i = 0; i < GS_MAX_DEVICES; i++)
 		if (live->sampler.pollers[i] && live->sampler.pollers[i]->side_effects)
 			return live->sampler.pollers[i]->side_effects;
-	return NULL;
+	return live->tracer->side_effects;
 }
 
 /* Queues the raw clock, and gives the others. */
@@ -105,8 +108,8 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 	start = read_clocks(live);
 	live->session.start_ns = start.time_ns;
 	live->session.start_clocks = start.clocks;
-	live->loader.control->armed = true;
-	live->sampler.traced_events = &live->loader.stats->events;
+	live->tracer->start(live->tracer);
+	live->sampler.traced_events = live->tracer->events;
 	if (gs_sampler_start(&live->sampler, error))
 		return -1;
 	if (!live->options.command)
@@ -143,7 +146,7 @@ static void drain(struct gs_live *live)
 	uint64_t drained_ns;
 
 	do {
-		drained_ns = gs_ring_drain(&live->ring, now_ns);
+		drained_ns = live->tracer->drain(live->tracer, now_ns);
 		gs_drm_clients_read(live->clients, &live->reorder);
 		release_until(live, gs_less(drained_ns, REORDER_NS));
 	} while (drained_ns < now_ns - 1);
@@ -157,7 +160,7 @@ static void drain(struct gs_live *live)
 /* Sleeps for at most that long, then deals with whatever has happened. */
 static void step(struct gs_live *live, uint64_t longest_ns)
 {
-	struct pollfd files[] = { { live->ring.wake_fd, POLLIN, 0 },
+	struct pollfd files[] = { { live->tracer->wake_fd, POLLIN, 0 },
 				  { live->command.signal_fd, POLLIN, 0 },
 				  { live->watch ? live->watch->file : -1, POLLIN, 0 } };
 
@@ -169,32 +172,18 @@ static void step(struct gs_live *live, uint64_t longest_ns)
 		live->watch->attend(live->watch);
 }
 
-/* A process can exit, or be killed, with jobs still on the GPU. */
-static bool orphaned_jobs_remain(const struct gs_live *live)
-{
-	const struct gs_context_key *previous = NULL;
-	struct gs_context_account account;
-	struct gs_context_key key;
-
-	for (int i = 0; i < GS_MAX_TRACKED_CONTEXTS &&
-			!bpf_map_get_next_key(live->loader.contexts_fd, previous, &key);
-	     i++, previous = &key)
-		if (!bpf_map_lookup_elem(live->loader.contexts_fd, &key, &account) &&
-		    account.pending && gs_process_is_gone(account.pid))
-			return true;
-	return false;
-}
-
 static void see_command_out(struct gs_live *live)
 {
-	uint64_t deadline_ns = gs_now_ns() + COMMAND_GRACE_NS;
+	const uint64_t deadline_ns = gs_now_ns() + COMMAND_GRACE_NS;
 
 	if (!live->command.interrupted)
 		gs_command_terminate(&live->command);
 	while (live->command.pid && gs_now_ns() < deadline_ns)
 		step(live, DRAIN_PERIOD_NS);
-	deadline_ns = gs_now_ns() + LONGEST_LINGER_NS;
-	while (gs_now_ns() < deadline_ns && orphaned_jobs_remain(live))
+	/* A process can exit, or be killed, with jobs still on the GPU. */
+	for (const uint64_t gone_ns = gs_now_ns();
+	     gs_now_ns() - gone_ns < LONGEST_LINGER_NS &&
+	     live->tracer->has_orphaned_jobs(live->tracer, gs_now_ns() - gone_ns);)
 		step(live, LINGER_PERIOD_NS);
 }
 
@@ -214,10 +203,9 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	if (live->options.command)
 		see_command_out(live);
 	gs_sampler_stop(&live->sampler);
-	live->loader.control->armed = live->loader.late_ns != 0;
 	drain(live);
 	end.time_ns = gs_now_ns();
-	gs_ring_await_late_events(&live->ring, end.time_ns);
+	live->tracer->stop(live->tracer, end.time_ns);
 	end.command_status = live->command.status;
 	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);
@@ -229,8 +217,8 @@ void gs_live_close(struct gs_live *live)
 	gs_command_terminate(&live->command);
 	gs_drm_clients_close(live->clients);
 	gs_sampler_close(&live->sampler);
-	gs_ring_close(&live->ring);
-	gs_loader_close(&live->loader);
+	if (live->tracer)
+		live->tracer->close(live->tracer);
 	gs_reorder_free(&live->reorder);
 	if (live->command.signal_fd >= 0)
 		close(live->command.signal_fd);

@@ -6,12 +6,11 @@
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "source/kernel_types.h"
-#include "source/system.h"
+#include "source/salt.h"
 #include "source/tracefs.h"
 
 #define MOST_TRACEPOINTS 32
@@ -284,7 +283,6 @@ static int open_shared_maps(const struct attempt *attempt, struct gs_error *erro
 {
 	struct gs_loader *loader = attempt->loader;
 	const struct bpf_object *object = loader->skeletons.items[0]->object;
-	uint64_t salt;
 
 	loader->ring_fd = bpf_object__find_map_fd_by_name(object, "gs_ring");
 	loader->contexts_fd = bpf_object__find_map_fd_by_name(object, "gs_contexts");
@@ -292,10 +290,7 @@ static int open_shared_maps(const struct attempt *attempt, struct gs_error *erro
 	loader->control = map_value(object, "gs_control");
 	if (!loader->stats || !loader->control)
 		return gs_fail(error, "cannot map gs_stats: %s", strerror(errno));
-	/* Just after boot there may be no randomness yet, and that is no reason to wait. */
-	if (getrandom(&salt, sizeof(salt), GRND_NONBLOCK) != sizeof(salt))
-		salt = gs_now_ns() * UINT64_C(0x9e3779b97f4a7c15);
-	loader->control->handle_salt = salt;
+	loader->control->handle_salt = gs_random_salt();
 	loader->control->wake_at_bytes = attempt->options->ring_bytes / 2;
 	return 0;
 }

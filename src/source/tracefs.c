@@ -7,9 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "source/system.h"
-
-#define FORMAT_BYTES 65536
+#include "source/format.h"
 
 const char *gs_tracefs_find(struct gs_error *error)
 {
@@ -83,21 +81,12 @@ static int add_struct(struct btf *btf, const struct tep_event *event, const char
 int gs_tracefs_add_type(struct btf *btf, const char *tracefs,
 			const struct gs_tracepoint *tracepoint)
 {
-	char *format = GS_NEW_ARRAY(char, FORMAT_BYTES);
-	const ssize_t length = gs_read_file(format, FORMAT_BYTES, "%s/events/%s/%s/format", tracefs,
-					    tracepoint->system, tracepoint->name);
-	struct tep_handle *parser = gs_allocated(tep_alloc());
-	struct tep_event *event = NULL;
-	int result = length < 0 ? (int)length : -EINVAL;
+	struct gs_trace_format format;
+	int result;
 
-	/* Only the fields matter here, not whether the library understands the print format. */
-	tep_set_loglevel(TEP_LOG_NONE);
-	if (length > 0 &&
-	    !tep_parse_format(parser, &event, format, (unsigned long)length, tracepoint->system))
-		result = add_struct(btf, event, tracepoint->event_class ?: tracepoint->name);
-	if (result >= 0)
-		result = event->id;
-	tep_free(parser);
-	free(format);
-	return result;
+	if (!gs_trace_format_read(&format, tracefs, tracepoint->system, tracepoint->name))
+		return -ENOENT;
+	result = add_struct(btf, format.event, tracepoint->event_class ?: tracepoint->name);
+	gs_trace_format_free(&format);
+	return result < 0 ? result : format.id;
 }

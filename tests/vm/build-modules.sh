@@ -30,11 +30,15 @@ inside=/modules/work
 work=$root$inside
 rm -rf "$out"
 mkdir -p "$out/driver" "$work"
-cp -r "$here"/model/* "${stand_ins[@]}" "$out"
+if [[ $release != *-armmp ]]; then
+	cp "$here"/model/* "$out"
+	cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
+fi
 for folder in "${stand_ins[@]}"; do
-	echo "obj-m += ${folder##*/}/" >>"$out/Kbuild"
+	cp -r "$folder" "$out"
+	# The 32-bit guest stands for a Mali-400 board.
+	[[ $release = *-armmp && $folder != */utgard ]] || echo "obj-m += ${folder##*/}/" >>"$out/Kbuild"
 done
-cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
 find "$out" -type f -printf '%P\n' | while read -r file; do
 	cmp -s "$out/$file" "$work/$file" || install -D -m 644 "$out/$file" "$work/$file"
 done
@@ -49,6 +53,7 @@ if [ -x "$root/usr/bin/gcc" ]; then
 else
 	sed -i "s|^include /usr/src|include $root/usr/src|" "$root$headers/Makefile"
 	build=(make -C "$root$headers" "M=$work")
+	[[ $release != *-armmp ]] || build+=(CROSS_COMPILE=arm-linux-gnueabihf-)
 fi
 if ! MAKEFLAGS='' "${build[@]}" -j"$(nproc)" modules >"$out/log" 2>&1; then
 	cat "$out/log" >&2
@@ -60,7 +65,7 @@ sed -e 's/\.k\?o$/.ko/' -e "s|^$inside/||" -e "s|^$work/||" "$work/modules.order
 	done
 
 # The drivers need BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
-if [ ! -e "$root$headers/vmlinux" ]; then
+if [[ ! -e $root$headers/vmlinux && $release != *-armmp ]]; then
 	image=$root/boot/vmlinuz-$release
 	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' "$image" | cut -d: -f1 | sed -n 1p)
 	xz -d --single-stream < <(tail -c "+$((offset + 1))" "$image") >"$out/vmlinux"
@@ -70,6 +75,7 @@ if [ ! -e "$root$headers/vmlinux" ]; then
 fi
 strip=/usr/bin/strip
 [[ $release != *-arm64 ]] || strip=aarch64-linux-gnu-strip
+[[ $release != *-armmp ]] || strip=arm-linux-gnueabihf-strip
 find "$out" -name '*.ko' -exec "$strip" --strip-debug {} +
 /sbin/depmod -b "$root" "$release" 2>>"$out/log"
 touch "$out/built"

@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # fetch-kernel.sh GUEST: unpacks a stock Debian kernel, its headers and the panfrost source
-# under the cache. GUEST is 6.1, 6.12, newest (from trixie-backports) or 6.12-arm64.
+# under the cache. GUEST is 6.1, 6.12, newest (from trixie-backports), 6.12-arm64 or 6.1-armhf.
 set -euo pipefail
 # shellcheck source=scripts/debian.sh
 . "$(dirname "$0")/../../scripts/debian.sh"
 
 guest=$1
-series=${guest%-arm64}
+series=${guest%-arm*}
 arch=amd64
-[ "$series" = "$guest" ] || arch=arm64
+[ "$series" = "$guest" ] || arch=${guest#*-}
+flavour=${arch/armhf/armmp}
 home=$CACHE/kernels/$guest
 root=$home/root
 [ ! -e "$home/release" ] || exit 0
@@ -18,7 +19,7 @@ rm -rf "$home"
 debian_make_root "$root"
 
 case $series in
-6.1) suite=bookworm meta=linux-headers-$arch ;;
+6.1) suite=bookworm meta=linux-headers-$flavour ;;
 6.12) suite=bookworm meta=linux-headers-6.12-$arch ;;
 newest) suite=trixie meta=linux-headers-$arch ;;
 *)
@@ -33,11 +34,17 @@ version=$(debian_query madison "$meta" | awk 'NR == 1 { print $3 }')
 headers=$(debian_query depends "$meta=$version" | awk '/Depends: linux-headers-/ { print $2 }')
 release=${headers#linux-headers-}
 branch=$(echo "$release" | cut -d. -f1,2)
-packages=("$headers=$version" "${headers%-"$arch"}-common=$version" "linux-source-$branch=$version")
+packages=("$headers=$version" "${headers%-"$flavour"}-common=$version")
+image=linux-image-$release
+# The 32-bit guest has no panfrost, and its kernel is never signed.
+if [ "$arch" != armhf ]; then
+	packages+=("linux-source-$branch=$version")
+	image+=-unsigned
+fi
 kbuild=$(debian_query depends "$headers=$version" | awk '/Depends: linux-kbuild-/ { print $2 }')
 
 if [ "$suite" = bookworm ]; then
-	debian_unpack "$root" "${packages[@]}" "linux-image-$release-unsigned=$version"
+	debian_unpack "$root" "${packages[@]}" "$image=$version"
 	# The module build tools run here, whatever the guest's architecture.
 	[ "$arch" = amd64 ] || debian_open "$home/apt" "$suite" amd64
 	debian_unpack "$root" "$kbuild=$version"
@@ -51,7 +58,7 @@ else
 fi
 
 mkdir "$home/source"
-tar -xf "$root/usr/src/linux-source-$branch.tar.xz" -I 'xz -T0' -C "$home/source" \
+[ "$arch" = armhf ] || tar -xf "$root/usr/src/linux-source-$branch.tar.xz" -I 'xz -T0' -C "$home/source" \
 	--strip-components=1 --wildcards '*/drivers/gpu/drm/panfrost' '*/drivers/gpu/drm/scheduler' \
 	'*/drivers/iommu/io-pgtable-arm.[ch]' '*/drivers/iommu/iommu-pages.h' 2>"$home/tar.log" ||
 	[ -e "$home/source/drivers/iommu/io-pgtable-arm.c" ] # 6.1 has no iommu-pages.h

@@ -19,7 +19,8 @@ for scenario in $plan; do
 	mkdir "/results/$scenario"
 	cd "/results/$scenario" || continue
 	dmesg -c >>/results/boot.log
-	sh -e -c ". /rig/scenario.sh; load_gpu; . /rig/scenarios/$scenario.sh" >scenario.log 2>&1
+	sh -e -c ". /rig/scenario.sh; [ ! -e /modules/panfrost.ko ] || load_gpu;
+		 . /rig/scenarios/$scenario.sh" >scenario.log 2>&1
 	echo $? >scenario.status
 	dmesg -c >kernel.log
 done

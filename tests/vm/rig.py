@@ -48,6 +48,10 @@ class Boot:
         return self.kernel.endswith("-arm64")
 
     @property
+    def is_armhf(self):
+        return self.kernel.endswith("-armhf")
+
+    @property
     def results(self):
         return (
             BUILD / "vm" / f"{self.kernel}-{self.scenarios[0]}-{'icount' if self.icount else 'smp'}"
@@ -110,6 +114,14 @@ def install_arm64_programs(tree):
         )
 
 
+def install_armhf_programs(tree):
+    root = output_of(
+        HERE.parents[1] / "scripts/fetch-sysroot.sh", "guest", "armhf", "busybox-static", "libc6-dev"
+    ).strip()
+    install(tree, f"{root}/bin/busybox", "/bin/busybox")
+    install(tree, BUILD / "armhf/gpusnoop", "/usr/bin/gpusnoop")
+
+
 def install_x86_programs(tree, boot):
     install(tree, "/bin/busybox", "/bin/busybox")
     search_path = f"{os.environ['PATH']}:/usr/sbin"
@@ -124,6 +136,8 @@ def make_initramfs(boot, modules, release, scratch):
     tree.chmod(0o755)
     if boot.is_arm64:
         install_arm64_programs(tree)
+    elif boot.is_armhf:
+        install_armhf_programs(tree)
     else:
         install_x86_programs(tree, boot)
     (tree / "bin/sh").symlink_to("busybox")
@@ -176,6 +190,9 @@ def boot_once(boot):
     if boot.is_arm64:
         mesa = f"local,path={arm64_root()},mount_tag=mesa,security_model=none,readonly=on"
         machine = ["qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a53", "-virtfs", mesa]
+        kernel_options = "console=ttyAMA0"
+    elif boot.is_armhf:
+        machine = ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]
         kernel_options = "console=ttyAMA0"
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(

@@ -1,0 +1,22 @@
+/* A trace buffer of our own: an instance or, on kernels that have none, the global one on loan. */
+#ifndef GS_FTRACE_BUFFER_H
+#define GS_FTRACE_BUFFER_H
+
+#include "base/base.h"
+
+struct gs_trace_buffer {
+	char path[96];
+	bool borrowed;
+	int lock; /* held for as long as we live, which tells the next run whether we crashed */
+};
+
+/* It starts with no event on, and tracing off. */
+int gs_trace_buffer_open(struct gs_trace_buffer *buffer, bool may_borrow, struct gs_error *error);
+/* Gives 0 or a negative errno. */
+int gs_trace_buffer_set(const struct gs_trace_buffer *buffer, const char *file, const char *value);
+/* Its files must be closed first. */
+void gs_trace_buffer_close(struct gs_trace_buffer *buffer);
+/* Removes the instances, and gives back the buffer, of any gpusnoop that was killed. */
+void gs_trace_buffers_clean_up(void);
+
+#endif

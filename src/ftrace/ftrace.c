@@ -1,0 +1,310 @@
+#include "ftrace/ftrace.h"
+
+#include <sched.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "ftrace/pages.h"
+#include "ftrace/tasks.h"
+#include "source/salt.h"
+
+#define LARGEST_BATCH 8192
+/* Nothing here knows which jobs are open, so those that outlive the command get this long. */
+#define LINGER_NS (100 * GS_MS)
+#define LATE_DRAIN_PERIOD_NS (100 * GS_MS)
+/* In common_flags: a hard or a soft interrupt, whose task is a bystander. */
+#define IN_INTERRUPT 0x18
+
+enum task_change { BORN, RENAMED, FREED, TASK_CHANGES };
+
+struct gpu_tracepoint {
+	int id;
+	struct gs_layout layout;
+};
+
+struct task_tracepoint {
+	int id;
+	struct gs_record_field tid, comm, clone_flags;
+};
+
+struct ftrace {
+	struct gs_tracer tracer;
+	struct gs_reorder *reorder;
+	struct gs_trace_buffer buffer;
+	struct gs_pages pages;
+	struct gs_tasks tasks;
+	struct gs_record_field common_type, common_flags, common_pid;
+	GS_VECTOR(struct gpu_tracepoint) tracepoints;
+	struct task_tracepoint task_tracepoints[TASK_CHANGES];
+	uint32_t found_events[GS_FAMILIES], tried_families;
+	size_t next_record;
+	uint64_t salt, late_ns, end_ns;
+};
+
+static struct ftrace *self_of(struct gs_tracer *tracer)
+{
+	return GS_CONTAINER_OF(tracer, struct ftrace, tracer);
+}
+
+static bool enable(struct ftrace *self, const struct gs_trace_format *format, const char *system,
+		   const char *name)
+{
+	char file[128];
+
+	self->common_type = gs_record_field_named(format, "common_type");
+	self->common_flags = gs_record_field_named(format, "common_flags");
+	self->common_pid = gs_record_field_named(format, "common_pid");
+	snprintf(file, sizeof(file), "events/%s/%s/enable", system, name);
+	return !gs_trace_buffer_set(&self->buffer, file, "1");
+}
+
+static void enable_family(struct ftrace *self, size_t family_id)
+{
+	const struct gs_family *family = gs_families[family_id];
+
+	for (size_t i = 0;
+	     !(self->tried_families & 1U << family_id) && i < family->tracepoint_count; i++) {
+		const struct gs_tracepoint *tracepoint = &family->tracepoints[i];
+		struct gpu_tracepoint found;
+		struct gs_trace_format format;
+
+		if (!gs_trace_format_read(&format, self->buffer.path, tracepoint->system,
+					  tracepoint->name))
+			continue;
+		found.id = format.id;
+		if (gs_layout_find(&found.layout, &format, family, tracepoint) &&
+		    enable(self, &format, tracepoint->system, tracepoint->name)) {
+			GS_PUSH(&self->tracepoints, found);
+			self->found_events[family_id] |= 1U << tracepoint->event;
+		}
+		gs_trace_format_free(&format);
+	}
+	self->tried_families |= 1U << family_id;
+}
+
+static int enable_device(struct ftrace *self, const struct gs_device_facts *facts,
+			 struct gs_error *error)
+{
+	bool shows_work = false;
+	char missing[512] = "";
+
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		const struct gs_family *family = gs_families[i];
+		uint32_t found;
+
+		if (!(gs_device_families(facts) & 1U << i))
+			continue;
+		enable_family(self, i);
+		found = self->found_events[i] & family->job_events;
+		shows_work |=
+			found && (family->any_job_event_will_do || found == family->job_events);
+		if (self->found_events[i] & family->late_events)
+			self->late_ns =
+				gs_max(self->late_ns, gs_driver_named(facts->driver)->late_ns);
+		for (size_t j = 0; j < family->tracepoint_count; j++)
+			if (family->job_events & ~found & 1U << family->tracepoints[j].event)
+				gs_append(missing, sizeof(missing), " %s",
+					  family->tracepoints[j].name);
+	}
+	return shows_work ?
+		       0 :
+		       gs_fail(error,
+			       "ftrace has none of these tracepoints of %s:%s. Some custom kernels "
+			       "compile them out: use the stock kernel, or one built with "
+			       "CONFIG_FTRACE",
+			       facts->driver, missing);
+}
+
+static void enable_task_changes(struct ftrace *self)
+{
+	static const struct {
+		const char *system, *name, *comm;
+	} sources[TASK_CHANGES] = { [BORN] = { "task", "task_newtask", "comm" },
+				    [RENAMED] = { "task", "task_rename", "newcomm" },
+				    [FREED] = { "sched", "sched_process_free", "comm" } };
+
+	for (size_t i = 0; i < TASK_CHANGES; i++) {
+		struct gs_trace_format format;
+
+		self->task_tracepoints[i].id = -1;
+		if (!gs_trace_format_read(&format, self->buffer.path, sources[i].system,
+					  sources[i].name))
+			continue;
+		if (enable(self, &format, sources[i].system, sources[i].name))
+			self->task_tracepoints[i] = (struct task_tracepoint){
+				format.id, gs_record_field_named(&format, "pid"),
+				gs_record_field_named(&format, sources[i].comm),
+				gs_record_field_named(&format, "clone_flags")
+			};
+		gs_trace_format_free(&format);
+	}
+}
+
+static void take_task_change(struct ftrace *self, const struct gs_page_record *record,
+			     enum task_change change)
+{
+	const struct task_tracepoint *fields = &self->task_tracepoints[change];
+	const uint32_t current = (uint32_t)gs_raw_number(record->raw, self->common_pid);
+	/* Some kernels leave the renamed task's id out. */
+	const uint32_t tid =
+		fields->tid.size ? (uint32_t)gs_raw_number(record->raw, fields->tid) : current;
+	char comm[GS_COMM_BYTES];
+
+	if (change == BORN)
+		gs_tasks_born(&self->tasks, current, tid,
+			      gs_raw_number(record->raw, fields->clone_flags) & CLONE_THREAD,
+			      record->time_ns);
+	if (change == FREED)
+		gs_tasks_freed(&self->tasks, tid);
+	else if (gs_raw_text(record->raw, fields->comm, comm, sizeof(comm)))
+		gs_tasks_renamed(&self->tasks, tid, comm);
+}
+
+static uint64_t number_named(const struct gs_event *event, const char *name)
+{
+	for (unsigned i = 0; i < GS_MAX_NUMBERS && event->type->numbers[i].name; i++)
+		if (!strcmp(event->type->numbers[i].name, name))
+			return gs_event_number(event, i);
+	return GS_UNKNOWN;
+}
+
+/* An event that gives just a pid gets that process for its task, which is how its uid is known. */
+static void introduce_named_process(struct ftrace *self, struct gs_input *input)
+{
+	const uint64_t pid = number_named(&input->event, "pid");
+	struct gs_task task;
+
+	if (!pid || pid == GS_UNKNOWN)
+		return;
+	gs_tasks_introduce(&self->tasks, (uint32_t)pid, input->time_ns, self->reorder);
+	task = gs_tasks_find(&self->tasks, (uint32_t)pid);
+	if (input->event.task.pid != pid && number_named(&input->event, "tid") == GS_UNKNOWN)
+		input->event.task = task;
+}
+
+static void take_event(struct ftrace *self, const struct gs_page_record *record,
+		       const struct gs_layout *layout)
+{
+	const uint32_t tid = (uint32_t)gs_raw_number(record->raw, self->common_pid);
+	struct gs_input input = { .kind = GS_INPUT_EVENT,
+				  .time_ns = gs_min(record->time_ns, self->end_ns) };
+
+	if (record->time_ns > self->end_ns &&
+	    !(gs_families[layout->type->family]->late_events & 1U << layout->type->id))
+		return;
+	gs_layout_read(layout, record->raw, self->salt, &input.event);
+	input.event.has_task = true;
+	input.event.task = gs_tasks_find(&self->tasks, tid);
+	if (!(gs_raw_number(record->raw, self->common_flags) & IN_INTERRUPT))
+		gs_tasks_introduce(&self->tasks, tid, input.time_ns, self->reorder);
+	introduce_named_process(self, &input);
+	gs_reorder_add(self->reorder, &input);
+}
+
+static void take_record(struct ftrace *self, const struct gs_page_record *record)
+{
+	const int id = (int)gs_raw_number(record->raw, self->common_type);
+
+	if (!record->raw.bytes) {
+		gs_reorder_add(self->reorder,
+			       &(struct gs_input){ .kind = GS_INPUT_LOSS,
+						   .time_ns = gs_min(record->time_ns, self->end_ns),
+						   .loss = { .events = record->lost,
+							     .until_ns = record->until_ns } });
+		return;
+	}
+	for (size_t i = 0; i < TASK_CHANGES; i++)
+		if (self->task_tracepoints[i].id == id)
+			take_task_change(self, record, i);
+	GS_FOR_EACH(tracepoint, &self->tracepoints)
+		if (tracepoint->id == id)
+			take_event(self, record, &tracepoint->layout);
+}
+
+static uint64_t drain(struct gs_tracer *tracer, uint64_t now_ns)
+{
+	struct ftrace *self = self_of(tracer);
+	size_t last;
+
+	if (self->next_record == self->pages.records.count) {
+		gs_pages_read(&self->pages);
+		self->next_record = 0;
+	}
+	last = gs_min(self->pages.records.count, self->next_record + LARGEST_BATCH);
+	while (self->next_record < last)
+		take_record(self, &self->pages.records.items[self->next_record++]);
+	if (last == self->pages.records.count)
+		return now_ns;
+	return gs_min(now_ns - 2, self->pages.records.items[last].time_ns);
+}
+
+static void start(struct gs_tracer *tracer)
+{
+	gs_trace_buffer_set(&self_of(tracer)->buffer, "tracing_on", "1");
+	gs_tasks_survey(&self_of(tracer)->tasks);
+}
+
+static bool has_orphaned_jobs(struct gs_tracer *tracer, uint64_t waited_ns)
+{
+	(void)tracer;
+	return waited_ns < LINGER_NS;
+}
+
+static void stop(struct gs_tracer *tracer, uint64_t end_ns)
+{
+	struct ftrace *self = self_of(tracer);
+	uint64_t now_ns;
+
+	self->end_ns = end_ns;
+	do {
+		usleep((useconds_t)(gs_min(gs_less(end_ns + self->late_ns, gs_now_ns()),
+					   LATE_DRAIN_PERIOD_NS) /
+				    GS_US));
+		now_ns = gs_now_ns();
+		while (drain(tracer, now_ns) < now_ns)
+			continue;
+	} while (now_ns < end_ns + self->late_ns);
+	gs_trace_buffer_set(&self->buffer, "tracing_on", "0");
+}
+
+static void close_tracer(struct gs_tracer *tracer)
+{
+	struct ftrace *self = self_of(tracer);
+
+	gs_pages_close(&self->pages);
+	gs_trace_buffer_close(&self->buffer);
+	gs_tasks_free(&self->tasks);
+	free(self->tracepoints.items);
+	free(self);
+}
+
+struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
+				   const struct gs_loader_options *options, bool unlock,
+				   struct gs_reorder *reorder, struct gs_error *error)
+{
+	struct ftrace *self = GS_NEW(struct ftrace);
+	int result = gs_trace_buffer_open(&self->buffer, unlock, error);
+
+	for (size_t i = 0; !result && i < session->device_count; i++)
+		result = enable_device(self, &session->devices[i], error);
+	if (result || gs_pages_open(&self->pages, &self->buffer, options->ring_bytes, error)) {
+		close_tracer(&self->tracer);
+		return NULL;
+	}
+	enable_task_changes(self);
+	self->reorder = reorder;
+	self->salt = gs_random_salt();
+	self->end_ns = GS_UNKNOWN;
+	self->tracer = (struct gs_tracer){ .source_name = GS_FTRACE_SOURCE,
+					   .wake_fd = -1,
+					   .start = start,
+					   .drain = drain,
+					   .has_orphaned_jobs = has_orphaned_jobs,
+					   .stop = stop,
+					   .close = close_tracer };
+	if (self->buffer.borrowed)
+		self->tracer.side_effects =
+			"the kernel's trace buffer is borrowed: what it held is "
+			"lost, and other tracing pauses until gpusnoop ends";
+	return &self->tracer;
+}

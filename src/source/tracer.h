@@ -1,0 +1,37 @@
+/* A way of getting the kernel's events: BPF programs, or ftrace. */
+#ifndef GS_TRACER_H
+#define GS_TRACER_H
+
+#include "source/loader.h"
+#include "source/reorder.h"
+
+/* It puts what it reads into the gs_reorder that it was opened with. */
+struct gs_tracer {
+	const char *source_name;
+	const char *side_effects; /* of --unlock, or NULL */
+	int wake_fd;		  /* readable when it should be drained early; or -1 */
+	/* How many events there have been, up to the moment; NULL if it cannot tell. */
+	const volatile __u64 *events;
+
+	void (*start)(struct gs_tracer *self);
+	/* Gives how far it has come: now_ns, or less if it should be called again. */
+	uint64_t (*drain)(struct gs_tracer *self, uint64_t now_ns);
+	/* Whether a process that is gone may still have jobs on the GPU. */
+	bool (*has_orphaned_jobs)(struct gs_tracer *self, uint64_t waited_ns);
+	/* Stops, and reads the rest; it waits for events that may yet tell of the time before. */
+	void (*stop)(struct gs_tracer *self, uint64_t end_ns);
+	void (*close)(struct gs_tracer *self);
+};
+
+/*
+ * The source that the options ask for, or the best that works. `unlock` lets ftrace borrow the
+ * global buffer. Gives NULL, with the error set, on failure; and so does the next.
+ */
+struct gs_tracer *gs_tracer_open(const struct gs_session *session,
+				 const struct gs_loader_options *options, bool unlock,
+				 struct gs_reorder *reorder, struct gs_error *error);
+struct gs_tracer *gs_bpf_tracer(const struct gs_session *session,
+				const struct gs_loader_options *options, struct gs_reorder *reorder,
+				struct gs_error *error);
+
+#endif
