@@ -79,6 +79,11 @@ static void warn_left_out(struct gs_sched_decoder *self, const struct gs_driver 
 			      "ran them: use --source bpf, or Linux 6.17 or later");
 }
 
+static bool takes_unknown_rings(const struct gs_sched_profile *profile)
+{
+	return profile->takes_any_ring || profile->rings_name_devices;
+}
+
 void gs_sched_bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
 			  const char *bus_name, const char *ring)
 {
@@ -90,8 +95,7 @@ void gs_sched_bind_to_gpu(struct gs_sched_decoder *self, struct gs_sched_entity 
 	if (!gpu && driver && !on_cpu)
 		gpu = gpu_of_driver(self->decoding, driver,
 				    driver->scheduler->rings_name_devices ? ring : bus_name);
-	if (gpu && !on_cpu &&
-	    (known || driver->scheduler->takes_any_ring || driver->scheduler->rings_name_devices)) {
+	if (gpu && driver && !on_cpu && (known || takes_unknown_rings(driver->scheduler))) {
 		entity->gpu = gpu;
 		entity->engine = known ? known->engine : 0;
 		self->devices_seen |= 1U << gpu->device->id;
