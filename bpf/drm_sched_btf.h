@@ -153,11 +153,12 @@ static __always_inline int on_queue_if_missed(const struct drm_sched_job *job)
 static __always_inline int on_done_if_missed(const struct drm_sched_fence *fence)
 {
 	const __u64 context = fence->finished.context;
-	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
-	const struct gs_dispatch *dispatch =
-		entity ? dispatch_of(entity, fence->finished.seqno) : NULL;
+	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const __u32 seqno = fence->finished.seqno;
 
-	return dispatch && !dispatch->done ? on_done(fence) : 0;
+	if (!entity || !entity->first_run_seqno || seqno < entity->first_run_seqno)
+		return 0;
+	return seqno > entity->last_done_seqno ? on_done(fence) : 0;
 }
 
 /*
@@ -167,6 +168,8 @@ static __always_inline int on_done_if_missed(const struct drm_sched_fence *fence
 BTF_PROGRAM(gs_queue_again, drm_sched_job_queue, on_queue_if_missed)
 BTF_PROGRAM(gs_run_again, drm_sched_job_run, on_run_if_missed)
 BTF_PROGRAM(gs_done_again, drm_sched_job_done, on_done_if_missed)
+/* On any kernel, one job's interrupt can break into the end of another that the CPU did. */
+BTF_PROGRAM(gs_old_done_too, drm_sched_process_job, on_done_if_missed)
 
 SEC("tp_btf/dma_fence_signaled")
 int gs_signal(const void *const *arguments)

@@ -33,6 +33,7 @@ struct gs_entity {
 	__u32 last_queued_seqno;
 	__u32 first_run_seqno;
 	__u32 last_run_seqno;
+	__u32 last_done_seqno;
 	enum gs_ring_kind kind;
 	__u32 slot_plus_one;
 	__u64 abandoned_ns;
@@ -201,6 +202,8 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 
 	if (dispatch)
 		dispatch->done = true;
+	if (entity && seqno > entity->last_done_seqno)
+		entity->last_done_seqno = seqno;
 	if (entity && account) {
 		job_left(entity, account, seqno);
 		/* Any number of skipped jobs can pass one that is on the hardware, and must not

@@ -204,7 +204,7 @@ int gs_msm_open_poller(struct gs_device_facts *facts, const struct gs_poller_opt
 	*self = (struct msm_poller){ .poller = { .read = read_samples, .close = close_poller },
 				     .gpu = gpu,
 				     .stream = -1,
-				     .period_ns = GS_MS,
+				     .period_ns = options->interval_ns,
 				     .counter_count = count,
 				     .sample_words = GS_MSM_SAMPLE_HEADER_WORDS + 2 * count };
 	self->most_samples = (size_t)gs_min(BACKLOG_NS / self->period_ns + SPARE_SAMPLES,
