@@ -289,7 +289,7 @@ static uint64_t outcome_of(struct gs_sched_decoder *self, const struct gs_sched_
 
 	if (event->present & GS_NUMBER_BIT(GS_SCHED_OUTCOME))
 		return event->number[GS_SCHED_OUTCOME];
-	if (!self->decoding->imported ||
+	if (!self->decoding->unfolded ||
 	    gs_timeline_lost_since(self->timeline, job->job->dispatch_ns))
 		return GS_SCHED_SIGNALED;
 	if (thread && thread->running == job && gs_sched_is_on(self, GS_SCHED_FENCE_INIT))
