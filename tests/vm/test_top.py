@@ -212,6 +212,16 @@ class OnScreen(Case):
         (rate,) = re.findall(r"whole GPU +(\d+)M", screen.plain)
         self.assertTrue(200 < int(rate) <= 810, "the slot is about half busy, at 800 MHz")
 
+    def test_two_gpus(self):
+        first, second = Screen("two-gpus"), Screen("second-gpu")
+        self.assertRegex(first.plain, r"GPU 0: .*panfrost.*\nbusy .*\nGPU 1: Adreno.*\nbusy ")
+        self.assertEqual(first.lines[6].split()[3:5], ["fragment", "vertex-tiler"])
+        self.assertEqual(second.lines[6].split()[3:5], ["3d", "lpac"])
+
+    def test_a_long_job_is_waited_for_and_then_fills_its_windows(self):
+        self.assertRegex(Screen("behind").plain, r"\d s behind: waiting for a job of a-inference")
+        self.assertIn("█" * 20, Screen("caught-up").lines[4])
+
     def test_the_terminal_is_always_put_back(self):
         before = Screen("before").terminal
         self.assertNotEqual(Screen("busy").terminal[0], before[0])

@@ -99,11 +99,25 @@ start continued fg
 keys C-c
 ended interrupted
 
-start before-hangup "$top"
+kill $game $compositor $odd
+wait
+sleep 0.2 # their last jobs leave the GPU
+
+# An Adreno on which one job runs for long, after a Mali that is only a name in sysfs.
+load_adreno newest
+mount -t tmpfs none /sys/class/drm
+mkdir -p /sys/class/drm/renderD128/device
+ln -s panfrost /sys/class/drm/renderD128/device/driver
+start two-gpus "$top" 'No GPU work'
+keys d
+keep second-gpu 'lpac'
+a-inference context=12 us=6000000 jobs=1 finish &
+keep behind 'behind'
+wait $!
+keep caught-up 'Adreno[^|]*.busy [^|]*(█){20}'
 terminal kill-server
 gone() {
 	! pidof gpusnoop
 }
 run hangup eventually gone
-kill $game $compositor $odd
-umount -l /dev/pts
+umount -l /dev/pts /sys/class/drm
