@@ -85,9 +85,9 @@ int gs_i915_add(const struct trace_event_raw_i915_request *trace)
 
 /* Sends a zero now and then, so that none can be told from not known. */
 SEC("raw_tp/i915_request_add")
-int gs_i915_sema(const __u64 *arguments)
+int gs_i915_sema(const struct i915_request *const *arguments)
 {
-	const struct i915_request *request = (const struct i915_request *)arguments[0];
+	const struct i915_request *request = arguments[0];
 
 	if (!bpf_core_field_exists(request->sched.semaphores))
 		return 0;

@@ -39,10 +39,11 @@ enum { GS_I915_PLANE, GS_I915_DEVICE, GS_I915_FLIP_TEXTS };
 
 /* X(index, the trace record's field, how a capture predicts it). The events' fields take these
  * names. */
-#define GS_I915_REQUEST_FIELDS(X)                                     \
-	X(GS_I915_CONTEXT, ctx, KEY)                                  \
-	X(GS_I915_SEQNO, seqno, SERIAL) X(GS_I915_MINOR, dev, STEADY) \
-		X(GS_I915_CLASS, class, STEADY) X(GS_I915_INSTANCE, instance, STEADY)
+#define GS_I915_REQUEST_FIELDS(X)       \
+	X(GS_I915_CONTEXT, ctx, KEY)    \
+	X(GS_I915_SEQNO, seqno, SERIAL) \
+	X(GS_I915_MINOR, dev, STEADY)   \
+	X(GS_I915_CLASS, class, STEADY) X(GS_I915_INSTANCE, instance, STEADY)
 #define GS_I915_IN_FIELDS(X) GS_I915_REQUEST_FIELDS(X) X(GS_I915_PORT, port, STEADY)
 #define GS_I915_OUT_FIELDS(X) GS_I915_REQUEST_FIELDS(X) X(GS_I915_COMPLETED, completed, STEADY)
 #define GS_I915_FENCE_FIELDS(X) X(GS_I915_CONTEXT, context, KEY) X(GS_I915_SEQNO, seqno, SERIAL)

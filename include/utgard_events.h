@@ -23,10 +23,10 @@ enum { GS_UTGARD_COUNTER_ID, GS_UTGARD_VALUE, GS_UTGARD_ONE_NUMBERS };
 
 /* X(index, the trace record's field, how a capture predicts it). The events' fields take these
  * names. */
-#define GS_UTGARD_TIMELINE_FIELDS(X)                                                        \
-	X(GS_UTGARD_ID, event_id, KEY)                                                      \
-	X(GS_UTGARD_D0, d0, STEADY) X(GS_UTGARD_D1, d1, STEADY) X(GS_UTGARD_D2, d2, STEADY) \
-		X(GS_UTGARD_D3, d3, STEADY)
+#define GS_UTGARD_TIMELINE_FIELDS(X)   \
+	X(GS_UTGARD_ID, event_id, KEY) \
+	X(GS_UTGARD_D0, d0, STEADY)    \
+	X(GS_UTGARD_D1, d1, STEADY) X(GS_UTGARD_D2, d2, STEADY) X(GS_UTGARD_D3, d3, STEADY)
 #define GS_UTGARD_SET_FIELDS(X) X(GS_UTGARD_PID, pid, STEADY)
 #define GS_UTGARD_ONE_FIELDS(X) \
 	X(GS_UTGARD_COUNTER_ID, counter_id, KEY) X(GS_UTGARD_VALUE, value, STEADY)

@@ -1,5 +1,7 @@
 """i915 and the Mali-400 as ftrace text, in cases that their stand-ins do not make."""
 
+import random
+
 from support import Case, report
 from traces import Trace
 
@@ -126,3 +128,32 @@ class Utgard(Case):
         trace = Trace()
         trace.event(0, "mali_timeline_event", f"event={1 << 24 | 1 << 16}")
         self.assertIn("mali_core_active", report(bytes(trace)).stderr)
+
+
+class Disorder(Case):
+    def test_events_in_any_order_give_no_job_more_than_its_time(self):
+        chance, trace, time_us = random.Random(1), Requests(), 0
+        for _ in range(6000):
+            time_us += chance.choice((0, 10, 300, 3000)) if chance.random() > 0.001 else 70_000_000
+            request = chance.randrange(3), chance.randrange(6)
+            what = chance.choice(("queue", "add", "submit", "execute", "retire", "wait_end"))
+            core = chance.choice(("GP0", "PP0", "PP1"))
+            activity = f"{chance.choice('SF')}|{request[0]}|{core}:{request[1] % 2}|1"
+            chance.choice(
+                (
+                    lambda: trace.request(time_us, what, *request),
+                    lambda: trace.request(time_us, "wait_begin", *request),
+                    lambda: trace.request(time_us, "in", *request, f"port={chance.randrange(2)}"),
+                    lambda: trace.out(time_us, *request, chance.randrange(2)),
+                    lambda: trace.signal(time_us, "enable_signal", *request),
+                    lambda: trace.signal(time_us, "signaled", *request),
+                    lambda: trace.event(time_us, "mali_core_active", activity),
+                )
+            )()
+        records = report(bytes(trace), "--by", "job")
+        ended = [job for job in records.jobs if job["status"] == "ended" and job["gpu_ns"]]
+        self.assertEqual({job["device"] for job in ended}, {0, 1})
+        for job in ended:
+            cores = 2 if job["engine"].startswith("fragment") else 1
+            since_ns = job["submit_ns"] or job["dispatch_ns"]
+            self.assertLessEqual(job["gpu_ns"], cores * (job["end_ns"] - since_ns), job)

@@ -42,7 +42,7 @@ static bool guc;
 module_param(guc, bool, 0);
 
 #define CREATE_TRACE_POINTS
-#include "events.h"
+#include "i915_trace.h"
 
 #ifdef LOW_LEVEL_TRACEPOINTS
 #define LOW_LEVEL(event, request, extra) trace_i915_request_##event(request, extra)

@@ -25,7 +25,7 @@ static ssize_t empty_truth(struct file *file, const char __user *from, size_t si
 			   loff_t *position)
 {
 	truth_length = 0;
-	return size;
+	return (ssize_t)size;
 }
 
 static ssize_t write_work(struct file *file, const char __user *from, size_t size, loff_t *position)
@@ -34,7 +34,7 @@ static ssize_t write_work(struct file *file, const char __user *from, size_t siz
 
 	if (size >= sizeof(command) || copy_from_user(command, from, size))
 		return -EINVAL;
-	return carry_out(command) ?: size;
+	return carry_out(command) ?: (ssize_t)size;
 }
 
 static void add_files(void)

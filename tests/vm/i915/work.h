@@ -128,6 +128,7 @@ static int carry_out(const char *command)
 		watch(&engines[0]);
 		return 0;
 	}
+	/* NOLINTNEXTLINE(cert-err34-c): the count of fields is checked */
 	if (sscanf(command, "run %u %u %u %u %u %7s", &engine, &bursts, &count, &length_us,
 		   &pause_us, traits) != 6 ||
 	    engine >= ARRAY_SIZE(engines) || !count || count > MOST_IN_A_BURST)

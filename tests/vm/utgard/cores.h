@@ -5,7 +5,7 @@
 #include "../i915/files.h"
 
 #define CREATE_TRACE_POINTS
-#include "events.h"
+#include "utgard_trace.h"
 
 #define CORES 5
 #define CACHES 2

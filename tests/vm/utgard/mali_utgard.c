@@ -62,6 +62,7 @@ static int carry_out(const char *command)
 	u32 frames, length_us, parts;
 	char traits[8];
 
+	/* NOLINTNEXTLINE(cert-err34-c): the count of fields is checked */
 	if (sscanf(command, "draw %u %u %u %7s", &frames, &length_us, &parts, traits) != 4 ||
 	    !parts)
 		return -EINVAL;

@@ -43,5 +43,5 @@ TRACE_EVENT(mali_sw_counter, TP_PROTO(u32 counter_id, s64 value), TP_ARGS(counte
 
 #undef TRACE_INCLUDE_PATH
 #define TRACE_INCLUDE_PATH .
-#define TRACE_INCLUDE_FILE events
+#define TRACE_INCLUDE_FILE utgard_trace
 #include <trace/define_trace.h>

@@ -63,5 +63,5 @@ PLANE_EVENT(intel_plane_async_flip, __field(bool, async_flip), __entry->async_fl
 
 #undef TRACE_INCLUDE_PATH
 #define TRACE_INCLUDE_PATH .
-#define TRACE_INCLUDE_FILE events
+#define TRACE_INCLUDE_FILE i915_trace
 #include <trace/define_trace.h>
