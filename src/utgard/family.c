@@ -27,14 +27,15 @@ static const struct gs_event_type events[GS_UTGARD_EVENTS] = {
 #define MALI(tracepoint, id) .system = "mali", .name = (tracepoint), .module = "mali", .event = (id)
 
 static const struct gs_tracepoint tracepoints[] = {
-	{ MALI("mali_timeline_event", GS_UTGARD_TIMELINE),
+	{ MALI("mali_timeline_event", GS_UTGARD_TIMELINE), .in_pages = GS_BY_FIELD_NAME,
 	  .if_absent = "This Mali driver shows nothing of its work. Build it with "
 		       "CONFIG_MALI400_PROFILING, or out of the tree with USING_PROFILING=1",
 	  .keys = { GS_KEY(" event=", GS_UTGARD_ID, GS_DECIMAL) } },
 	/* For text only, where a timeline event is printed without its data. */
-	{ MALI("mali_core_active", GS_UTGARD_ACTIVITY), .keys = { GS_KEY(" ", 0, GS_WORD) } },
-	{ MALI("mali_sw_counters", GS_UTGARD_SOFTWARE_SET) },
-	{ MALI("mali_sw_counter", GS_UTGARD_SOFTWARE_ONE) },
+	{ MALI("mali_core_active", GS_UTGARD_ACTIVITY), .in_pages = GS_TEXT_ONLY,
+	  .keys = { GS_KEY(" ", 0, GS_WORD) } },
+	{ MALI("mali_sw_counters", GS_UTGARD_SOFTWARE_SET), .in_pages = GS_TEXT_ONLY },
+	{ MALI("mali_sw_counter", GS_UTGARD_SOFTWARE_ONE), .in_pages = GS_BY_FIELD_NAME },
 };
 
 GS_DEFINE_SKELETON(utgard, GS_AS_IT_IS)
