@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import json
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import kgsl_formats
@@ -60,7 +61,9 @@ def failure_of(boot):
     """GPUSNOOP_KEEP_RESULTS=1 judges the results of the last boots again, for work on the tests."""
     try:
         if not os.environ.get("GPUSNOOP_KEEP_RESULTS"):
+            began = time.monotonic()
             rig.run(boot)
+            print(f"{boot.results.name}: {time.monotonic() - began:.0f} s", flush=True)
     except Exception as failure:
         return failure
     return None

@@ -7,9 +7,9 @@ import rig
 from guests import G52_COUNTERS, Run, declare, pair_with_truth
 from support import FIXTURES, Case, Records, report, total_by
 
-SAME = ("pid", "comm", "engine", "seqno")
+SAME = ("pid", "comm", "engine", "seqno", "status", "timing")
 TIMES = ("submit_ns", "ready_ns", "dispatch_ns", "start_ns", "end_ns", "gpu_ns")
-# The two are stamped one after the other, and BPF's first event of a process takes longest.
+# The two are stamped one after the other. Now and then an interrupt or another task comes between.
 APART_NS = 30_000
 
 
@@ -46,6 +46,10 @@ def both_views(run, by):
     ]
 
 
+def in_order(jobs):
+    return sorted(jobs, key=lambda job: (job["pid"], job["engine"], job["job"]))
+
+
 def settings(run, moment):
     return (run.folder / f"{moment}.settings").read_text()
 
@@ -56,12 +60,20 @@ class SameAsBpf(Case):
         ours, theirs = both_views(run, "job")
         self.assertEqual((ours.session["source"], ours.stderr), ("ftrace", ""))
         self.assertEqual(len(theirs.jobs), count)
-        for job, other in zip(
-            *(sorted(view.jobs, key=lambda job: job["job"]) for view in (ours, theirs)), strict=True
-        ):
-            self.assertEqual(*([record[field] for field in SAME + ("status", "timing")] for record in (job, other)))
-            for field in TIMES:
-                self.assertAlmostEqual(job[field], other[field], delta=APART_NS, msg=(field, job, other))
+        apart_ns = []
+        for job, other in zip(in_order(ours.jobs), in_order(theirs.jobs), strict=True):
+            self.assertEqual([job[field] for field in SAME], [other[field] for field in SAME])
+            known = [field for field in TIMES if other[field] is not None]
+            self.assertEqual([field for field in TIMES if job[field] is not None], known, job)
+            apart_ns.append(max(abs(job[field] - other[field]) for field in known))
+        self.assertLess(sorted(apart_ns)[count * 95 // 100], APART_NS)
+        self.assert_within(
+            *(
+                total_by(view.jobs, lambda job: job["pid"], lambda job: job["gpu_ns"])
+                for view in (ours, theirs)
+            ),
+            0.01,
+        )
 
     @on_both_kernels("panfrost")
     def test_panfrost(self, run):
