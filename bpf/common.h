@@ -8,6 +8,7 @@
 #include <bpf/bpf_helpers.h>
 #include <stdbool.h>
 
+#include "handle.h"
 #include "maps.h"
 
 /* Returning 0 from a classic tracepoint would hide the event from perf. */
@@ -92,10 +93,7 @@ static __always_inline struct gs_control *armed_control(void)
 
 static __always_inline __u64 handle_of(const struct gs_control *control, __u64 address)
 {
-	/* One to one, so that handles pair as pointers do. */
-	const __u64 mixed = (address ^ control->handle_salt) * (control->handle_salt | 1);
-
-	return (mixed ^ mixed >> 32) * (control->handle_salt >> 7 | 1);
+	return gs_handle_of(control->handle_salt, address);
 }
 
 static __always_inline void stamp_task(struct gs_record *head)

@@ -58,6 +58,9 @@ int gs_run_pin(const struct gs_options *options, struct gs_error *error)
 	struct gs_pins pins;
 	int result;
 
+	if (options->live.loader.source == GS_SOURCE_FTRACE)
+		return gs_fail_usage(error,
+				     "only BPF keeps the maps: use --source bpf or bpf-tracefs");
 	if (!options->show_pinned &&
 	    (options->format != GS_FORMAT_TABLE || strcmp(options->output_path, "-") != 0))
 		return gs_fail_usage(error, "--format and -o are for `pin --show`");

@@ -10,6 +10,7 @@
 #include "doctor/kernel.h"
 #include "driver/selection.h"
 #include "source/pins.h"
+#include "source/tracer.h"
 
 struct gs_finding *gs_checkup_add(struct gs_checkup *checkup, const char *check,
 				  enum gs_verdict verdict, const char *fix,
@@ -149,26 +150,28 @@ static void check_events(struct gs_checkup *checkup)
 			check_family(checkup, gs_families[i]);
 }
 
-/* The programs are attached for a moment, and never armed. NULL if they cannot be. */
-static const char *try_source(const struct gs_checkup *checkup, struct gs_loader_options options,
-			      struct gs_error *error)
+/* It is opened for a moment, and never started. NULL if it cannot be. */
+static const char *try_source(const struct gs_checkup *checkup,
+			      const struct gs_live_options *options, struct gs_error *error)
 {
-	struct gs_loader loader = { 0 };
-	const char *name = gs_loader_attach(&loader, &checkup->session, &options, error) ?
-				   NULL :
-				   loader.source_name;
+	struct gs_reorder reorder = { 0 };
+	struct gs_tracer *tracer = gs_tracer_open(&checkup->session, &options->loader,
+						  options->poller.unlock, &reorder, error);
+	const char *name = tracer ? tracer->source_name : NULL;
 
-	gs_loader_close(&loader);
+	if (tracer)
+		tracer->close(tracer);
+	gs_reorder_free(&reorder);
 	return name;
 }
 
-static void check_tracing(struct gs_checkup *checkup, struct gs_loader_options options)
+static void check_tracing(struct gs_checkup *checkup, const struct gs_live_options *options)
 {
 	const char *first_failure = NULL;
 	struct gs_finding *source;
 	struct gs_error error;
 
-	if (!checkup->privileged) {
+	if (!checkup->privileged && geteuid()) {
 		check_events(checkup);
 		gs_checkup_add(checkup, "source", GS_UNCHECKED, GS_AS_ROOT,
 			       "not allowed to load the programs");
@@ -176,7 +179,9 @@ static void check_tracing(struct gs_checkup *checkup, struct gs_loader_options o
 	}
 	checkup->source_name = try_source(checkup, options, &error);
 	GS_FOR_EACH(finding, &checkup->findings) {
-		/* Whether tracefs was needed shows only now. */
+		/* What was needed shows only now. */
+		if (checkup->source_name && finding->verdict == GS_FAILS)
+			finding->verdict = GS_LIMITED;
 		if (!checkup->source_name && finding->verdict == GS_LIMITED &&
 		    !strcmp(finding->check, "tracefs"))
 			finding->verdict = GS_FAILS;
@@ -238,23 +243,13 @@ static struct gs_finding *try_counters(struct gs_checkup *checkup,
 	return finding;
 }
 
-static void check_counters(struct gs_checkup *checkup, const struct gs_live_options *options)
-{
-	sigset_t all, before;
-
-	/* A switch that --unlock flips must be put back. */
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &before);
-	for (unsigned i = 0; i < checkup->session.device_count; i++)
-		try_counters(checkup, &checkup->session.devices[i], options)->device = i;
-	sigprocmask(SIG_SETMASK, &before, NULL);
-}
-
 static void check_pinning(struct gs_checkup *checkup, struct gs_loader_options options)
 {
 	struct gs_error error;
 	char bpffs[PATH_MAX];
 
+	if (options.source == GS_SOURCE_FTRACE)
+		options.source = GS_SOURCE_BEST;
 	if (gs_pins_probe(&checkup->session, options, &error) ||
 	    gs_find_bpffs(bpffs, sizeof(bpffs), &error))
 		add_error(checkup, "pin", GS_LIMITED, &error);
@@ -265,13 +260,20 @@ static void check_pinning(struct gs_checkup *checkup, struct gs_loader_options o
 
 void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options)
 {
+	sigset_t all, before;
+
 	*checkup = (struct gs_checkup){ 0 };
 	gs_check_kernel(checkup);
 	check_gpus(checkup);
 	if (!checkup->session.device_count)
 		return;
-	check_tracing(checkup, options->loader);
-	check_counters(checkup, options);
+	/* What --unlock changes must be put back. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &before);
+	check_tracing(checkup, options);
+	for (unsigned i = 0; i < checkup->session.device_count; i++)
+		try_counters(checkup, &checkup->session.devices[i], options)->device = i;
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (checkup->source_name)
 		check_pinning(checkup, options->loader);
 }

@@ -115,8 +115,9 @@ class Doctor(Case):
         self.assertIn("dma_fence_init", checkup["events"]["found"])
 
     def test_kernels_that_lack_part_of_bpf(self):
-        troubles = {"ring-buffer": "fail", "source": "fail"}
-        self.assert_found("no-bpf", 1, troubles, ring_buffer="CONFIG_BPF_SYSCALL")
+        troubles = {"ring-buffer": "limited", "pin": "limited"}
+        checkup = self.assert_found("no-bpf", 0, troubles, ring_buffer="CONFIG_BPF_SYSCALL")
+        self.assertEqual(checkup["source"]["detail"], "ftrace")
         self.assert_found("no-links", 0, {"btf": "limited", "pin": "limited"}, pin="5.15")
 
     def test_lockdown(self):

@@ -6,9 +6,9 @@
 switch=/sys/module/panfrost/parameters/unstable_ioctls
 doctor='gpusnoop doctor --format jsonl'
 
-# after NAME SETUP: with that done to a private copy of the mounts.
+# after NAME SETUP [OPTIONS]: with that done to a private copy of the mounts.
 after() {
-	run "$1" unshare -m sh -c "$2 && exec $doctor"
+	run "$1" unshare -m sh -c "$2 && exec $doctor ${3:-}"
 }
 
 run bare sh -c "$doctor --source bpf-tracefs"
@@ -25,7 +25,7 @@ run nobody as_nobody "$doctor"
 after no-btf 'mount -t tmpfs none /sys/kernel/btf'
 after no-tracefs 'umount /sys/kernel/tracing && mount -t tmpfs none /sys/kernel/btf'
 after no-events 'mount -t tmpfs none /sys/kernel/tracing/events/gpu_scheduler &&
-	mount -t tmpfs none /sys/kernel/btf'
+	mount -t tmpfs none /sys/kernel/btf' '--source bpf-tracefs'
 run no-bpf refusing bpf sh -c "$doctor"
 run no-links hiding_btf refusing links sh -c "$doctor"
 
