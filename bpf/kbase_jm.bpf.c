@@ -88,8 +88,10 @@ static __always_inline void end_atom(struct gs_control *control, __u64 atom, boo
 static __always_inline void take_news(struct gs_control *control, const struct gs_kbase_news *news,
 				      __u64 now_ns)
 {
+	const __u64 ran = news->ran.atom;
+	/* One that was cancelled meanwhile was only a ghost on the slot. */
 	struct gs_context_account *account =
-		news->ran.atom > GS_KBASE_UNSEEN_ATOM ? account_of(control, news->ran.atom) : NULL;
+		ran && bpf_map_lookup_elem(&gs_atoms, &ran) ? account_of(control, ran) : NULL;
 	const bool killed_on_closing = news->status == GS_KBASE_TERMINATED &&
 				       GS_KBASE_CONTEXT_OF(news->completed) == closing_context;
 

@@ -16,6 +16,7 @@ as_text() {
 		[ ! -d "/sys/kernel/tracing/events/$events" ] ||
 			echo 1 >"/sys/kernel/tracing/events/$events/enable"
 	done
+	echo begin >/sys/kernel/tracing/trace_marker
 	run "$1-text" sh -c "$2"
 	echo >/sys/kernel/tracing/set_event
 	cat /sys/kernel/tracing/trace >"$1-text.txt"
