@@ -113,7 +113,7 @@ class Recordings(Case):
 
     def test_work_periods_alone_give_the_time_that_the_driver_added_up(self):
         for folder in ("r44p1-jm", "r50p0-jm"):
-            text = with_only(RECORDINGS / folder / "basic.trace.txt", "gpu_work_period|mali_JM_IRQ:")
+            text = with_only(RECORDINGS / folder / "basic.trace.txt", "gpu_work_period|mali_JS_ADD_JOB")
             periods = re.findall(rb"uid=(\d+) .*duration_ns=(\d+)", text)
             self.assert_within(
                 {context["uid"]: context["gpu_ns"] for context in report(text).contexts},
