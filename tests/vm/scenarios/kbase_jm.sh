@@ -47,4 +47,4 @@ umount /sys/fs/bpf
 
 unload_gpu
 insmod /modules/kbase_node.ko
-run no-events gpusnoop stat -d 10ms
+run no-events gpusnoop stat --source bpf-tracefs -d 10ms
