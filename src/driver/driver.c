@@ -21,6 +21,21 @@ uint32_t gs_device_families(const struct gs_device_facts *facts)
 	return families;
 }
 
+const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t events, char *names,
+				       size_t size)
+{
+	const char *cure = "Some custom kernels compile them out: use the stock kernel, or one "
+			   "built with CONFIG_FTRACE";
+
+	for (size_t i = 0; i < family->tracepoint_count; i++) {
+		if (!(events & 1U << family->tracepoints[i].event))
+			continue;
+		gs_append(names, size, " %s", family->tracepoints[i].name);
+		cure = family->tracepoints[i].if_absent ?: cure;
+	}
+	return cure;
+}
+
 int gs_find_devices(struct gs_session *session, struct gs_error *error)
 {
 	char names[256] = "";

@@ -220,6 +220,9 @@ extern const struct gs_family *const gs_families[GS_FAMILIES];
 extern const struct gs_driver *const gs_drivers[];
 
 const struct gs_driver *gs_driver_named(const char *name);
+/* Appends the names of those events' tracepoints, each after a space. Gives how to get them. */
+const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t events, char *names,
+				       size_t size);
 /* A bit for each family to load for the device. */
 uint32_t gs_device_families(const struct gs_device_facts *facts);
 /* Adds every GPU of this machine to the session; fails if there is none. */

@@ -87,6 +87,7 @@ static int enable_device(struct ftrace *self, const struct gs_device_facts *fact
 {
 	bool shows_work = false;
 	char missing[512] = "";
+	const char *cure = "";
 
 	for (size_t i = 0; i < GS_FAMILIES; i++) {
 		const struct gs_family *family = gs_families[i];
@@ -101,18 +102,13 @@ static int enable_device(struct ftrace *self, const struct gs_device_facts *fact
 		if (self->found_events[i] & family->late_events)
 			self->late_ns =
 				gs_max(self->late_ns, gs_driver_named(facts->driver)->late_ns);
-		for (size_t j = 0; j < family->tracepoint_count; j++)
-			if (family->job_events & ~found & 1U << family->tracepoints[j].event)
-				gs_append(missing, sizeof(missing), " %s",
-					  family->tracepoints[j].name);
+		if (family->job_events & ~found && (!missing[0] || !family->optional))
+			cure = gs_name_absent_tracepoints(family, family->job_events & ~found,
+							  missing, sizeof(missing));
 	}
-	return shows_work ?
-		       0 :
-		       gs_fail(error,
-			       "ftrace has none of these tracepoints of %s:%s. Some custom kernels "
-			       "compile them out: use the stock kernel, or one built with "
-			       "CONFIG_FTRACE",
-			       facts->driver, missing);
+	return shows_work ? 0 :
+			    gs_fail(error, "ftrace has none of these tracepoints of %s:%s. %s",
+				    facts->driver, missing, cure);
 }
 
 static void enable_task_changes(struct ftrace *self)

@@ -124,9 +124,7 @@ static int choose_programs(struct attempt *attempt, const struct gs_family *fami
 {
 	uint32_t wanted = 0, found = 0;
 	struct bpf_program *program;
-	const char *cure =
-		"Some custom kernels compile them out: use the stock kernel, or one built "
-		"with CONFIG_FTRACE";
+	const char *cure;
 	char missing[512] = "";
 
 	bpf_object__for_each_program(program, object) {
@@ -144,12 +142,7 @@ static int choose_programs(struct attempt *attempt, const struct gs_family *fami
 		wanted = family->job_events;
 	if (!(wanted & ~found))
 		return 0;
-	for (size_t i = 0; i < family->tracepoint_count; i++) {
-		if (!(wanted & ~found & 1U << family->tracepoints[i].event))
-			continue;
-		gs_append(missing, sizeof(missing), " %s", family->tracepoints[i].name);
-		cure = family->tracepoints[i].if_absent ?: cure;
-	}
+	cure = gs_name_absent_tracepoints(family, wanted & ~found, missing, sizeof(missing));
 	return gs_fail(error, "%s has none of these tracepoints of %s:%s. %s",
 		       attempt->classic ? attempt->tracefs : "the kernel's BTF", family->name,
 		       missing, attempt->classic ? cure : "Use --source bpf-tracefs");
