@@ -108,10 +108,10 @@ static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 }
 
 static const char *const unsupported[] = {
-	"semaphore_waits without i915's BTF (--source bpf), as no trace record has them. "
+	"semaphore_waits is null without i915's BTF (--source bpf), as no trace record has them. "
 	"-e rcs0-sema gives their time from any source",
-	"context_switches where GuC firmware schedules the engines, as it reports none",
-	"cpu_wait_ns of waits on a sync object or a sync file, which raise no event",
+	"context_switches is null where GuC firmware schedules the engines, as it reports none",
+	"cpu_wait_ns leaves out waits on a sync object or a sync file, which raise no event",
 	NULL,
 };
 

@@ -108,7 +108,8 @@ static void decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gpu,
 }
 
 static const char *const unsupported[] = {
-	"gator's filmstrip, as the GL library sends those pictures to gator itself, through no "
+	"gator's filmstrip cannot be captured, as the GL library sends those pictures to gator "
+	"itself, through no "
 	"tracepoint",
 	NULL,
 };
