@@ -142,7 +142,12 @@ static bool bind_keys(struct gs_layout *layout, const struct gs_trace_format *fo
 			continue;
 		}
 		value += strlen(key->prefix);
-		rest = value += strncmp(value, "0x", 2) ? 0 : 2;
+		/* A phrase may open with fixed words, and a number with its base. */
+		if (key->form == GS_PHRASE)
+			value += strcspn(value, "%,");
+		else if (!strncmp(value, "0x", 2))
+			value += 2;
+		rest = value;
 		if (*value != '%')
 			continue;
 		rest += strcspn(rest, CONVERSIONS);

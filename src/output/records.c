@@ -335,6 +335,7 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 
 	gs_write_object(writer, NULL);
 	gs_write_number(writer, "id", device->id);
+	gs_write_string(writer, "driver", device->driver);
 	gs_write_number(writer, "busy_ns", gs_device_busy_ns(device));
 	gs_write_string(writer, "timing", gs_timing_name(device->timing));
 	write_frequency(writer, &frequency);

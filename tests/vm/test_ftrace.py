@@ -24,6 +24,7 @@ def add_capture(folder):
 WORKLOADS = (rig.BUILD / "adreno_workload", rig.BUILD / "mali_workload")
 OLD = declare(rig.Boot("6.1", ("ftrace", "ftrace_vendors"), True, WORKLOADS, add_refusing))
 NEW = declare(rig.Boot("newest", ("ftrace",), True, (), add_refusing))
+DRM = declare(rig.Boot("6.12", ("ftrace_drm",), True, (rig.BUILD / "sched_workload",)))
 ARMHF = declare(rig.Boot("6.1-armhf", ("armhf",), add_files=add_capture))
 
 
@@ -88,6 +89,23 @@ class SameAsBpf(Case):
         for events in ("mali_kbase", "midgard"):
             with self.subTest(events=events):
                 self.assert_same_jobs(Run(OLD, "ftrace_vendors", events), 90)
+
+    def test_i915(self):
+        for build in ("stock", "low_level"):
+            with self.subTest(build=build):
+                run = Run(DRM, "ftrace_drm", f"i915_{build}")
+                self.assert_same_jobs(run, 30)
+                ours, theirs = (
+                    view.summary["devices"][0]["page_flips_by_plane"]
+                    for view in both_views(run, "job")
+                )
+                self.assertTrue(theirs)
+                self.assertEqual(ours, theirs)
+
+    def test_lima_msm_and_panthor(self):
+        run = Run(DRM, "ftrace_drm", "boards")
+        self.assertGreater(len(run.truth("job")), 30)
+        self.assert_same_jobs(run, len(run.truth("job")))
 
     def test_kbases_work_periods_are_split_among_one_uids_processes(self):
         ours, theirs = (
