@@ -43,7 +43,8 @@ static void write_chunk(struct writer *self, enum gs_chunk_kind kind,
 					.payload = encoded->payload.items,
 					.size = encoded->payload.count };
 
-	gs_frame_chunk(&chunk, self->compress, &self->frame);
+	/* The session's tables of every driver's events would outweigh a short capture. */
+	gs_frame_chunk(&chunk, self->compress || kind == GS_CHUNK_SESSION, &self->frame);
 	write_bytes(self, self->frame.items, self->frame.count);
 	self->totals.events += encoded->events;
 	self->totals.lost_events += encoded->lost_events;

@@ -25,8 +25,8 @@ struct gs_gpu {
 struct gs_decoding {
 	struct gs_timeline *timeline;
 	bool imported;
-	bool unfolded; /* events are the kernel's own, as in text: no BPF program has added to them
-			*/
+	/* Events are the kernel's own, as in text: no BPF program has added to them. */
+	bool unfolded;
 	uint64_t raw_ahead_ns; /* MONOTONIC_RAW less our clock, modulo 2^64 */
 	bool has_raw_clock;
 	struct gs_decoder *decoders[GS_FAMILIES];
@@ -200,7 +200,8 @@ struct gs_family {
 	bool for_every_driver;
 	/* Its tracepoints' arguments are private, so both sources use its classic programs. */
 	bool classic_only;
-	/* Vendors name its records' types as they please, so only the format files will do. */
+	/* It is relocated against the format files even with BTF, as where vendors rename its
+	 * types. */
 	bool formats_only;
 	uint32_t late_events;	  /* a bit for each that tells of what happened well before it */
 	uint32_t optional_events; /* a bit for each that a kernel may lack */

@@ -98,9 +98,13 @@ int gs_pages_open(struct gs_pages *pages, const struct gs_trace_buffer *buffer, 
 
 	*pages = (struct gs_pages){ .buffer = buffer };
 	gs_read_file(header, sizeof(header), "%s/events/header_page", buffer->path);
-	pages->page_bytes = gs_max(header_number(header, " data;", "offset:") +
-					   header_number(header, " data;", "size:"),
-				   (uint64_t)getpagesize());
+	pages->page_bytes = header_number(header, " data;", "offset:") +
+			    header_number(header, " data;", "size:");
+	if (!pages->page_bytes)
+		return gs_fail(error,
+			       "cannot read %s/events/header_page, which describes the trace "
+			       "buffer: look in dmesg for kernel lockdown or an SELinux denial",
+			       buffer->path);
 	pages->parser = gs_allocated(kbuffer_alloc(
 		header_number(header, " commit;", "size:") == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
 		__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? KBUFFER_ENDIAN_BIG :

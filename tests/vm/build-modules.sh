@@ -10,13 +10,17 @@ home=$CACHE/kernels/$1
 root=$home/root
 release=$(cat "$home/release")
 headers=/usr/src/linux-headers-$release
-stand_ins=()
-# Phones run the older kernels, so the stand-ins are built for those alone.
-for kbuild in "$here"/*/Kbuild; do
-	[[ $release != 6.* || $kbuild = */model/Kbuild ]] || stand_ins+=("${kbuild%/*}")
-done
-out=$root/modules/$(find "$0" "$here/model" "${stand_ins[@]}" -type f | LC_ALL=C sort | xargs cat |
-	sha256sum | cut -c1-16)
+# Each is built only for the guests that load it.
+case $1 in
+6.1) stand_ins=(kgsl kbase kbase_node) ;;
+6.12) stand_ins=(i915 sched utgard) ;;
+6.12-arm64) stand_ins=(kgsl sched) ;;
+6.1-armhf) stand_ins=(utgard) ;;
+*) stand_ins=() ;;
+esac
+folders=("$here"/*/Kbuild)
+folders=("${folders[@]%/*}")
+out=$root/modules/$(find "$0" "${folders[@]}" -type f | LC_ALL=C sort | xargs cat | sha256sum | cut -c1-16)
 echo "$out"
 [ ! -e "$out/built" ] || exit 0
 # Another checkout may be building the same.
@@ -34,10 +38,9 @@ if [[ $release != *-armmp ]]; then
 	cp "$here"/model/* "$out"
 	cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
 fi
-for folder in "${stand_ins[@]}"; do
-	cp -r "$folder" "$out"
-	# The 32-bit guest stands for a Mali-400 board.
-	[[ $release = *-armmp && $folder != */utgard ]] || echo "obj-m += ${folder##*/}/" >>"$out/Kbuild"
+cp -r "${folders[@]}" "$out"
+for stand_in in "${stand_ins[@]}"; do
+	echo "obj-m += $stand_in/" >>"$out/Kbuild"
 done
 find "$out" -type f -printf '%P\n' | while read -r file; do
 	cmp -s "$out/$file" "$work/$file" || install -D -m 644 "$out/$file" "$work/$file"

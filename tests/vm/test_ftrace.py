@@ -59,8 +59,8 @@ class SameAsBpf(Case):
     def assert_same_jobs(self, run, count):
         self.assertEqual(run.returncode, 0, run.stderr)
         ours, theirs = both_views(run, "job")
-        self.assertEqual((ours.session["source"], ours.stderr), ("ftrace", ""))
-        self.assertEqual(len(theirs.jobs), count)
+        self.assertEqual((ours.session["source"], ours.stderr), ("ftrace", theirs.stderr))
+        self.assertEqual((len(theirs.jobs), ours.summary["lost_events"]), (count, 0))
         apart_ns = []
         for job, other in zip(in_order(ours.jobs), in_order(theirs.jobs), strict=True):
             self.assertEqual([job[field] for field in SAME], [other[field] for field in SAME])
@@ -94,7 +94,8 @@ class SameAsBpf(Case):
         for build in ("stock", "low_level"):
             with self.subTest(build=build):
                 run = Run(DRM, "ftrace_drm", f"i915_{build}")
-                self.assert_same_jobs(run, 30)
+                self.assertEqual(len(run.truth("job")), 50)
+                self.assert_same_jobs(run, 50)
                 ours, theirs = (
                     view.summary["devices"][0]["page_flips_by_plane"]
                     for view in both_views(run, "job")
