@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "driver/readings.h"
 #include "kgsl/counters.h"
 #include "kgsl/kgsl.h"
 #include "source/system.h"
@@ -166,39 +167,31 @@ static int read_untorn(int gpu, struct reading *wanted, size_t count)
 	return -error;
 }
 
-static void store_value(uint32_t *halves, uint64_t value)
-{
-	halves[0] = (uint32_t)value;
-	halves[1] = (uint32_t)(value >> 32);
-}
-
 static int read_counters(struct gs_poller *poller, uint32_t *words)
 {
 	struct kgsl_poller *self = GS_CONTAINER_OF(poller, struct kgsl_poller, poller);
-	struct reading *held = self->held.items;
 
-	for (size_t i = 0; i < self->held.count; i++) {
-		words[i * GS_KGSL_READING_WORDS + GS_KGSL_ADDRESS] =
-			GS_KGSL_ADDRESS_OF(held[i].group, held[i].countable);
-		store_value(words + i * GS_KGSL_READING_WORDS + GS_KGSL_BEFORE_LOW, held[i].value);
-	}
 	for (size_t first = 0; first < self->held.count; first += COUNTERS_PER_READ) {
-		const int result =
-			read_untorn(self->gpu, held + first,
-				    (size_t)gs_min(self->held.count - first, COUNTERS_PER_READ));
+		const size_t count = (size_t)gs_min(self->held.count - first, COUNTERS_PER_READ);
+		struct reading *held = self->held.items + first, before[COUNTERS_PER_READ];
+		int result;
 
+		memcpy(before, held, count * sizeof(*held));
+		result = read_untorn(self->gpu, held, count);
 		if (result) {
 			self->interrupted = true;
 			return result;
 		}
+		for (size_t i = 0; i < count; i++)
+			words = gs_put_reading(words,
+					       GS_KGSL_ADDRESS_OF(held[i].group, held[i].countable),
+					       before[i].value, held[i].value);
 	}
 	/* After a failure the last values are older than the interval that this read stands for. */
 	if (self->interrupted) {
 		self->interrupted = false;
 		return -ESTALE;
 	}
-	for (size_t i = 0; i < self->held.count; i++)
-		store_value(words + i * GS_KGSL_READING_WORDS + GS_KGSL_NOW_LOW, held[i].value);
 	return (int)poller->word_count;
 }
 
@@ -292,10 +285,10 @@ int gs_kgsl_open_poller(struct gs_device_facts *facts, const struct gs_poller_op
 		return gs_fail(error, "cannot open %s: %s. Run gpusnoop with su", facts->node,
 			       strerror(errno));
 	self = GS_NEW(struct kgsl_poller);
-	self->poller = (struct gs_poller){ .read = read_counters,
-					   .close = close_poller,
-					   .word_count = options->counters->count *
-							 GS_KGSL_READING_WORDS };
+	self->poller =
+		(struct gs_poller){ .read = read_counters,
+				    .close = close_poller,
+				    .word_count = options->counters->count * GS_WORDS_A_READING };
 	self->gpu = gpu;
 	if (take_slots(self, options->counters, error) || pass_gate(self, options->unlock, error)) {
 		close_poller(&self->poller);

@@ -11,19 +11,11 @@ enum { GS_KGSL_3D, GS_KGSL_LPAC }; /* engines */
 #define GS_KGSL_MODEL_FACT "model"
 #define GS_KGSL_PROFILER_FACT "profiler"
 
-/* Replies are the profiler's text, four bytes to a word, where that fact is one of these. */
-enum gs_kgsl_profiler { GS_KGSL_PROFILER_LIVE = 1, GS_KGSL_PROFILER_SAVED = 2 };
-
-/* Otherwise they hold one of these for each counter: two raw readings, as it may have been reset.
+/*
+ * Replies are the profiler's text, four bytes to a word, where that fact is one of these. Otherwise
+ * they are as in driver/readings.h.
  */
-enum {
-	GS_KGSL_ADDRESS,
-	GS_KGSL_BEFORE_LOW,
-	GS_KGSL_BEFORE_HIGH,
-	GS_KGSL_NOW_LOW,
-	GS_KGSL_NOW_HIGH,
-	GS_KGSL_READING_WORDS
-};
+enum gs_kgsl_profiler { GS_KGSL_PROFILER_LIVE = 1, GS_KGSL_PROFILER_SAVED = 2 };
 
 extern const struct gs_driver gs_kgsl_driver;
 extern const struct gs_family gs_kgsl_family;
