@@ -139,6 +139,17 @@ static void note_events(int loan, const char *tracefs)
 	fclose(events);
 }
 
+static void empty_buffer(const char *tracefs)
+{
+	char path[64];
+	int trace;
+
+	snprintf(path, sizeof(path), "%s/trace", tracefs);
+	trace = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+	if (trace >= 0)
+		close(trace);
+}
+
 static int borrow(struct gs_trace_buffer *buffer, const char *tracefs, struct gs_error *error)
 {
 	const int loan = open_locked(loan_path(), O_RDWR | O_CREAT, LOCK_EX | LOCK_NB);
@@ -158,8 +169,10 @@ static int borrow(struct gs_trace_buffer *buffer, const char *tracefs, struct gs
 	note_setting(loan, tracefs, "current_tracer", "");
 	note_events(loan, tracefs);
 	note_setting(loan, tracefs, "tracing_on", "");
+	set_in(tracefs, "tracing_on", "0");
 	set_in(tracefs, "current_tracer", "nop");
 	set_in(tracefs, "events/enable", "0");
+	empty_buffer(tracefs);
 	return 0;
 }
 

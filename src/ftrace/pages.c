@@ -67,6 +67,7 @@ static int open_cpus(struct gs_pages *pages, struct gs_error *error)
 			const struct gs_trace_cpu cpu = {
 				.file = open(files.gl_pathv[i], O_RDONLY | O_NONBLOCK | O_CLOEXEC),
 				.number = (unsigned)strtoul(number, NULL, 10),
+				.last_ns = gs_now_ns(),
 			};
 
 			if (cpu.file < 0)
@@ -109,7 +110,6 @@ int gs_pages_open(struct gs_pages *pages, const struct gs_trace_buffer *buffer, 
 		header_number(header, " commit;", "size:") == 4 ? KBUFFER_LSIZE_4 : KBUFFER_LSIZE_8,
 		__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? KBUFFER_ENDIAN_BIG :
 							 KBUFFER_ENDIAN_LITTLE));
-	/* Changing the clock also empties the buffer. */
 	pages->on_our_clock = !gs_trace_buffer_set(buffer, "trace_clock", "mono");
 	if (!pages->on_our_clock)
 		gs_trace_buffer_set(buffer, "trace_clock", "global");
@@ -128,9 +128,6 @@ int gs_pages_open(struct gs_pages *pages, const struct gs_trace_buffer *buffer, 
 	if (!pages->on_our_clock && !measure_clock(pages))
 		return gs_fail(error, "this kernel's trace clock cannot be read, so its events "
 				      "cannot be timed: Linux 3.2 or later is needed");
-	/* Whatever a borrowed buffer still held is not ours. */
-	gs_pages_read(pages);
-	pages->records.count = 0;
 	return 0;
 }
 

@@ -12,10 +12,10 @@ as_on_linux_3_4() {
 	rm -rf /tmp/old
 	mkdir -p /tmp/old/events /tmp/old/per_cpu /tmp/old/options
 	unshare -m sh -ec "
-		for file in tracing_on current_tracer buffer_size_kb set_event; do
+		for file in trace tracing_on current_tracer buffer_size_kb set_event; do
 			touch /tmp/old/\$file
 		done
-		for file in tracing_on current_tracer buffer_size_kb set_event events per_cpu options; do
+		for file in trace tracing_on current_tracer buffer_size_kb set_event events per_cpu options; do
 			mount --bind $tracing/\$file /tmp/old/\$file
 		done
 		mount --rbind /tmp/old $tracing
