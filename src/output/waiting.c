@@ -40,7 +40,8 @@ static void write_blocker(struct gs_writer *writer, const char *key, struct gs_b
 {
 	gs_write_object(writer, key);
 	write_whose(writer, blocker.context);
-	gs_write_number(writer, "ns", blocker.ns ?: GS_UNKNOWN);
+	gs_write_number(writer, "ns", blocker.max_ns ? blocker.ns : GS_UNKNOWN);
+	gs_write_number(writer, "max_ns", blocker.max_ns ?: GS_UNKNOWN);
 	gs_write_end(writer);
 }
 
@@ -79,9 +80,10 @@ static int compare_blockers(const void *left, const void *right)
 {
 	const struct gs_blocker *a = left, *b = right;
 
-	return gs_compare(b->ns, a->ns) ?:
-					  gs_compare(a->context ? a->context->id : GS_UNKNOWN,
-				     b->context ? b->context->id : GS_UNKNOWN);
+	return gs_compare(b->ns, a->ns)			?:
+		       gs_compare(b->max_ns, a->max_ns) ?:
+		       gs_compare(a->context ? a->context->id : GS_UNKNOWN,
+				  b->context ? b->context->id : GS_UNKNOWN);
 }
 
 gs_blocker_list gs_row_blockers(const struct gs_row *row, enum gs_rows kind)

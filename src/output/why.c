@@ -98,6 +98,9 @@ static void print_blockers(const struct explanation *self)
 			gs_format_duration(blockers.items[i].ns).text, format_whose(context).text);
 		if (context && context->owner.process)
 			fprintf(self->file, " (pid %s)", gs_format_pid(&context->owner).text);
+		if (blockers.items[i].max_ns > blockers.items[i].ns)
+			fprintf(self->file, "; %s if the jobs had no dependencies",
+				gs_format_duration(blockers.items[i].max_ns).text);
 		fputc('\n', self->file);
 	}
 	free(blockers.items);
@@ -125,9 +128,10 @@ static void add_cause(struct gs_grid *grid, const struct gs_slow_job *job)
 	if (job->awaited.id && job->wait_ns[GS_WAIT_DEPENDENCY] >= job->blocker.ns)
 		gs_grid_add(grid, "job %" PRIu64 " of %s", job->awaited.id,
 			    format_whose(job->awaited.context).text);
-	else if (job->blocker.ns)
-		gs_grid_add(grid, "%s, %s", format_whose(job->blocker.context).text,
-			    gs_format_duration(job->blocker.ns).text);
+	else if (job->blocker.max_ns)
+		gs_grid_add(grid, "%s, %s%s", format_whose(job->blocker.context).text,
+			    job->blocker.max_ns > job->blocker.ns ? "<" : "",
+			    gs_format_duration(job->blocker.max_ns).text);
 	else
 		gs_grid_add(grid, "-");
 }

@@ -15,6 +15,7 @@ struct gs_waiter {
 	struct gs_context *context;
 	int engine;
 	struct gs_interval ready; /* until its end, as it may be preempted */
+	uint64_t earliest_ns;	  /* that it can have been ready, which may not be known exactly */
 	struct gs_slow_job job;
 };
 
@@ -46,6 +47,9 @@ void gs_blocking_add_job(struct gs_blocking *blocking, const struct gs_job *job)
 		.context = job->context,
 		.engine = job->engine,
 		.ready = { gs_min(job->ready_ns, job->dispatch_ns), job->end_ns },
+		.earliest_ns = job->ready_ns == GS_UNKNOWN ?
+				       gs_min(job->submit_ns, job->dispatch_ns) :
+				       job->ready_ns,
 		.job = { .name = { job->id, job->context },
 			 .awaited = job->awaited,
 			 .submit_ns = job->submit_ns,
@@ -82,11 +86,17 @@ static void find_blockers(const struct gs_blocking *blocking, const struct gs_wa
 	     i < blocking->holds[waiter->engine].count; i++) {
 		const struct gs_hold *hold = &blocking->holds[waiter->engine].items[i];
 		const uint64_t ns = gs_overlap_ns(hold->time, time);
+		const struct gs_interval surely_ready = {
+			gs_max(time.start_ns, waiter->ready.start_ns), time.end_ns
+		};
 
 		if (hold->time.start_ns >= time.end_ns)
 			break;
 		if (ns && hold->context != waiter->context)
-			gs_blockers_add(blockers, (struct gs_blocker){ hold->context, ns });
+			gs_blockers_add(
+				blockers,
+				(struct gs_blocker){ hold->context,
+						     gs_overlap_ns(hold->time, surely_ready), ns });
 	}
 }
 
@@ -94,7 +104,7 @@ static void find_blockers(const struct gs_blocking *blocking, const struct gs_wa
 static void charge_context(const struct gs_blocking *blocking, const struct gs_waiter *waiter)
 {
 	struct gs_context *context = waiter->context;
-	struct gs_interval rest = waiter->ready, whole = waiter->ready;
+	struct gs_interval rest = { waiter->earliest_ns, waiter->ready.end_ns }, whole = rest;
 	size_t kept = 0;
 
 	GS_FOR_EACH(known, &context->ready_times) {
@@ -132,9 +142,10 @@ static void judge(const struct gs_blocking *blocking, struct gs_waiter *waiter)
 	if (waiter->job.latency_ns == GS_UNKNOWN ||
 	    !gs_usage_would_keep(usage, waiter->job.latency_ns))
 		return;
-	find_blockers(blocking, waiter, waiter->ready, &blockers);
+	find_blockers(blocking, waiter,
+		      (struct gs_interval){ waiter->earliest_ns, waiter->ready.end_ns }, &blockers);
 	GS_FOR_EACH(blocker, &blockers)
-		if (blocker->ns > waiter->job.blocker.ns)
+		if (blocker->max_ns > waiter->job.blocker.max_ns)
 			waiter->job.blocker = *blocker;
 	gs_usage_add_slow_job(usage, &waiter->job);
 	free(blockers.items);
@@ -149,7 +160,7 @@ void gs_blocking_settle(struct gs_blocking *blocking, uint64_t settled_ns, uint6
 			judge(blocking, waiter);
 			continue;
 		}
-		open_ns = gs_min(open_ns, waiter->ready.start_ns);
+		open_ns = gs_min(open_ns, waiter->earliest_ns);
 		blocking->waiters.items[kept++] = *waiter;
 	}
 	blocking->waiters.count = kept;

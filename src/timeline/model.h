@@ -120,7 +120,7 @@ struct gs_owner {
 
 #define GS_MOST_READY_TIMES 8
 
-/* A stretch in which a context had a job ready for the engine. */
+/* A stretch in which a context had, or may have had, a job ready for the engine. */
 struct gs_ready_time {
 	struct gs_interval time;
 	int engine;

@@ -37,28 +37,34 @@ static void merge_gaps(struct gs_gaps *into, const struct gs_gaps *from)
 	gs_histogram_merge(&into->ns, &from->ns);
 }
 
+static void add_time(struct gs_blocker *into, struct gs_blocker from)
+{
+	into->ns += from.ns;
+	into->max_ns += from.max_ns;
+}
+
 void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added)
 {
 	struct gs_blocker *smallest = NULL, *nameless = NULL;
 
 	GS_FOR_EACH(known, blockers) {
 		if (known->context == added.context) {
-			known->ns += added.ns;
+			add_time(known, added);
 			return;
 		}
 		if (!known->context)
 			nameless = known;
-		else if (!smallest || known->ns < smallest->ns)
+		else if (!smallest || known->max_ns < smallest->max_ns)
 			smallest = known;
 	}
 	if (added.context && smallest && blockers->count - !!nameless == GS_MOST_BLOCKERS) {
-		const uint64_t moved_ns = smallest->ns;
+		const struct gs_blocker moved = { NULL, smallest->ns, smallest->max_ns };
 
 		*smallest = added;
-		added = (struct gs_blocker){ NULL, moved_ns };
+		added = moved;
 	}
 	if (!added.context && nameless)
-		nameless->ns += added.ns;
+		add_time(nameless, added);
 	else
 		GS_PUSH(blockers, added);
 }

@@ -52,6 +52,7 @@ enum gs_wait {
 struct gs_blocker {
 	const struct gs_context *context; /* NULL for owners unknown, or too small to keep */
 	uint64_t ns;
+	uint64_t max_ns; /* with the time in which the waiter may or may not have been ready */
 };
 
 typedef GS_VECTOR(struct gs_blocker) gs_blocker_list;

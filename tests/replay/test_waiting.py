@@ -56,6 +56,7 @@ class Waiting(Case):
     def test_a_context_with_two_jobs_ready_is_held_up_once(self):
         processes = by_comm(report(behind_the_game(), "--by", "process").processes)
         self.assertEqual(blockers_us(processes["compositor"]), [("game", 4700)])
+        self.assertEqual(processes["compositor"]["blocked_by"][0]["max_ns"], 4_700_000)
         self.assertEqual(processes["game"]["blocked_by"], [])
 
     def test_a_process_does_not_hold_itself_up(self):
@@ -73,6 +74,16 @@ class Waiting(Case):
         trace.whole_job(0, (11, 1))
         (context,) = report(bytes(trace)).contexts
         self.assertEqual(waits_us(context), [None, None, 0, 0, 10])
+
+    def test_where_readiness_is_not_known_a_blockers_time_is_a_range(self):
+        lines = behind_the_game().splitlines(keepends=True)
+        text = b"".join(line for line in lines if b"add_dep" not in line)
+        (blocker,) = by_comm(report(text, "--by", "process").processes)["compositor"]["blocked_by"]
+        self.assertEqual([blocker["ns"], blocker["max_ns"]], [4_680_000, 4_900_000])
+        self.assertIn(
+            "4.68 ms  game #1 (pid 10); 4.90 ms if the jobs had no dependencies",
+            gpusnoop("report", "-", "--why", stdin=text).stdout.decode(),
+        )
 
     def test_blockers_beyond_the_limit_keep_their_time(self):
         trace = Trace()
