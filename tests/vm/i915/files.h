@@ -52,3 +52,15 @@ static void remove_files(void)
 	remove_proc_entry("gpu_truth", NULL);
 	remove_proc_entry("gpu_work", NULL);
 }
+
+/*
+ * The kernel skips a classic BPF program whose interrupt breaks into another. That is a known
+ * limit, but it would make the result differ from run to run, so tasks raise their events with
+ * this.
+ */
+#define UNINTERRUPTED(call)          \
+	do {                         \
+		local_irq_disable(); \
+		call;                \
+		local_irq_enable();  \
+	} while (0)

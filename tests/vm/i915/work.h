@@ -30,9 +30,9 @@ static long wait_for_request(struct dma_fence *fence, bool interruptible, long t
 	if (dma_fence_is_signaled(fence))
 		return timeout;
 	since_ns = ktime_get_ns();
-	trace_i915_request_wait_begin(request_of(fence), 1);
+	UNINTERRUPTED(trace_i915_request_wait_begin(request_of(fence), 1));
 	dma_fence_default_wait(fence, false, timeout);
-	trace_i915_request_wait_end(request_of(fence), 0);
+	UNINTERRUPTED(trace_i915_request_wait_end(request_of(fence), 0));
 	spin_lock_irq(&gpu_lock);
 	TELL("wait %d %llu\n", current->tgid, ktime_get_ns() - since_ns);
 	spin_unlock_irq(&gpu_lock);
@@ -65,7 +65,7 @@ static void run_burst(struct engine *engine, u64 context, u32 first_seqno, u32 c
 		dma_fence_init(&request->fence, &fence_operations, &gpu_lock, context,
 			       first_seqno + i);
 		if (request->pid)
-			trace_i915_request_queue(request, 0);
+			UNINTERRUPTED(trace_i915_request_queue(request, 0));
 		request->sched.semaphores = !i && strchr(traits, 's') ? 6 : 0;
 		add_request(request);
 		if (strchr(traits, 'p'))
@@ -78,7 +78,7 @@ static void run_burst(struct engine *engine, u64 context, u32 first_seqno, u32 c
 	else
 		dma_fence_wait(&requests[count - 1]->fence, false);
 	for (u32 i = 0; i < count; i++) {
-		trace_i915_request_retire(requests[i], 0);
+		UNINTERRUPTED(trace_i915_request_retire(requests[i], 0));
 		dma_fence_signal(&requests[i]->fence);
 		dma_fence_put(&requests[i]->fence);
 	}

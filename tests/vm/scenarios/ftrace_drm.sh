@@ -16,6 +16,7 @@ done
 
 load_gpus lima,msm,panthor
 insmod /modules/msm_events.ko
-side_by_side boards 'sched_workload /dev/dri/renderD128 gp pp &
-	sched_workload /dev/dri/renderD129 ring1 &
-	sched_workload /dev/dri/renderD130 panthor-queue & wait'
+# One job at a time, or bpf-tracefs would miss the ends that interrupt its other programs.
+side_by_side boards 'sched_workload -q 1 /dev/dri/renderD128 gp
+	sched_workload -q 1 /dev/dri/renderD129 ring1
+	sched_workload -q 1 /dev/dri/renderD130 panthor-queue'
