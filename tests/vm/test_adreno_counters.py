@@ -5,7 +5,7 @@ import json
 
 from adreno import WEIGHTS, pair, true_batches
 from guests import ADRENO, Run
-from support import REFERENCE_DATA, Case, gpusnoop, needs_reference_data, report, total_by
+from support import Case, REFERENCE_DATA, gpusnoop, needs_reference_data, report, total_by
 
 SP_BUSY = "PERF_SP_BUSY_CYCLES"
 GENERATIONS = {
@@ -156,10 +156,14 @@ class Sampled(Case):
             [(int(head[0]), int(head[2]), int(head[4])) for head, _ in lines],
             [(b.pid, b.context, b.timestamp) for b in batches],
         )
-        self.assertEqual(
-            sum(counts["uche:8"] for _, counts in lines),
-            WEIGHTS["uche:8"] * sum(b.units for b in batches),
-        )
+
+    def test_pipe_lines_hold_all_but_what_the_fit_puts_between_jobs(self):
+        capture = run("recorded").path("gsnoop")
+        lines = pipe_lines(gpusnoop("report", capture, "--format", "adreno-pipe").stdout.decode())
+        truth = WEIGHTS["uche:8"] * sum(batch.units for batch in true_batches(run("recorded")))
+        (total,) = report(capture, "-e", "uche:8").summary["devices"][0]["counters"].values()
+        self.assertEqual(sum(counts["uche:8"] for _, counts in lines) + total["unattributed"], truth)
+        self.assertLess(total["unattributed"], truth / 100)
 
 
 class Profiler(Case):

@@ -10,6 +10,7 @@ run list gpusnoop stat -o /dev/null -e default --unlock -- gpusnoop list --forma
 run metrics gpusnoop record -e default,uche:5 --unlock -o metrics.gsnoop -- a-game context=8 jobs=3 finish
 run list-after gpusnoop list
 run estimates gpusnoop trace -e sp:0,uche:8 --unlock --format adreno-pipe -- adreno-contend
+run recorded gpusnoop record -e sp:0,uche:8 --unlock -o recorded.gsnoop -- adreno-contend
 run slumber gpusnoop stat -e sp:0 --unlock --format jsonl -- sh -c 'a-game context=8 jobs=10 finish sleep=5000
 	a-inference context=8 us=20000 jobs=1 sleep=5000 slumber finish sleep=5000
 	a-compositor context=8 jobs=10 finish sleep=5000'
