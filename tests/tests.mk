@@ -1,4 +1,4 @@
-# The tests, the demo, the benchmark and the linters. Included by the Makefile.
+# The tests, the demo and the linters. Included by the Makefile.
 
 UNIT_SOURCES := $(wildcard tests/unit/*.c)
 WORKLOADS := $(patsubst tests/vm/%.c,$(BUILD)/%,$(wildcard tests/vm/*workload.c))
@@ -7,7 +7,7 @@ GUEST_PROGRAMS := $(BUILD)/trace-and-record $(WORKLOADS)
 RUN := GPUSNOOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 IN_PARALLEL = $(MAKE) --no-print-directory -s -j$(shell nproc)
 
-.PHONY: check test test-one demo figures accuracy bench lint run-linters format
+.PHONY: check test test-one demo lint run-linters format
 
 check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
@@ -28,19 +28,6 @@ demo:
 	@scripts/install-packages.sh build rig
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload
 	@$(RUN) tests/vm/demo.py
-
-figures:
-	@$(RUN) tests/bench/rig_figures.py
-
-accuracy:
-	@scripts/install-packages.sh build rig
-	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/gpusnoop-sanitized $(GUEST_PROGRAMS)
-	@$(RUN) tests/bench/accuracy.py
-
-bench:
-	@scripts/install-packages.sh build bench
-	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/synthesize
-	@$(RUN) tests/bench/report_speed.py
 
 # In two steps, as the flags cannot be worked out until the libraries are installed.
 lint:
@@ -70,6 +57,6 @@ $(WORKLOADS): $(BUILD)/%: $(BUILD)/plain/tests/vm/%.o
 	$(CC) $(LDFLAGS) $^ -pthread -o $@
 
 $(BUILD)/trace-and-record: $(call objects,plain,$(CORE_SOURCES) tests/vm/trace_and_record.c)
-$(BUILD)/synthesize: $(call objects,plain,$(CORE_SOURCES) tests/bench/synthesize.c)
-$(BUILD)/trace-and-record $(BUILD)/synthesize:
 	$(CC) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+
+include tests/bench/bench.mk
