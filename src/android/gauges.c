@@ -93,17 +93,12 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 }
 
 static const struct gs_event_type events[GS_GPU_GAUGE_EVENTS] = {
-	{ .name = "android.memory",
-	  .family = GS_FAMILY_GPU_GAUGES,
-	  .id = GS_GPU_MEMORY,
-	  .lasting = true,
-	  .numbers = { GS_KEY_FIELD(GS_MEMORY_PID, "pid"), GS_FIELD(GS_MEMORY_BYTES, "bytes") } },
-	{ .name = "android.frequency",
-	  .family = GS_FAMILY_GPU_GAUGES,
-	  .id = GS_GPU_FREQUENCY,
-	  .lasting = true,
-	  .numbers = { GS_KEY_FIELD(GS_FREQUENCY_CLOCK, "clock"),
-		       GS_FIELD(GS_FREQUENCY_KHZ, "khz") } },
+	GS_EVENT(GS_FAMILY_GPU_GAUGES, GS_GPU_MEMORY, "android.memory", .lasting = true,
+		 .numbers = { GS_KEY_FIELD(GS_MEMORY_PID, "pid"),
+			      GS_FIELD(GS_MEMORY_BYTES, "bytes") }),
+	GS_EVENT(GS_FAMILY_GPU_GAUGES, GS_GPU_FREQUENCY, "android.frequency", .lasting = true,
+		 .numbers = { GS_KEY_FIELD(GS_FREQUENCY_CLOCK, "clock"),
+			      GS_FIELD(GS_FREQUENCY_KHZ, "khz") }),
 };
 
 static const struct gs_tracepoint tracepoints[] = {

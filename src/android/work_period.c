@@ -231,13 +231,11 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 }
 
 static const struct gs_event_type events[GS_WORK_PERIOD_EVENTS] = {
-	{ .name = "android.work_period",
-	  .family = GS_FAMILY_WORK_PERIOD,
-	  .id = GS_WORK_PERIOD,
-	  .numbers = { GS_KEY_FIELD(GS_PERIOD_UID, "uid"), GS_FIELD(GS_PERIOD_GPU, "gpu"),
-		       GS_FIELD(GS_PERIOD_START_NS, "start_raw_ns"),
-		       GS_FIELD(GS_PERIOD_END_NS, "end_raw_ns"),
-		       GS_FIELD(GS_PERIOD_ACTIVE_NS, "active_ns") } },
+	GS_EVENT(GS_FAMILY_WORK_PERIOD, GS_WORK_PERIOD, "android.work_period",
+		 .numbers = { GS_KEY_FIELD(GS_PERIOD_UID, "uid"), GS_FIELD(GS_PERIOD_GPU, "gpu"),
+			      GS_FIELD(GS_PERIOD_START_NS, "start_raw_ns"),
+			      GS_FIELD(GS_PERIOD_END_NS, "end_raw_ns"),
+			      GS_FIELD(GS_PERIOD_ACTIVE_NS, "active_ns") }),
 };
 
 static const struct gs_tracepoint tracepoints[] = {

@@ -12,12 +12,9 @@ struct devfreq_decoder {
 };
 
 static const struct gs_event_type events[GS_DEVFREQ_EVENTS] = {
-	{ .name = "devfreq.frequency",
-	  .family = GS_FAMILY_DEVFREQ,
-	  .id = GS_DEVFREQ_FREQUENCY,
-	  .lasting = true,
-	  .numbers = { GS_FIELD(GS_DEVFREQ_HZ, "hz") },
-	  .texts = { [GS_DEVFREQ_DEVICE] = "device" } },
+	GS_EVENT(GS_FAMILY_DEVFREQ, GS_DEVFREQ_FREQUENCY, "devfreq.frequency", .lasting = true,
+		 .numbers = { GS_FIELD(GS_DEVFREQ_HZ, "hz") },
+		 .texts = { [GS_DEVFREQ_DEVICE] = "device" }),
 };
 
 static const struct gs_tracepoint tracepoints[] = {

@@ -161,6 +161,10 @@ struct gs_tracepoint {
 	struct gs_text_key keys[10];
 };
 
+/* An entry in a family's table of events. Captures store the name. */
+#define GS_EVENT(family_id, event, label, ...) \
+	[event] = { .name = (label), .family = (family_id), .id = (event), __VA_ARGS__ }
+
 /* An opened BPF skeleton. */
 struct gs_bpf_skeleton {
 	struct bpf_object *object;

@@ -5,30 +5,31 @@
 
 #define NUMBER(index, field, kind) [index] = { #field, GS_FIELD_##kind },
 #define STRING(index, field) [index] = #field,
-#define EVENT(event, label, ...) \
-	[event] = { .name = "i915." label, .family = GS_FAMILY_I915, .id = (event), __VA_ARGS__ }
 #define REQUEST_EVENT(event, label) \
-	EVENT(event, label, .numbers = { GS_I915_REQUEST_FIELDS(NUMBER) })
+	GS_EVENT(GS_FAMILY_I915, event, label, .numbers = { GS_I915_REQUEST_FIELDS(NUMBER) })
 
 static const struct gs_event_type events[GS_I915_EVENTS] = {
-	REQUEST_EVENT(GS_I915_QUEUE, "queue"),
-	REQUEST_EVENT(GS_I915_ADD, "add"),
-	REQUEST_EVENT(GS_I915_READY, "ready"),
-	REQUEST_EVENT(GS_I915_EXECUTE, "execute"),
-	REQUEST_EVENT(GS_I915_TO_FIRMWARE, "to_firmware"),
-	EVENT(GS_I915_IN, "in", .numbers = { GS_I915_IN_FIELDS(NUMBER) }),
-	EVENT(GS_I915_OUT, "out", .numbers = { GS_I915_OUT_FIELDS(NUMBER) }),
-	REQUEST_EVENT(GS_I915_RETIRE, "retire"),
-	REQUEST_EVENT(GS_I915_WAIT_BEGIN, "wait_begin"),
-	REQUEST_EVENT(GS_I915_WAIT_END, "wait_end"),
-	EVENT(GS_I915_SIGNALLING, "signalling", .numbers = { GS_I915_FENCE_FIELDS(NUMBER) }),
-	EVENT(GS_I915_SIGNAL, "signal", .numbers = { GS_I915_FENCE_FIELDS(NUMBER) }),
-	EVENT(GS_I915_FLIP, "flip",
-	      .numbers = { GS_I915_ASYNC_FLIP_FIELDS(NUMBER) GS_FIELD(GS_I915_PIPE, "pipe") },
-	      .texts = { GS_I915_FLIP_STRINGS(STRING) }),
-	EVENT(GS_I915_SEMAPHORES, "semaphores",
-	      .numbers = { GS_I915_FENCE_FIELDS(NUMBER)
-				   GS_FIELD(GS_I915_AWAITED_ENGINES, "engines") }),
+	REQUEST_EVENT(GS_I915_QUEUE, "i915.queue"),
+	REQUEST_EVENT(GS_I915_ADD, "i915.add"),
+	REQUEST_EVENT(GS_I915_READY, "i915.ready"),
+	REQUEST_EVENT(GS_I915_EXECUTE, "i915.execute"),
+	REQUEST_EVENT(GS_I915_TO_FIRMWARE, "i915.to_firmware"),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_IN, "i915.in", .numbers = { GS_I915_IN_FIELDS(NUMBER) }),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_OUT, "i915.out",
+		 .numbers = { GS_I915_OUT_FIELDS(NUMBER) }),
+	REQUEST_EVENT(GS_I915_RETIRE, "i915.retire"),
+	REQUEST_EVENT(GS_I915_WAIT_BEGIN, "i915.wait_begin"),
+	REQUEST_EVENT(GS_I915_WAIT_END, "i915.wait_end"),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_SIGNALLING, "i915.signalling",
+		 .numbers = { GS_I915_FENCE_FIELDS(NUMBER) }),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_SIGNAL, "i915.signal",
+		 .numbers = { GS_I915_FENCE_FIELDS(NUMBER) }),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_FLIP, "i915.flip",
+		 .numbers = { GS_I915_ASYNC_FLIP_FIELDS(NUMBER) GS_FIELD(GS_I915_PIPE, "pipe") },
+		 .texts = { GS_I915_FLIP_STRINGS(STRING) }),
+	GS_EVENT(GS_FAMILY_I915, GS_I915_SEMAPHORES, "i915.semaphores",
+		 .numbers = { GS_I915_FENCE_FIELDS(NUMBER)
+				      GS_FIELD(GS_I915_AWAITED_ENGINES, "engines") }),
 };
 
 static const struct gs_symbol answers[] = { { "no", 0 }, { "yes", 1 }, { NULL, 0 } };

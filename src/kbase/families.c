@@ -4,10 +4,6 @@
 #include "kbase_csf.skel.h"
 #include "kbase_jm.skel.h"
 
-#define EVENT(family_id, event, label, ...) \
-	.name = "kbase." label, .family = (family_id), .id = (event), .numbers = { __VA_ARGS__ }
-#define JM_EVENT(event, ...) [event] = { EVENT(GS_FAMILY_KBASE_JM, event, __VA_ARGS__) }
-#define CSF_EVENT(event, ...) [event] = { EVENT(GS_FAMILY_KBASE_CSF, event, __VA_ARGS__) }
 #define CONTEXT_FIELD GS_KEY_FIELD(GS_KBASE_CONTEXT, "context")
 #define KTRACE_FIELDS CONTEXT_FIELD, GS_FIELD(GS_KBASE_PID, "pid")
 #define SYSGRAPH_FIELDS \
@@ -16,35 +12,47 @@
 	KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"), GS_FIELD(GS_KBASE_GROUP, "group")
 
 static const struct gs_event_type jm_events[GS_KBASE_JM_EVENTS] = {
-	[GS_KBASE_JM_OWNER] = { EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JM_OWNER, "jm_owner",
-				      CONTEXT_FIELD),
-				.lasting = true },
-	JM_EVENT(GS_KBASE_SYSGRAPH, "sysgraph", SYSGRAPH_FIELDS),
-	JM_EVENT(GS_KBASE_SYSGRAPH_GPU, "sysgraph_gpu", SYSGRAPH_FIELDS,
-		 GS_FIELD(GS_KBASE_ATOM_SLOT, "slot")),
-	JM_EVENT(GS_KBASE_GATOR, "job_slots", GS_KEY_FIELD(GS_KBASE_GATOR_EVENT, "event"),
-		 GS_FIELD(GS_KBASE_GATOR_PID, "pid"), GS_FIELD(GS_KBASE_GATOR_TID, "tid"),
-		 GS_SERIAL_FIELD(GS_KBASE_GATOR_ATOM, "atom")),
-	JM_EVENT(GS_KBASE_JOB_DONE, "job_done", KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"),
-		 GS_FIELD(GS_KBASE_STATUS, "status")),
-	JM_EVENT(GS_KBASE_POWER, "power", GS_FIELD(GS_KBASE_CORE_TYPE, "core_type"),
-		 GS_FIELD(GS_KBASE_CORES_ON, "cores_on")),
-	JM_EVENT(GS_KBASE_CLOSING, "closing", KTRACE_FIELDS),
-	JM_EVENT(GS_KBASE_DESTROY, "destroy", KTRACE_FIELDS),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JM_OWNER, "kbase.jm_owner",
+		 .numbers = { CONTEXT_FIELD }, .lasting = true),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_SYSGRAPH, "kbase.sysgraph",
+		 .numbers = { SYSGRAPH_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_SYSGRAPH_GPU, "kbase.sysgraph_gpu",
+		 .numbers = { SYSGRAPH_FIELDS, GS_FIELD(GS_KBASE_ATOM_SLOT, "slot") }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_GATOR, "kbase.job_slots",
+		 .numbers = { GS_KEY_FIELD(GS_KBASE_GATOR_EVENT, "event"),
+			      GS_FIELD(GS_KBASE_GATOR_PID, "pid"),
+			      GS_FIELD(GS_KBASE_GATOR_TID, "tid"),
+			      GS_SERIAL_FIELD(GS_KBASE_GATOR_ATOM, "atom") }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JOB_DONE, "kbase.job_done",
+		 .numbers = { KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"),
+			      GS_FIELD(GS_KBASE_STATUS, "status") }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_POWER, "kbase.power",
+		 .numbers = { GS_FIELD(GS_KBASE_CORE_TYPE, "core_type"),
+			      GS_FIELD(GS_KBASE_CORES_ON, "cores_on") }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_CLOSING, "kbase.closing",
+		 .numbers = { KTRACE_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_DESTROY, "kbase.destroy",
+		 .numbers = { KTRACE_FIELDS }),
 };
 
 static const struct gs_event_type csf_events[GS_KBASE_CSF_EVENTS] = {
-	[GS_KBASE_CSF_OWNER] = { EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_CSF_OWNER, "csf_owner",
-				       CONTEXT_FIELD),
-				 .lasting = true },
-	CSF_EVENT(GS_KBASE_ACTIVITY, "activity", KTRACE_FIELDS, GS_FIELD(GS_KBASE_UID, "uid"),
-		  GS_FIELD(GS_KBASE_ACTIVE, "active"), GS_FIELD(GS_KBASE_RAW_NS, "raw_ns")),
-	CSF_EVENT(GS_KBASE_ON_SLOT, "on_slot", GROUP_FIELDS),
-	CSF_EVENT(GS_KBASE_OFF_SLOT, "off_slot", GROUP_FIELDS),
-	CSF_EVENT(GS_KBASE_KICKED, "kicked", GROUP_FIELDS),
-	CSF_EVENT(GS_KBASE_RUNNABLE, "runnable", GROUP_FIELDS),
-	CSF_EVENT(GS_KBASE_WENT_IDLE, "went_idle", GROUP_FIELDS),
-	CSF_EVENT(GS_KBASE_FOUND_IDLE, "found_idle", GROUP_FIELDS),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_CSF_OWNER, "kbase.csf_owner",
+		 .numbers = { CONTEXT_FIELD }, .lasting = true),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_ACTIVITY, "kbase.activity",
+		 .numbers = { KTRACE_FIELDS, GS_FIELD(GS_KBASE_UID, "uid"),
+			      GS_FIELD(GS_KBASE_ACTIVE, "active"),
+			      GS_FIELD(GS_KBASE_RAW_NS, "raw_ns") }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_ON_SLOT, "kbase.on_slot",
+		 .numbers = { GROUP_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_OFF_SLOT, "kbase.off_slot",
+		 .numbers = { GROUP_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_KICKED, "kbase.kicked", .numbers = { GROUP_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_RUNNABLE, "kbase.runnable",
+		 .numbers = { GROUP_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_WENT_IDLE, "kbase.went_idle",
+		 .numbers = { GROUP_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_FOUND_IDLE, "kbase.found_idle",
+		 .numbers = { GROUP_FIELDS }),
 };
 
 /* Vendors give the module any name. */

@@ -12,17 +12,6 @@ static const struct gs_symbol flags[] = { { "none", 0 },
  */
 static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
 
-#define EVENT(event, label, ...)              \
-	[event] = { .name = "kgsl." label,    \
-		    .family = GS_FAMILY_KGSL, \
-		    .id = (event),            \
-		    .numbers = { __VA_ARGS__ } }
-#define LASTING_EVENT(event, label, ...)        \
-	[event] = { .name = "kgsl." label,      \
-		    .family = GS_FAMILY_KGSL,   \
-		    .id = (event),              \
-		    .numbers = { __VA_ARGS__ }, \
-		    .lasting = true }
 #define CONTEXT_FIELD GS_KEY_FIELD(GS_KGSL_CONTEXT, "context")
 #define BATCH_FIELDS CONTEXT_FIELD, GS_SERIAL_FIELD(GS_KGSL_TIMESTAMP, "timestamp")
 
@@ -31,25 +20,36 @@ static const struct gs_symbol recoveries[] = { { "none", 0 }, { NULL, 0 } };
 		GS_FIELD(GS_KGSL_ON_CONTEXT, "on_context"), GS_FIELD(GS_KGSL_FENCE, "fence")
 
 static const struct gs_event_type events[GS_KGSL_EVENTS] = {
-	EVENT(GS_KGSL_QUEUED, "queued", BATCH_FIELDS, GS_FIELD(GS_KGSL_FLAGS, "flags"),
-	      GS_FIELD(GS_KGSL_QUEUED_PRIORITY, "priority")),
-	EVENT(GS_KGSL_SUBMITTED, "submitted", BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
-	      GS_FIELD(GS_KGSL_TICKS, "ticks")),
-	EVENT(GS_KGSL_RETIRED, "retired", BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
-	      GS_FIELD(GS_KGSL_IN_FLIGHT, "in_flight"), GS_FIELD(GS_KGSL_RECOVERY, "recovery"),
-	      GS_FIELD(GS_KGSL_START, "start"), GS_FIELD(GS_KGSL_RETIRE, "retire"),
-	      GS_FIELD(GS_KGSL_ACTIVE, "active")),
-	EVENT(GS_KGSL_FAULT, "fault", BATCH_FIELDS),
-	EVENT(GS_KGSL_SYNC, "sync", GS_FIELD(GS_KGSL_SYNC_TICKS, "ticks")),
-	LASTING_EVENT(GS_KGSL_CREATE, "create", CONTEXT_FIELD,
-		      GS_FIELD(GS_KGSL_PRIORITY, "priority"), GS_FIELD(GS_KGSL_TYPE, "type")),
-	EVENT(GS_KGSL_DETACH, "detach", CONTEXT_FIELD),
-	EVENT(GS_KGSL_INVALIDATE, "invalidate", CONTEXT_FIELD),
-	LASTING_EVENT(GS_KGSL_DESTROY, "destroy", CONTEXT_FIELD),
-	LASTING_EVENT(GS_KGSL_FREQUENCY, "frequency", GS_FIELD(GS_KGSL_HZ, "hz"),
-		      GS_FIELD(GS_KGSL_KHZ, "khz")),
-	EVENT(GS_KGSL_POINT_ADDED, "point_added", POINT_FIELDS),
-	EVENT(GS_KGSL_POINT_MET, "point_met", POINT_FIELDS),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_QUEUED, "kgsl.queued",
+		 .numbers = { BATCH_FIELDS, GS_FIELD(GS_KGSL_FLAGS, "flags"),
+			      GS_FIELD(GS_KGSL_QUEUED_PRIORITY, "priority") }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_SUBMITTED, "kgsl.submitted",
+		 .numbers = { BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
+			      GS_FIELD(GS_KGSL_TICKS, "ticks") }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_RETIRED, "kgsl.retired",
+		 .numbers = { BATCH_FIELDS, GS_FIELD(GS_KGSL_RING, "ring"),
+			      GS_FIELD(GS_KGSL_IN_FLIGHT, "in_flight"),
+			      GS_FIELD(GS_KGSL_RECOVERY, "recovery"),
+			      GS_FIELD(GS_KGSL_START, "start"), GS_FIELD(GS_KGSL_RETIRE, "retire"),
+			      GS_FIELD(GS_KGSL_ACTIVE, "active") }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_FAULT, "kgsl.fault", .numbers = { BATCH_FIELDS }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_SYNC, "kgsl.sync",
+		 .numbers = { GS_FIELD(GS_KGSL_SYNC_TICKS, "ticks") }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_CREATE, "kgsl.create",
+		 .numbers = { CONTEXT_FIELD, GS_FIELD(GS_KGSL_PRIORITY, "priority"),
+			      GS_FIELD(GS_KGSL_TYPE, "type") },
+		 .lasting = true),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_DETACH, "kgsl.detach", .numbers = { CONTEXT_FIELD }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_INVALIDATE, "kgsl.invalidate",
+		 .numbers = { CONTEXT_FIELD }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_DESTROY, "kgsl.destroy", .numbers = { CONTEXT_FIELD },
+		 .lasting = true),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_FREQUENCY, "kgsl.frequency",
+		 .numbers = { GS_FIELD(GS_KGSL_HZ, "hz"), GS_FIELD(GS_KGSL_KHZ, "khz") },
+		 .lasting = true),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_POINT_ADDED, "kgsl.point_added",
+		 .numbers = { POINT_FIELDS }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_POINT_MET, "kgsl.point_met", .numbers = { POINT_FIELDS }),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                          \

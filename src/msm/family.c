@@ -4,20 +4,19 @@
 #include "msm.skel.h"
 #include "msm_events.h"
 
-#define EVENT(event, label, ...) \
-	[event] = { .name = "msm." label, .family = GS_FAMILY_MSM, .id = (event), __VA_ARGS__ }
 #define JOB_FIELDS                                                           \
 	GS_KEY_FIELD(GS_MSM_RING, "ring"), GS_SERIAL_FIELD(GS_MSM_ID, "id"), \
 		GS_FIELD(GS_MSM_TID, "tid"), GS_SERIAL_FIELD(GS_MSM_SEQNO, "seqno")
 
 static const struct gs_event_type events[GS_MSM_EVENTS] = {
-	EVENT(GS_MSM_SUBMIT, "submit", .numbers = { JOB_FIELDS }),
-	EVENT(GS_MSM_FLUSH, "flush", .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_TICKS, "ticks") }),
-	EVENT(GS_MSM_RETIRED, "retired",
-	      .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_ELAPSED_NS, "elapsed_ns"),
-			   GS_FIELD(GS_MSM_START, "start"), GS_FIELD(GS_MSM_END, "end") }),
-	EVENT(GS_MSM_FREQUENCY, "frequency", .numbers = { GS_FIELD(GS_MSM_MHZ, "mhz") },
-	      .lasting = true),
+	GS_EVENT(GS_FAMILY_MSM, GS_MSM_SUBMIT, "msm.submit", .numbers = { JOB_FIELDS }),
+	GS_EVENT(GS_FAMILY_MSM, GS_MSM_FLUSH, "msm.flush",
+		 .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_TICKS, "ticks") }),
+	GS_EVENT(GS_FAMILY_MSM, GS_MSM_RETIRED, "msm.retired",
+		 .numbers = { JOB_FIELDS, GS_FIELD(GS_MSM_ELAPSED_NS, "elapsed_ns"),
+			      GS_FIELD(GS_MSM_START, "start"), GS_FIELD(GS_MSM_END, "end") }),
+	GS_EVENT(GS_FAMILY_MSM, GS_MSM_FREQUENCY, "msm.frequency",
+		 .numbers = { GS_FIELD(GS_MSM_MHZ, "mhz") }, .lasting = true),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                                \

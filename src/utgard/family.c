@@ -7,21 +7,19 @@
 #include "utgard.skel.h"
 
 #define NUMBER(index, field, kind) [index] = { #field, GS_FIELD_##kind },
-#define EVENT(event, label, ...)                                                                \
-	[event] = {                                                                             \
-		.name = "utgard." label, .family = GS_FAMILY_UTGARD, .id = (event), __VA_ARGS__ \
-	}
 #define VALUE(index) GS_FIELD(GS_UTGARD_VALUES + (index), "value" #index)
 
 static const struct gs_event_type events[GS_UTGARD_EVENTS] = {
-	EVENT(GS_UTGARD_TIMELINE, "timeline", .numbers = { GS_UTGARD_TIMELINE_FIELDS(NUMBER) }),
-	EVENT(GS_UTGARD_ACTIVITY, "activity", .texts = { "text" }),
-	EVENT(GS_UTGARD_SOFTWARE_SET, "software_set",
-	      .numbers = { GS_UTGARD_SET_FIELDS(NUMBER) GS_KEY_FIELD(GS_UTGARD_FIRST, "first"),
-			   VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6),
-			   VALUE(7), VALUE(8), VALUE(9), VALUE(10), VALUE(11), VALUE(12),
-			   VALUE(13) }),
-	EVENT(GS_UTGARD_SOFTWARE_ONE, "software_one", .numbers = { GS_UTGARD_ONE_FIELDS(NUMBER) }),
+	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, "utgard.timeline",
+		 .numbers = { GS_UTGARD_TIMELINE_FIELDS(NUMBER) }),
+	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_ACTIVITY, "utgard.activity", .texts = { "text" }),
+	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_SET, "utgard.software_set",
+		 .numbers = { GS_UTGARD_SET_FIELDS(NUMBER) GS_KEY_FIELD(GS_UTGARD_FIRST, "first"),
+			      VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6),
+			      VALUE(7), VALUE(8), VALUE(9), VALUE(10), VALUE(11), VALUE(12),
+			      VALUE(13) }),
+	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_ONE, "utgard.software_one",
+		 .numbers = { GS_UTGARD_ONE_FIELDS(NUMBER) }),
 };
 
 #define MALI(tracepoint, id) .system = "mali", .name = (tracepoint), .module = "mali", .event = (id)

@@ -22,15 +22,13 @@ struct waits_decoder {
 	TAILQ_HEAD(, waiter) waiters;
 };
 
-#define EVENT(event, label, ...) \
-	[event] = { .name = "wait." label, .family = GS_FAMILY_WAITS, .id = (event), __VA_ARGS__ }
 #define CONTEXT_FIELD .numbers = { GS_KEY_FIELD(GS_WAIT_CONTEXT, "context") }
 
 static const struct gs_event_type events[GS_WAIT_EVENTS] = {
-	EVENT(GS_FENCE_WAIT_BEGIN, "fence_begin", CONTEXT_FIELD),
-	EVENT(GS_FENCE_WAIT_END, "fence_end"),
-	EVENT(GS_TIMESTAMP_WAIT_BEGIN, "timestamp_begin", CONTEXT_FIELD),
-	EVENT(GS_TIMESTAMP_WAIT_END, "timestamp_end"),
+	GS_EVENT(GS_FAMILY_WAITS, GS_FENCE_WAIT_BEGIN, "wait.fence_begin", CONTEXT_FIELD),
+	GS_EVENT(GS_FAMILY_WAITS, GS_FENCE_WAIT_END, "wait.fence_end"),
+	GS_EVENT(GS_FAMILY_WAITS, GS_TIMESTAMP_WAIT_BEGIN, "wait.timestamp_begin", CONTEXT_FIELD),
+	GS_EVENT(GS_FAMILY_WAITS, GS_TIMESTAMP_WAIT_END, "wait.timestamp_end"),
 };
 
 #define DMA_FENCE(tracepoint, id) \
