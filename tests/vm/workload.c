@@ -42,7 +42,8 @@ struct drm_panfrost_wait_bo {
 static const char usage[] =
 	"usage: workload [-n JOBS] [-u MICROSECONDS] [-j JITTER_PERCENT] [-r RATE] [-s SLOTS]\n"
 	"  [-q IN_FLIGHT] [-p PAUSE_US] [-F FAULTING_JOB] [-H HANGING_JOB] [-c] [-k] [-t THREAD]\n"
-	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i] [-b]\n"
+	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i] [-b] [-B]\n"
+	"  -B  give the jobs no buffers, which makes them as cheap as can be\n"
 	"  -b  wait on each job's buffer, and say on standard error how long that took in all\n"
 	"  -h  from this job on, the rate is half\n"
 	"  -f  submit each job when the clock next reaches a multiple of this\n"
@@ -56,7 +57,7 @@ static struct {
 	long jobs, duration_us, jitter_percent, rate, in_flight, pause_us, faulting, hanging;
 	long rate_jitter_percent, halving, frame_us, seed;
 	const char *slots, *thread;
-	bool chained, die, shows_fdinfo, waits_on_buffers;
+	bool chained, die, shows_fdinfo, waits_on_buffers, bare;
 } plan = { .jobs = 100,
 	   .duration_us = 1000,
 	   .rate = 10,
@@ -188,7 +189,10 @@ static void *submit_all(void *unused)
 		wait_for(submit.out_sync);
 		if (plan.frame_us)
 			wait_for_frame();
-		submit_with_buffer(submit);
+		if (!plan.bare)
+			submit_with_buffer(submit);
+		else if (ioctl(gpu, DRM_IOCTL_PANFROST_SUBMIT, &submit))
+			err(1, "PANFROST_SUBMIT");
 		if (plan.pause_us)
 			usleep((useconds_t)plan.pause_us);
 	}
@@ -213,7 +217,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 	int option;
 
-	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:ckib")) != -1) {
+	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:ckibB")) != -1) {
 		if (strchr(numeric, option))
 			*numbers[strchr(numeric, option) - numeric] = strtol(optarg, NULL, 10);
 		else if (option == 's')
@@ -226,6 +230,8 @@ int main(int argc, char **argv)
 			plan.die = true;
 		else if (option == 'b')
 			plan.waits_on_buffers = true;
+		else if (option == 'B')
+			plan.bare = true;
 		else if (option == 'i')
 			plan.shows_fdinfo = true;
 		else
