@@ -2,7 +2,6 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/capability.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -20,24 +19,9 @@ static bool file_has(const char *path, const char *text)
 	return gs_read_file(content, sizeof(content), "%s", path) > 0 && strstr(content, text);
 }
 
-static bool has_capabilities(void)
-{
-	const uint64_t pair = UINT64_C(1) << CAP_BPF | UINT64_C(1) << CAP_PERFMON;
-	char status[8192];
-	const char *line = gs_read_file(status, sizeof(status), "/proc/self/status") > 0 ?
-				   strstr(status, "CapEff:") :
-				   NULL;
-	uint64_t held;
-
-	if (!line)
-		return !geteuid();
-	held = strtoull(line + strlen("CapEff:"), NULL, 16);
-	return held >> CAP_SYS_ADMIN & 1 || (held & pair) == pair;
-}
-
 static void check_privileges(struct gs_checkup *checkup)
 {
-	checkup->privileged = has_capabilities();
+	checkup->privileged = gs_may_trace();
 	if (checkup->privileged)
 		gs_checkup_add(checkup, "privileges", GS_WORKS, NULL,
 			       geteuid() ? "capabilities for BPF" : "root");

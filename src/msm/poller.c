@@ -150,13 +150,16 @@ static int open_stream(struct msm_poller *self, const gs_counter_list *counters)
 		.period_ns = self->period_ns,
 		.group_stride = sizeof(*groups),
 	};
-	int result;
+	int result = 0;
 
 	while (UINT64_C(1) << request.buffer_shift <= self->poller.word_count * sizeof(uint32_t))
 		request.buffer_shift++;
 	if (!ioctl(self->gpu, GS_MSM_SET_PARAM, &awake))
 		self->stream = ioctl(self->gpu, GS_MSM_PERFCNTR_CONFIG, &request);
-	result = self->stream < 0 || fcntl(self->stream, F_SETFL, O_NONBLOCK) ? errno : 0;
+	/* The driver makes the descriptor, so nothing promises that CMD would not get it. */
+	if (self->stream < 0 || fcntl(self->stream, F_SETFL, O_NONBLOCK) ||
+	    fcntl(self->stream, F_SETFD, FD_CLOEXEC))
+		result = errno;
 	free(countables);
 	return result;
 }

@@ -1,12 +1,15 @@
 #include "source/command.h"
 
 #include <errno.h>
-#include <spawn.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "source/caller.h"
+
+#define NOT_FOUND 127 /* as a shell gives it */
 #define KILLED_BY(signal_number) (128 + (signal_number))
 
 int gs_command_catch_signals(struct gs_command *command, struct gs_error *error)
@@ -34,29 +37,82 @@ int gs_command_catch_signals(struct gs_command *command, struct gs_error *error)
 	return 0;
 }
 
+/* Why the child did not become the command. */
+struct launch_failure {
+	int cause;
+	bool in_becoming_caller;
+};
+
+/* In the child, so that no handler of ours runs there once its signals are let through. */
+static void restore_signals(const struct gs_command *command)
+{
+	for (int number = 1; number < NSIG; number++) {
+		struct sigaction present;
+
+		if (!sigaction(number, NULL, &present) && present.sa_handler != SIG_IGN)
+			signal(number, SIG_DFL);
+	}
+	sigprocmask(SIG_SETMASK, &command->original_mask, NULL);
+}
+
+static _Noreturn void launch(const struct gs_command *command, char *const *arguments,
+			     const struct gs_caller *caller, int report)
+{
+	struct launch_failure failure = { .cause = caller ? -gs_caller_become(caller) : 0,
+					  .in_becoming_caller = true };
+
+	if (!failure.cause) {
+		restore_signals(command);
+		execvp(arguments[0], arguments);
+		failure = (struct launch_failure){ .cause = errno };
+	}
+	_exit(write(report, &failure, sizeof(failure)) == sizeof(failure) ? EXIT_FAILURE :
+									    NOT_FOUND);
+}
+
+static struct launch_failure spawn(struct gs_command *command, char *const *arguments,
+				   const struct gs_caller *caller, bool stdout_to_stderr)
+{
+	struct launch_failure failure = { 0 };
+	int report[2];
+	pid_t pid;
+
+	if (pipe2(report, O_CLOEXEC))
+		return (struct launch_failure){ .cause = errno };
+	pid = fork();
+	if (!pid) {
+		if (stdout_to_stderr)
+			dup2(STDERR_FILENO, STDOUT_FILENO);
+		launch(command, arguments, caller, report[1]);
+	}
+	failure.cause = pid < 0 ? errno : 0;
+	close(report[1]);
+	/* A successful exec closes the pipe with nothing in it. */
+	if (pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &failure, sizeof(failure))) > 0)
+		waitpid(pid, NULL, 0);
+	close(report[0]);
+	command->pid = failure.cause ? 0 : pid;
+	return failure;
+}
+
 int gs_command_start(struct gs_command *command, char *const *arguments, bool stdout_to_stderr,
 		     struct gs_error *error)
 {
-	posix_spawn_file_actions_t files;
-	posix_spawnattr_t attributes;
-	int result;
+	struct gs_caller caller = { 0 };
+	const bool changes_user = command->as_caller && gs_caller_find(&caller);
+	const struct launch_failure failure =
+		spawn(command, arguments, changes_user ? &caller : NULL, stdout_to_stderr);
 
-	posix_spawn_file_actions_init(&files);
-	if (stdout_to_stderr)
-		posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	posix_spawnattr_setsigmask(&attributes, &command->original_mask);
-	result = posix_spawnp(&command->pid, arguments[0], &files, &attributes, arguments, environ);
-	posix_spawn_file_actions_destroy(&files);
-	posix_spawnattr_destroy(&attributes);
-	if (!result)
+	gs_caller_free(&caller);
+	if (!failure.cause)
 		return 0;
-	command->pid = 0;
+	if (failure.in_becoming_caller)
+		return gs_fail(error, "cannot run '%s' as uid %u: %s. Leave out --as-caller",
+			       arguments[0], caller.uid, strerror(failure.cause));
 	return gs_fail(
 		error,
 		"cannot run '%s': %s. Give the path of an executable; sudo has a PATH of its own",
-		arguments[0], strerror(result));
+		arguments[0], strerror(failure.cause));
 }
 
 void gs_command_poll(struct gs_command *command)

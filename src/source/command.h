@@ -11,6 +11,7 @@ struct gs_command {
 	sigset_t original_mask;
 	pid_t pid;	 /* 0 unless it is running */
 	uint64_t status; /* as a shell gives it; GS_UNKNOWN until it exits */
+	bool as_caller;	 /* set before the start: it runs as whoever ran sudo */
 	bool interrupted;
 	bool terminated_by_us;
 };
