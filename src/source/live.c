@@ -114,6 +114,7 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 		return -1;
 	if (!live->options.command)
 		return 0;
+	live->command.as_caller = live->options.command_as_caller;
 	return gs_command_start(&live->command, live->options.command,
 				live->options.command_stdout_to_stderr, error);
 }

@@ -12,6 +12,7 @@ struct gs_live_options {
 	struct gs_poller_options poller;
 	char *const *command; /* NULL for none */
 	bool command_stdout_to_stderr;
+	bool command_as_caller; /* it runs as whoever ran sudo */
 };
 
 /* Is attended to when its file can be read, and several times a second in any case. */
