@@ -41,8 +41,7 @@ struct gs_drm_clients {
 	uint64_t noticed_ns;
 };
 
-/* The sum over the keys that begin so; GS_UNKNOWN if there are none. */
-static uint64_t sum_of(const char *text, const char *key)
+uint64_t gs_drm_fdinfo_sum(const char *text, const char *key)
 {
 	uint64_t sum = GS_UNKNOWN;
 
@@ -57,8 +56,9 @@ static struct reading read_fdinfo(uint32_t pid, uint32_t fd)
 
 	if (gs_read_file(text, sizeof(text), "/proc/%u/fdinfo/%u", pid, fd) <= 0)
 		text[0] = '\0';
-	return (struct reading){ sum_of(text, "\ndrm-client-id"), sum_of(text, "\ndrm-engine-"),
-				 sum_of(text, "\ndrm-cycles-") };
+	return (struct reading){ gs_drm_fdinfo_sum(text, "\ndrm-client-id"),
+				 gs_drm_fdinfo_sum(text, "\ndrm-engine-"),
+				 gs_drm_fdinfo_sum(text, "\ndrm-cycles-") };
 }
 
 /* By the link's text, as looking at the file itself could hang on a dead network mount. */

@@ -24,4 +24,7 @@ struct gs_drm_clients *gs_drm_clients_open(const struct gs_session *session);
 void gs_drm_clients_read(struct gs_drm_clients *self, struct gs_reorder *reorder);
 void gs_drm_clients_close(struct gs_drm_clients *self);
 
+/* The sum over the keys that begin so; GS_UNKNOWN if there are none. */
+uint64_t gs_drm_fdinfo_sum(const char *text, const char *key);
+
 #endif
