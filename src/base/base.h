@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A time, count or id that is not known. Outputs write it as null. */
 #define GS_UNKNOWN UINT64_MAX
@@ -21,8 +22,9 @@
 	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 #define GS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
+#define GS_LARGEST_CACHED_BYTES 1024
 /* Zeroed memory. Running out of memory ends the program. */
-#define GS_NEW(type) GS_NEW_ARRAY(type, 1)
+#define GS_NEW(type) ((type *)gs_zeroed(sizeof(type)))
 #define GS_NEW_ARRAY(type, count) ((type *)gs_allocated(calloc((count) ?: 1, sizeof(type))))
 
 /* A growing array; all zeroes is an empty one. */
@@ -35,7 +37,7 @@
 #define GS_RESERVE(vector, wanted)                                                                \
 	do {                                                                                      \
 		if ((wanted) > (vector)->capacity) {                                              \
-			(vector)->capacity = 2 * (size_t)(wanted);                                \
+			(vector)->capacity = gs_max(wanted, 2 * (vector)->capacity);              \
 			(vector)->items =                                                         \
 				gs_allocated(reallocarray((vector)->items, (vector)->capacity,    \
 							  sizeof(__typeof__(*(vector)->items)))); \
@@ -60,6 +62,18 @@ static inline void *gs_allocated(void *memory)
 	if (!memory)
 		gs_out_of_memory();
 	return memory;
+}
+
+/* glibc's calloc() passes by the cache of blocks just freed, and costs three times as much. */
+static inline void *gs_zeroed(size_t size)
+{
+	void *memory;
+
+	if (size > GS_LARGEST_CACHED_BYTES)
+		return gs_allocated(calloc(1, size));
+	memory = gs_allocated(malloc(size));
+	__asm__ volatile("" : : : "memory"); /* or the compiler makes a calloc() of it */
+	return memset(memory, 0, size);
 }
 
 static inline uint64_t gs_min(uint64_t a, uint64_t b)

@@ -198,9 +198,10 @@ static void write_engine(struct gs_writer *writer, const struct gs_row *row, con
 
 	gs_write_object(writer, name);
 	gs_write_number(writer, "jobs",
-			known && row->device->has_jobs ? usage->engines[engine].jobs : GS_UNKNOWN);
+			known && row->device->has_jobs ? gs_usage_on_engine(usage, engine)->jobs :
+							 GS_UNKNOWN);
 	gs_write_number(writer, "gpu_ns",
-			known ? gs_tally_gpu_ns(&usage->engines[engine]) : GS_UNKNOWN);
+			known ? gs_tally_gpu_ns(gs_usage_on_engine(usage, engine)) : GS_UNKNOWN);
 	gs_write_end(writer);
 }
 

@@ -8,6 +8,10 @@
 struct gs_blocking {
 	GS_VECTOR(struct gs_hold) holds[GS_MAX_ENGINES]; /* by their ends */
 	GS_VECTOR(struct gs_waiter) waiters;
+	size_t last_sought[GS_MAX_ENGINES];
+	/* Those in the way of the job in hand. Each context has its own place among them. */
+	gs_blocker_list found;
+	uint32_t nameless_place;
 };
 
 void gs_blocking_add_span(struct gs_blocking *blocking, const struct gs_span *span);

@@ -5,7 +5,8 @@
 /* At a governor's usual pace, far longer than any job stays open. */
 #define KEPT_CLOCK_CHANGES ((size_t)4096)
 
-struct gs_frequency gs_frequency_during(const struct gs_device *device, struct gs_interval time)
+struct gs_frequency gs_frequency_over_changes(const struct gs_device *device,
+					      struct gs_interval time)
 {
 	struct gs_frequency sum = { 0 };
 	uint64_t until_ns = GS_UNKNOWN;

@@ -8,8 +8,9 @@ struct gs_histogram {
 	uint64_t count;
 	uint64_t min;
 	uint64_t max;
-	/* Only the buckets in use, in order. */
-	GS_VECTOR(struct gs_bucket) buckets;
+	/* A hash table of the buckets in use; NULL while all the values are the same. */
+	uint64_t *slots;
+	uint32_t slot_count, used_slots;
 };
 
 void gs_histogram_add(struct gs_histogram *histogram, uint64_t value);

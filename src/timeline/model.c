@@ -149,24 +149,6 @@ void gs_model_warn(struct gs_model *model, const char *text)
 		GS_PUSH(&model->warnings, gs_allocated(strdup(text)));
 }
 
-void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WAITS])
-{
-	/* Firmware can start a job just before the driver says that it has dispatched it. */
-	const uint64_t dispatch_ns = job->dispatch_ns == GS_UNKNOWN ?
-					     GS_UNKNOWN :
-					     gs_min(job->dispatch_ns, job->start_ns);
-
-	wait_ns[GS_WAIT_DEPENDENCY] = gs_between_ns(job->submit_ns, job->ready_ns);
-	wait_ns[GS_WAIT_SCHEDULER] = gs_between_ns(job->ready_ns, dispatch_ns);
-	wait_ns[GS_WAIT_HARDWARE] = gs_between_ns(dispatch_ns, job->start_ns);
-	wait_ns[GS_WAIT_PREEMPTED] =
-		job->timing == GS_UPPER_BOUND ?
-			GS_UNKNOWN :
-			gs_between_ns(job->gpu_ns, gs_between_ns(job->start_ns, job->end_ns));
-	wait_ns[GS_WAIT_UNSPLIT] =
-		job->ready_ns == GS_UNKNOWN ? gs_between_ns(job->submit_ns, dispatch_ns) : 0;
-}
-
 void gs_job_free(struct gs_job *job)
 {
 	free(job->shares.counters);

@@ -138,7 +138,8 @@ struct gs_context {
 	struct gs_usage usage;
 	uint64_t last_submit_ns; /* 0 before the first */
 	GS_VECTOR(struct gs_ready_time)
-	ready_times; /* the latest, as its jobs can end out of order */
+	ready_times;		/* the latest, as its jobs can end out of order */
+	uint32_t blocker_place; /* blocking's, while it adds up one wait; from 1 */
 	struct gs_shares shares;
 	bool counted_in_process;
 	bool counted_without_owner; /* so its process's own bounds leave some of it out */
@@ -255,7 +256,24 @@ static inline bool gs_model_in_window(const struct gs_model *model, uint64_t tim
 }
 
 /* Any part may be GS_UNKNOWN. */
-void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WAITS]);
+static inline void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WAITS])
+{
+	/* Firmware can start a job just before the driver says that it has dispatched it. */
+	const uint64_t dispatch_ns = job->dispatch_ns == GS_UNKNOWN ?
+					     GS_UNKNOWN :
+					     gs_min(job->dispatch_ns, job->start_ns);
+
+	wait_ns[GS_WAIT_DEPENDENCY] = gs_between_ns(job->submit_ns, job->ready_ns);
+	wait_ns[GS_WAIT_SCHEDULER] = gs_between_ns(job->ready_ns, dispatch_ns);
+	wait_ns[GS_WAIT_HARDWARE] = gs_between_ns(dispatch_ns, job->start_ns);
+	wait_ns[GS_WAIT_PREEMPTED] =
+		job->timing == GS_UPPER_BOUND ?
+			GS_UNKNOWN :
+			gs_between_ns(job->gpu_ns, gs_between_ns(job->start_ns, job->end_ns));
+	wait_ns[GS_WAIT_UNSPLIT] =
+		job->ready_ns == GS_UNKNOWN ? gs_between_ns(job->submit_ns, dispatch_ns) : 0;
+}
+
 void gs_job_free(struct gs_job *job);
 
 #endif

@@ -19,8 +19,9 @@ static void add_busy(struct gs_device *device, struct gs_interval added)
 		added.start_ns = gs_min(added.start_ns, known[first - 1].start_ns);
 		added.end_ns = gs_max(added.end_ns, known[first - 1].end_ns);
 	}
-	memmove(known + first + 1, known + last,
-		(device->recent_busy.count - last) * sizeof(*known));
+	if (last < device->recent_busy.count)
+		memmove(known + first + 1, known + last,
+			(device->recent_busy.count - last) * sizeof(*known));
 	known[first] = added;
 	device->recent_busy.count += first + 1 - last;
 	device->busy_ns += added.end_ns - added.start_ns;
@@ -71,10 +72,8 @@ void gs_totals_add_span(const struct gs_model *model, const struct gs_span *span
 	usage->basis = usage->basis > span->basis ? usage->basis : span->basis;
 	usage->all.gpu_ns += busy_ns;
 	gs_frequency_merge(&usage->frequency, &frequency);
-	if (span->engine != GS_NO_ENGINE) {
-		usage->engines[span->engine].gpu_ns += busy_ns;
-		usage->engines_used |= 1U << span->engine;
-	}
+	if (span->engine != GS_NO_ENGINE)
+		gs_usage_use_engine(usage, span->engine)->gpu_ns += busy_ns;
 }
 
 static void add_waits(struct gs_usage *usage, const struct gs_job *job)
@@ -82,6 +81,7 @@ static void add_waits(struct gs_usage *usage, const struct gs_job *job)
 	uint64_t wait_ns[GS_WAITS];
 
 	gs_job_waits(job, wait_ns);
+#pragma GCC unroll 8
 	for (unsigned i = 0; i < GS_WAITS; i++) {
 		if (wait_ns[i] != GS_UNKNOWN) {
 			usage->wait_ns[i] += wait_ns[i];
@@ -112,7 +112,7 @@ void gs_totals_add_job(struct gs_model *model, const struct gs_job *job)
 	usage->cancelled_jobs += job->status == GS_CANCELLED;
 	usage->incomplete_jobs += job->status == GS_INCOMPLETE;
 	if (job->engine != GS_NO_ENGINE)
-		usage->engines_used |= 1U << job->engine;
+		gs_usage_use_engine(usage, job->engine);
 	if (job->status == GS_CANCELLED || job->status == GS_INCOMPLETE)
 		return;
 	job->device->has_untimed_jobs |= job->timing == GS_UNTIMED;

@@ -1,13 +1,21 @@
 #include "timeline/usage.h"
 
-void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from)
+void gs_usage_add_engine(struct gs_usage *usage, int engine)
 {
-	if (!from->known_ns)
-		return;
-	into->min_hz = into->known_ns ? gs_min(into->min_hz, from->min_hz) : from->min_hz;
-	into->max_hz = gs_max(into->max_hz, from->max_hz);
-	into->known_ns += from->known_ns;
-	into->hz_times_ns += from->hz_times_ns;
+	const int count = usage->engines_used ? 32 - __builtin_clz(usage->engines_used) : 0;
+
+	if (engine >= count)
+		usage->engines = gs_allocated(
+			reallocarray(usage->engines, (size_t)engine + 1, sizeof(*usage->engines)));
+	usage->engines[engine] = (struct gs_tally){ 0 };
+	usage->engines_used |= 1U << engine;
+}
+
+const struct gs_tally *gs_usage_on_engine(const struct gs_usage *usage, int engine)
+{
+	static const struct gs_tally unused;
+
+	return usage->engines_used & 1U << engine ? &usage->engines[engine] : &unused;
 }
 
 uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency)
@@ -19,15 +27,6 @@ uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency)
 	mean_hz = frequency->hz_times_ns / (double)frequency->known_ns + 0.5;
 	return mean_hz >= (double)frequency->max_hz ? frequency->max_hz :
 						      gs_max(frequency->min_hz, (uint64_t)mean_hz);
-}
-
-void gs_gaps_add(struct gs_gaps *gaps, uint64_t end_ns, uint64_t gap_ns)
-{
-	if (gap_ns == GS_UNKNOWN)
-		return;
-	if (!gaps->ns.count || gap_ns > gaps->ns.max)
-		gaps->longest_start_ns = end_ns - gap_ns;
-	gs_histogram_add(&gaps->ns, gap_ns);
 }
 
 static void merge_gaps(struct gs_gaps *into, const struct gs_gaps *from)
@@ -67,12 +66,6 @@ void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added)
 		add_time(nameless, added);
 	else
 		GS_PUSH(blockers, added);
-}
-
-bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns)
-{
-	return usage->slowest.count < GS_SLOWEST_JOBS ||
-	       latency_ns > usage->slowest.items[GS_SLOWEST_JOBS - 1].latency_ns;
 }
 
 void gs_usage_add_slow_job(struct gs_usage *usage, const struct gs_slow_job *job)
@@ -115,9 +108,9 @@ static void merge_waiting(struct gs_usage *into, const struct gs_usage *from)
 void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
 {
 	add_tally(&into->all, &from->all);
-	for (unsigned i = 0; i < GS_MAX_ENGINES; i++)
-		add_tally(&into->engines[i], &from->engines[i]);
-	into->engines_used |= from->engines_used;
+	for (int engine = 0; from->engines_used >> engine; engine++)
+		if (from->engines_used & 1U << engine)
+			add_tally(gs_usage_use_engine(into, engine), &from->engines[engine]);
 	into->faults += from->faults;
 	into->cancelled_jobs += from->cancelled_jobs;
 	into->incomplete_jobs += from->incomplete_jobs;
@@ -136,6 +129,7 @@ void gs_usage_free(struct gs_usage *usage)
 	gs_histogram_free(&usage->latency_ns);
 	gs_histogram_free(&usage->gaps.ns);
 	gs_histogram_free(&usage->process_gaps.ns);
+	free(usage->engines);
 	free(usage->blockers.items);
 	free(usage->slowest.items);
 	*usage = (struct gs_usage){ 0 };

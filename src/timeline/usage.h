@@ -50,7 +50,7 @@ enum gs_wait {
 };
 
 struct gs_blocker {
-	const struct gs_context *context; /* NULL for owners unknown, or too small to keep */
+	struct gs_context *context; /* NULL for owners unknown, or too small to keep */
 	uint64_t ns;
 	uint64_t max_ns; /* with the time in which the waiter may or may not have been ready */
 };
@@ -73,8 +73,8 @@ struct gs_gaps {
 
 struct gs_usage {
 	struct gs_tally all;
-	struct gs_tally engines[GS_MAX_ENGINES];
-	uint32_t engines_used;
+	struct gs_tally *engines; /* as far as the last that was used */
+	uint32_t engines_used;	  /* a bit for each */
 	uint64_t faults;
 	uint64_t cancelled_jobs;
 	uint64_t incomplete_jobs;
@@ -106,14 +106,47 @@ static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b
 	return a > b ? a : b;
 }
 
-void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from);
+static inline void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from)
+{
+	if (!from->known_ns)
+		return;
+	into->min_hz = into->known_ns ? gs_min(into->min_hz, from->min_hz) : from->min_hz;
+	into->max_hz = gs_max(into->max_hz, from->max_hz);
+	into->known_ns += from->known_ns;
+	into->hz_times_ns += from->hz_times_ns;
+}
+
+/* Does nothing with GS_UNKNOWN. */
+static inline void gs_gaps_add(struct gs_gaps *gaps, uint64_t end_ns, uint64_t gap_ns)
+{
+	if (gap_ns == GS_UNKNOWN)
+		return;
+	if (!gaps->ns.count || gap_ns > gaps->ns.max)
+		gaps->longest_start_ns = end_ns - gap_ns;
+	gs_histogram_add(&gaps->ns, gap_ns);
+}
+
+static inline bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns)
+{
+	return usage->slowest.count < GS_SLOWEST_JOBS ||
+	       latency_ns > usage->slowest.items[GS_SLOWEST_JOBS - 1].latency_ns;
+}
+
+void gs_usage_add_engine(struct gs_usage *usage, int engine);
+/* Empty if the engine was not used. */
+const struct gs_tally *gs_usage_on_engine(const struct gs_usage *usage, int engine);
+
+static inline struct gs_tally *gs_usage_use_engine(struct gs_usage *usage, int engine)
+{
+	if (!(usage->engines_used & 1U << engine))
+		gs_usage_add_engine(usage, engine);
+	return &usage->engines[engine];
+}
+
 /* GS_UNKNOWN if the clock was never known. */
 uint64_t gs_frequency_mean_hz(const struct gs_frequency *frequency);
-/* Does nothing with GS_UNKNOWN. */
-void gs_gaps_add(struct gs_gaps *gaps, uint64_t end_ns, uint64_t gap_ns);
 /* A full list makes room by moving its smallest to the entry with no context. */
 void gs_blockers_add(gs_blocker_list *blockers, struct gs_blocker added);
-bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t latency_ns);
 void gs_usage_add_slow_job(struct gs_usage *usage, const struct gs_slow_job *job);
 
 void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from);

@@ -84,7 +84,8 @@ static void add_usage(struct gs_line *line, const struct filling *filling,
 	add_share(line, filling, gs_tally_gpu_ns(&usage->all), usage->timing);
 	for (unsigned i = 0; i < engine_columns(device); i++)
 		add_share(line, filling,
-			  engines_known ? gs_tally_gpu_ns(&usage->engines[i]) : GS_UNKNOWN,
+			  engines_known ? gs_tally_gpu_ns(gs_usage_on_engine(usage, (int)i)) :
+					  GS_UNKNOWN,
 			  usage->timing);
 	add_text(line, "", gs_format_real(rate).text, rate);
 	add(line, gs_format_duration(wait_ns), wait_ns);

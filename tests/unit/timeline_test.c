@@ -43,7 +43,7 @@ static void a_preempted_job_is_charged_only_for_its_spans(void **state)
 	assert_job(bench, 0, GS_OK, 100, 50);
 	assert_job(bench, 1, GS_OK, 20, 100);
 	assert_int_equal(bench->a->usage.all.jobs, 1);
-	assert_int_equal(bench->a->usage.engines[LEFT].gpu_ns, 100 * GS_US);
+	assert_int_equal(gs_usage_on_engine(&bench->a->usage, LEFT)->gpu_ns, 100 * GS_US);
 	assert_int_equal(bench->a->usage.timing, GS_HARDWARE);
 }
 
