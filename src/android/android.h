@@ -9,7 +9,7 @@
 /* How long a period may wait for the events around it before it is passed on. */
 #define GS_LONGEST_PERIOD_HOLD_NS (GS_LONGEST_PERIOD_NS + 100 * GS_MS)
 
-/* How far off a raw time may be once it is on our clock, whose offset is up to a second old. */
+/* How far off a raw time may be once it is on our clock, if the slew has just changed. */
 #define GS_RAW_CLOCK_SLACK_NS (750 * GS_US)
 
 /* On the trace's clock. It may reach back to before the trace. */

@@ -94,6 +94,7 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 
 static const struct gs_event_type events[GS_GPU_GAUGE_EVENTS] = {
 	GS_EVENT(GS_FAMILY_GPU_GAUGES, GS_GPU_MEMORY, "android.memory", .lasting = true,
+		 .pid_bit = GS_NUMBER_BIT(GS_MEMORY_PID),
 		 .numbers = { GS_KEY_FIELD(GS_MEMORY_PID, "pid"),
 			      GS_FIELD(GS_MEMORY_BYTES, "bytes") }),
 	GS_EVENT(GS_FAMILY_GPU_GAUGES, GS_GPU_FREQUENCY, "android.frequency", .lasting = true,
@@ -122,7 +123,7 @@ const struct gs_family gs_gpu_gauges_family = {
 	.name = "GPU memory and clock",
 	.optional = true,
 	.for_every_driver = true,
-	.formats_only = true,
+	.programs = GS_CLASSIC_BY_FORMATS,
 	.optional_events = UINT32_MAX,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

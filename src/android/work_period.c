@@ -109,6 +109,25 @@ static struct gs_interval shifted(struct gs_interval time, uint64_t offset_ns)
 	return (struct gs_interval){ gs_less(end_ns, time.end_ns - time.start_ns), end_ns };
 }
 
+/* As it was, if the clock has no reading. */
+static struct gs_work_period on_our_clock(const struct gs_raw_clock *clock,
+					  struct gs_work_period period)
+{
+	const uint64_t raw_length_ns = period.time.end_ns - period.time.start_ns;
+	uint64_t length_ns;
+
+	if (!clock->count)
+		return period;
+	period.time.end_ns = gs_raw_clock_convert(clock, period.time.end_ns);
+	period.time.start_ns =
+		gs_min(gs_raw_clock_convert(clock, period.time.start_ns), period.time.end_ns);
+	length_ns = period.time.end_ns - period.time.start_ns;
+	/* Slew must not make idle time in a period that had none. */
+	period.active_ns =
+		period.active_ns == raw_length_ns ? length_ns : gs_min(period.active_ns, length_ns);
+	return period;
+}
+
 static void pass_on(struct period_decoder *self, struct held_period *held)
 {
 	const struct gs_gpu *gpu = find_gpu(self->decoding);
@@ -166,7 +185,6 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		  gs_event_number(event, GS_PERIOD_END_NS) },
 		gs_event_number(event, GS_PERIOD_ACTIVE_NS),
 	};
-	struct held_period held = { period, timeline->now_ns, !self->decoding->has_raw_clock };
 
 	self->gpu_id =
 		self->gpu_id == GS_UNKNOWN ? gs_event_number(event, GS_PERIOD_GPU) : self->gpu_id;
@@ -181,11 +199,12 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		return;
 	}
 	uid_for(self, period.uid);
-	if (held.on_raw_clock)
+	self->decoding->holds_back_work = true;
+	if (!self->decoding->raw_clock.count)
 		judge_offset(self, period.time.end_ns);
-	else
-		held.period.time = shifted(period.time, gs_decoding_from_raw(self->decoding, 0));
-	GS_PUSH(&self->held, held);
+	GS_PUSH(&self->held,
+		((struct held_period){ on_our_clock(&self->decoding->raw_clock, period),
+				       timeline->now_ns, !self->decoding->raw_clock.count }));
 	if (self->held.count == MOST_HELD_PERIODS)
 		pass_on_those_before(self, GS_UNKNOWN);
 }
@@ -254,7 +273,7 @@ GS_DEFINE_SKELETON(work_period, GS_AS_IT_IS)
 const struct gs_family gs_work_period_family = {
 	.name = "work periods",
 	.optional = true,
-	.formats_only = true,
+	.programs = GS_CLASSIC_BY_FORMATS,
 	.late_events = 1U << GS_WORK_PERIOD,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

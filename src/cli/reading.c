@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "android/android.h"
 #include "cli/messages.h"
 #include "output/text.h"
 #include "source/replay.h"
@@ -79,9 +78,7 @@ struct gs_pipeline *gs_file_pipeline(const struct gs_options *options, struct gs
 int gs_check_file(const struct gs_options *options, const struct gs_pipeline *pipeline,
 		  struct gs_error *error)
 {
-	/* A short trace of work periods alone gains its GPU only when the pipeline finishes. */
-	const size_t device_count =
-		pipeline->model.device_count ?: gs_work_period_uids(&pipeline->decoding) != 0;
+	const size_t device_count = gs_decoding_gpu_count(&pipeline->decoding);
 
 	if (!device_count)
 		return gs_fail(

@@ -2,7 +2,7 @@
 #ifndef GS_DRIVER_H
 #define GS_DRIVER_H
 
-#include "mali/mali.h"
+#include "driver/raw_clock.h"
 #include "timeline/timeline.h"
 
 struct bpf_object;
@@ -13,12 +13,17 @@ struct gs_work_period;
 /* The clock at the start, for any driver that can tell. */
 #define GS_FREQUENCY_FACT "frequency_hz"
 
+/* Embedded in what a driver works out once for a GPU. */
+struct gs_gpu_state {
+	void (*destroy)(struct gs_gpu_state *self);
+};
+
 /* A device together with its driver. */
 struct gs_gpu {
 	const struct gs_driver *driver;
 	struct gs_device_facts facts;
 	struct gs_device *device;
-	struct gs_mali_layout dump_layout; /* for a driver whose replies are whole Mali dumps */
+	struct gs_gpu_state *state; /* NULL unless the driver has create_state() */
 };
 
 /* What decoders work on. */
@@ -27,18 +32,12 @@ struct gs_decoding {
 	bool imported;
 	/* Events are the kernel's own, as in text: no BPF program has added to them. */
 	bool unfolded;
-	uint64_t raw_ahead_ns; /* MONOTONIC_RAW less our clock, modulo 2^64 */
-	bool has_raw_clock;
+	bool holds_back_work; /* a decoder has some that will bring a GPU, if nothing else does */
+	struct gs_raw_clock raw_clock;
 	struct gs_decoder *decoders[GS_FAMILIES];
 	size_t gpu_count;
 	struct gs_gpu gpus[GS_MAX_DEVICES];
 };
-
-/* A MONOTONIC_RAW time on our clock, by their latest offset; GS_UNKNOWN if there is none. */
-static inline uint64_t gs_decoding_from_raw(const struct gs_decoding *decoding, uint64_t raw_ns)
-{
-	return decoding->has_raw_clock ? raw_ns - decoding->raw_ahead_ns : GS_UNKNOWN;
-}
 
 struct gs_decoder {
 	void (*decode)(struct gs_decoder *self, const struct gs_event *event);
@@ -55,6 +54,8 @@ struct gs_poller {
 	int (*restart)(struct gs_poller *self);
 	/* Also puts back any switch that was flipped. */
 	void (*close)(struct gs_poller *self);
+	/* A read counts from the last that worked, so the one after a failure is given up too. */
+	bool free_running;
 	size_t word_count;	  /* the most that a read gives */
 	const char *side_effects; /* of the switch that was flipped, if any */
 };
@@ -101,7 +102,7 @@ struct gs_driver {
 				 const struct gs_work_period *period);
 	void (*describe)(const struct gs_device_facts *facts, struct gs_device *device);
 	/* Optional: works out, once, what decode_reply() would otherwise each time. */
-	void (*prepare)(struct gs_gpu *gpu);
+	struct gs_gpu_state *(*create_state)(const struct gs_device_facts *facts);
 	int (*list_counters)(const struct gs_device_facts *facts, gs_counter_list *counters,
 			     struct gs_error *error);
 	/* Optional. */
@@ -198,15 +199,18 @@ struct gs_bpf_skeleton {
 	}
 #define GS_AS_IT_IS(bpf) ((void)0)
 
+/* Which of a family's programs the `bpf` source loads. Without BTF it is always the last kind. */
+enum gs_program_form {
+	GS_ON_ARGUMENTS, /* those that read the tracepoints' arguments */
+	GS_CLASSIC,	 /* those that read their records, as where the arguments are private */
+	GS_CLASSIC_BY_FORMATS, /* the same, relocated against the format files and not BTF */
+};
+
 struct gs_family {
 	const char *name;
 	bool optional; /* tracing goes on without it */
 	bool for_every_driver;
-	/* Its tracepoints' arguments are private, so both sources use its classic programs. */
-	bool classic_only;
-	/* It is relocated against the format files even with BTF, as where vendors rename its
-	 * types. */
-	bool formats_only;
+	enum gs_program_form programs;
 	uint32_t late_events;	  /* a bit for each that tells of what happened well before it */
 	uint32_t optional_events; /* a bit for each that a kernel may lack */
 	const struct gs_event_type *events;
@@ -238,5 +242,13 @@ struct gs_gpu *gs_decoding_add_gpu(struct gs_decoding *decoding, const struct gs
 /* NULL if there is no such GPU, or no telling which. An imported trace gains GPUs as they show. */
 struct gs_gpu *gs_decoding_find_gpu(struct gs_decoding *decoding, const struct gs_driver *driver,
 				    const char *bus_name);
+/* Frees the GPUs' states. The decoders are their creator's to destroy. */
+void gs_decoding_free(struct gs_decoding *decoding);
+
+/* Counts the one that a short trace may gain only as it finishes. */
+static inline size_t gs_decoding_gpu_count(const struct gs_decoding *decoding)
+{
+	return decoding->gpu_count ?: decoding->holds_back_work;
+}
 
 #endif

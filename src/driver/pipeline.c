@@ -159,8 +159,7 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 			pipeline->output->clocks(pipeline->output, input->time_ns, &input->clocks);
 		break;
 	case GS_INPUT_RAW_CLOCK:
-		pipeline->decoding.raw_ahead_ns = input->raw_ns - input->time_ns;
-		pipeline->decoding.has_raw_clock = true;
+		gs_raw_clock_add(&pipeline->decoding.raw_clock, input->time_ns, input->raw_ns);
 		break;
 	case GS_INPUT_END:
 		pipeline->report.command_status = input->command_status;
@@ -237,6 +236,7 @@ void gs_pipeline_destroy(struct gs_pipeline *pipeline)
 			pipeline->decoding.decoders[i]->destroy(pipeline->decoding.decoders[i]);
 	}
 	pipeline->output->destroy(pipeline->output);
+	gs_decoding_free(&pipeline->decoding);
 	gs_attribution_free(&pipeline->attribution);
 	gs_model_free(&pipeline->model);
 	free(pipeline->report.counter_names.items);

@@ -8,19 +8,14 @@ struct usage_decoder {
 	struct gs_decoding *decoding;
 };
 
-#define EVENT(event, label, ...)                     \
-	[event] = { .name = "drm_client." label,     \
-		    .family = GS_FAMILY_DRM_CLIENTS, \
-		    .id = (event),                   \
-		    __VA_ARGS__ }
-
 static const struct gs_event_type events[GS_CLIENT_EVENTS] = {
-	EVENT(GS_CLIENT_READING, "reading",
-	      .numbers = { GS_KEY_FIELD(GS_CLIENT_ID, "client"), GS_FIELD(GS_CLIENT_PID, "pid"),
-			   GS_FIELD(GS_CLIENT_GPU_NS, "gpu_ns"),
-			   GS_FIELD(GS_CLIENT_CYCLES, "cycles") },
-	      .texts = { [GS_CLIENT_DEVICE] = "device" }),
-	EVENT(GS_CLIENT_CLOSED, "closed", .numbers = { GS_KEY_FIELD(GS_CLIENT_ID, "client") }),
+	GS_EVENT(GS_FAMILY_DRM_CLIENTS, GS_CLIENT_READING, "drm_client.reading",
+		 .numbers = { GS_KEY_FIELD(GS_CLIENT_ID, "client"), GS_FIELD(GS_CLIENT_PID, "pid"),
+			      GS_FIELD(GS_CLIENT_GPU_NS, "gpu_ns"),
+			      GS_FIELD(GS_CLIENT_CYCLES, "cycles") },
+		 .texts = { [GS_CLIENT_DEVICE] = "device" }),
+	GS_EVENT(GS_FAMILY_DRM_CLIENTS, GS_CLIENT_CLOSED, "drm_client.closed",
+		 .numbers = { GS_KEY_FIELD(GS_CLIENT_ID, "client") }),
 };
 
 static struct gs_client_usage *usage_for(struct gs_process *process, const struct gs_device *device,

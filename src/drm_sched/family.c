@@ -6,7 +6,6 @@
 
 #include "drm_sched.skel.h"
 
-#define EVENT(event, label) .name = "drm_sched." label, .family = GS_FAMILY_DRM_SCHED, .id = (event)
 #define FENCE_FIELDS \
 	GS_KEY_FIELD(GS_SCHED_CONTEXT, "context"), GS_SERIAL_FIELD(GS_SCHED_SEQNO, "seqno")
 #define HANDLE_FIELDS \
@@ -25,20 +24,20 @@
 	.texts = { [GS_SCHED_FENCE_DRIVER] = "driver", [GS_SCHED_FENCE_TIMELINE] = "timeline" }
 
 static const struct gs_event_type events[GS_SCHED_EVENTS] = {
-	[GS_SCHED_QUEUE] = { EVENT(GS_SCHED_QUEUE, "queue"), JOB_LAYOUT },
-	[GS_SCHED_RUN] = { EVENT(GS_SCHED_RUN, "run"), JOB_LAYOUT },
-	[GS_SCHED_DONE] = { EVENT(GS_SCHED_DONE, "done"),
-			    .numbers = { FENCE_FIELDS, HANDLE_FIELDS,
-					 GS_FIELD(GS_SCHED_ERRNO, "errno"),
-					 GS_FIELD(GS_SCHED_OUTCOME, "outcome") } },
-	[GS_SCHED_DEPENDENCY] = { EVENT(GS_SCHED_DEPENDENCY, "dependency"),
-				  .numbers = { GS_FIELD(GS_SCHED_CONTEXT, "context"),
-					       GS_SERIAL_FIELD(GS_SCHED_SEQNO, "seqno"),
-					       GS_SERIAL_FIELD(GS_SCHED_WAITER_ID, "id"),
-					       GS_KEY_FIELD(GS_SCHED_ON_CONTEXT, "on_context"),
-					       GS_SERIAL_FIELD(GS_SCHED_ON_SEQNO, "on_seqno") } },
-	[GS_SCHED_FENCE_INIT] = { EVENT(GS_SCHED_FENCE_INIT, "fence_init"), FENCE_LAYOUT },
-	[GS_SCHED_FENCE_SIGNAL] = { EVENT(GS_SCHED_FENCE_SIGNAL, "fence_signal"), FENCE_LAYOUT },
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_QUEUE, "drm_sched.queue", JOB_LAYOUT),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_RUN, "drm_sched.run", JOB_LAYOUT),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_DONE, "drm_sched.done",
+		 .numbers = { FENCE_FIELDS, HANDLE_FIELDS, GS_FIELD(GS_SCHED_ERRNO, "errno"),
+			      GS_FIELD(GS_SCHED_OUTCOME, "outcome") }),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_DEPENDENCY, "drm_sched.dependency",
+		 .numbers = { GS_FIELD(GS_SCHED_CONTEXT, "context"),
+			      GS_SERIAL_FIELD(GS_SCHED_SEQNO, "seqno"),
+			      GS_SERIAL_FIELD(GS_SCHED_WAITER_ID, "id"),
+			      GS_KEY_FIELD(GS_SCHED_ON_CONTEXT, "on_context"),
+			      GS_SERIAL_FIELD(GS_SCHED_ON_SEQNO, "on_seqno") }),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_INIT, "drm_sched.fence_init", FENCE_LAYOUT),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_SIGNAL, "drm_sched.fence_signal",
+		 FENCE_LAYOUT),
 };
 
 #define SCHEDULER(tracepoint, id) \

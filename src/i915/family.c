@@ -93,7 +93,7 @@ GS_DEFINE_SKELETON(i915, GS_AS_IT_IS)
 
 const struct gs_family gs_i915_family = {
 	.name = "i915",
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.optional_events = ~JOB_EVENTS,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

@@ -209,6 +209,7 @@ int gs_i915_open_poller(struct gs_device_facts *facts, const struct gs_poller_op
 
 	self->poller = (struct gs_poller){ .read = read_events,
 					   .close = close_events,
+					   .free_running = true,
 					   .word_count = count * GS_WORDS_A_READING };
 	self->events = GS_NEW_ARRAY(struct pmu_event, count);
 	self->group = GS_NEW_ARRAY(uint64_t, 1 + count);

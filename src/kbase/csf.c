@@ -64,11 +64,11 @@ static void report_activity(struct gs_csf_decoder *self, struct gs_csf_context *
 static void on_activity(struct gs_csf_decoder *self, struct gs_csf_context *context,
 			const struct gs_event *event)
 {
-	const uint64_t time_ns =
-		gs_decoding_from_raw(self->decoding, gs_event_number(event, GS_KBASE_RAW_NS));
+	const uint64_t time_ns = gs_raw_clock_convert(&self->decoding->raw_clock,
+						      gs_event_number(event, GS_KBASE_RAW_NS));
 	struct gs_process *process = context->context->owner.process;
 
-	if (time_ns > INT64_MAX)
+	if (time_ns == GS_UNKNOWN)
 		return;
 	self->has_activity = true;
 	gs_csf_keep_recent(self, context);

@@ -5,11 +5,13 @@
 #include "kbase_jm.skel.h"
 
 #define CONTEXT_FIELD GS_KEY_FIELD(GS_KBASE_CONTEXT, "context")
-#define KTRACE_FIELDS CONTEXT_FIELD, GS_FIELD(GS_KBASE_PID, "pid")
+#define KTRACE_LAYOUT(...)                      \
+	.pid_bit = GS_NUMBER_BIT(GS_KBASE_PID), \
+	.numbers = { CONTEXT_FIELD, GS_FIELD(GS_KBASE_PID, "pid"), __VA_ARGS__ }
 #define SYSGRAPH_FIELDS \
 	CONTEXT_FIELD, GS_FIELD(GS_KBASE_MESSAGE, "message"), GS_SERIAL_FIELD(GS_KBASE_ATOM, "atom")
-#define GROUP_FIELDS \
-	KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"), GS_FIELD(GS_KBASE_GROUP, "group")
+#define GROUP_LAYOUT \
+	KTRACE_LAYOUT(GS_FIELD(GS_KBASE_SLOT, "slot"), GS_FIELD(GS_KBASE_GROUP, "group"))
 
 static const struct gs_event_type jm_events[GS_KBASE_JM_EVENTS] = {
 	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JM_OWNER, "kbase.jm_owner",
@@ -19,40 +21,33 @@ static const struct gs_event_type jm_events[GS_KBASE_JM_EVENTS] = {
 	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_SYSGRAPH_GPU, "kbase.sysgraph_gpu",
 		 .numbers = { SYSGRAPH_FIELDS, GS_FIELD(GS_KBASE_ATOM_SLOT, "slot") }),
 	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_GATOR, "kbase.job_slots",
+		 .pid_bit = GS_NUMBER_BIT(GS_KBASE_GATOR_PID), .names_thread = true,
 		 .numbers = { GS_KEY_FIELD(GS_KBASE_GATOR_EVENT, "event"),
 			      GS_FIELD(GS_KBASE_GATOR_PID, "pid"),
 			      GS_FIELD(GS_KBASE_GATOR_TID, "tid"),
 			      GS_SERIAL_FIELD(GS_KBASE_GATOR_ATOM, "atom") }),
 	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_JOB_DONE, "kbase.job_done",
-		 .numbers = { KTRACE_FIELDS, GS_FIELD(GS_KBASE_SLOT, "slot"),
-			      GS_FIELD(GS_KBASE_STATUS, "status") }),
+		 KTRACE_LAYOUT(GS_FIELD(GS_KBASE_SLOT, "slot"),
+			       GS_FIELD(GS_KBASE_STATUS, "status"))),
 	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_POWER, "kbase.power",
 		 .numbers = { GS_FIELD(GS_KBASE_CORE_TYPE, "core_type"),
 			      GS_FIELD(GS_KBASE_CORES_ON, "cores_on") }),
-	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_CLOSING, "kbase.closing",
-		 .numbers = { KTRACE_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_DESTROY, "kbase.destroy",
-		 .numbers = { KTRACE_FIELDS }),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_CLOSING, "kbase.closing", KTRACE_LAYOUT()),
+	GS_EVENT(GS_FAMILY_KBASE_JM, GS_KBASE_DESTROY, "kbase.destroy", KTRACE_LAYOUT()),
 };
 
 static const struct gs_event_type csf_events[GS_KBASE_CSF_EVENTS] = {
 	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_CSF_OWNER, "kbase.csf_owner",
 		 .numbers = { CONTEXT_FIELD }, .lasting = true),
 	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_ACTIVITY, "kbase.activity",
-		 .numbers = { KTRACE_FIELDS, GS_FIELD(GS_KBASE_UID, "uid"),
-			      GS_FIELD(GS_KBASE_ACTIVE, "active"),
-			      GS_FIELD(GS_KBASE_RAW_NS, "raw_ns") }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_ON_SLOT, "kbase.on_slot",
-		 .numbers = { GROUP_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_OFF_SLOT, "kbase.off_slot",
-		 .numbers = { GROUP_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_KICKED, "kbase.kicked", .numbers = { GROUP_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_RUNNABLE, "kbase.runnable",
-		 .numbers = { GROUP_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_WENT_IDLE, "kbase.went_idle",
-		 .numbers = { GROUP_FIELDS }),
-	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_FOUND_IDLE, "kbase.found_idle",
-		 .numbers = { GROUP_FIELDS }),
+		 KTRACE_LAYOUT(GS_FIELD(GS_KBASE_UID, "uid"), GS_FIELD(GS_KBASE_ACTIVE, "active"),
+			       GS_FIELD(GS_KBASE_RAW_NS, "raw_ns"))),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_ON_SLOT, "kbase.on_slot", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_OFF_SLOT, "kbase.off_slot", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_KICKED, "kbase.kicked", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_RUNNABLE, "kbase.runnable", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_WENT_IDLE, "kbase.went_idle", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_FOUND_IDLE, "kbase.found_idle", GROUP_LAYOUT),
 };
 
 /* Vendors give the module any name. */
@@ -114,7 +109,7 @@ GS_DEFINE_SKELETON(kbase_csf, GS_AS_IT_IS)
 
 const struct gs_family gs_kbase_jm_family = {
 	.name = "kbase's job manager",
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.optional_events = UINT32_MAX,
 	.events = jm_events,
 	.event_count = GS_COUNT_OF(jm_events),
@@ -129,7 +124,7 @@ const struct gs_family gs_kbase_jm_family = {
 const struct gs_family gs_kbase_csf_family = {
 	.name = "kbase's CSF",
 	.optional = true, /* work periods may do without it */
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.late_events = 1U << GS_KBASE_CSF_OWNER | 1U << GS_KBASE_ACTIVITY,
 	.optional_events = UINT32_MAX,
 	.events = csf_events,

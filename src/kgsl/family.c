@@ -110,7 +110,7 @@ GS_DEFINE_SKELETON(kgsl, GS_AS_IT_IS)
 
 const struct gs_family gs_kgsl_family = {
 	.name = "kgsl",
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.optional_events = ~JOB_EVENTS,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

@@ -68,7 +68,7 @@ struct read_request {
 struct kgsl_poller {
 	struct gs_poller poller;
 	int gpu;
-	bool opened_gate, interrupted;
+	bool opened_gate;
 	GS_VECTOR(struct reading) held; /* with the values last read */
 };
 
@@ -178,19 +178,12 @@ static int read_counters(struct gs_poller *poller, uint32_t *words)
 
 		memcpy(before, held, count * sizeof(*held));
 		result = read_untorn(self->gpu, held, count);
-		if (result) {
-			self->interrupted = true;
+		if (result)
 			return result;
-		}
 		for (size_t i = 0; i < count; i++)
 			words = gs_put_reading(words,
 					       GS_KGSL_ADDRESS_OF(held[i].group, held[i].countable),
 					       before[i].value, held[i].value);
-	}
-	/* After a failure the last values are older than the interval that this read stands for. */
-	if (self->interrupted) {
-		self->interrupted = false;
-		return -ESTALE;
 	}
 	return (int)poller->word_count;
 }
@@ -288,6 +281,7 @@ int gs_kgsl_open_poller(struct gs_device_facts *facts, const struct gs_poller_op
 	self->poller =
 		(struct gs_poller){ .read = read_counters,
 				    .close = close_poller,
+				    .free_running = true,
 				    .word_count = options->counters->count * GS_WORDS_A_READING };
 	self->gpu = gpu;
 	if (take_slots(self, options->counters, error) || pass_gate(self, options->unlock, error)) {

@@ -43,7 +43,7 @@ GS_DEFINE_SKELETON(msm, GS_AS_IT_IS)
 
 const struct gs_family gs_msm_family = {
 	.name = "msm",
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.optional_events = ~JOB_EVENTS,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

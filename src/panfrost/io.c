@@ -183,8 +183,10 @@ int gs_panfrost_open_poller(struct gs_device_facts *facts, const struct gs_polle
 	gs_panfrost_shape(facts, &shape);
 	gs_mali_layout(&shape, &layout);
 	self = GS_NEW(struct panfrost_poller);
-	self->poller =
-		(struct gs_poller){ read_dump, restart, close_poller, layout.word_count, NULL };
+	self->poller = (struct gs_poller){ .read = read_dump,
+					   .restart = restart,
+					   .close = close_poller,
+					   .word_count = layout.word_count };
 	self->gpu = gpu;
 	self->timestamp_at =
 		(size_t)layout.blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;

@@ -66,7 +66,9 @@ bool gs_activity_shows_work(struct gs_activity *activity, const struct gs_reply 
 
 void gs_activity_destroy(struct gs_activity *activity)
 {
-	if (activity)
-		gs_model_free(&activity->model);
+	if (!activity)
+		return;
+	gs_decoding_free(&activity->decoding);
+	gs_model_free(&activity->model);
 	free(activity);
 }

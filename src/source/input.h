@@ -33,6 +33,10 @@ struct gs_event_type {
 	const char *texts[GS_MAX_TEXTS];
 	/* It stays true until the next of its type and key, so a flight recorder keeps the last. */
 	bool lasting;
+	/* GS_NUMBER_BIT() of the field that names a process, or 0; and whether another names a
+	 * thread. */
+	uint32_t pid_bit;
+	bool names_thread;
 };
 
 struct gs_event {

@@ -231,7 +231,7 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 
 	memset(attempt->ids, 0, sizeof(attempt->ids));
 	attempt->has_kprobes = false;
-	attempt->classic = !attempt->types || family->classic_only || family->formats_only;
+	attempt->classic = !attempt->types || family->programs != GS_ON_ARGUMENTS;
 	if (attempt->classic) {
 		attempt->tracefs = gs_tracefs_find(error);
 		if (!attempt->tracefs)
@@ -242,7 +242,7 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 				       strerror(errno));
 	}
 	snprintf(formats_path, sizeof(formats_path), "/proc/self/fd/%d", formats);
-	attempt->on_kernel_btf = attempt->types && !family->formats_only &&
+	attempt->on_kernel_btf = attempt->types && family->programs != GS_CLASSIC_BY_FORMATS &&
 				 (!attempt->classic || btf_has_records(attempt, family));
 	if (!attempt->classic)
 		probe_btf(attempt, family);

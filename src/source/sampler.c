@@ -1,5 +1,6 @@
 #include "source/sampler.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "driver/selection.h"
@@ -58,10 +59,14 @@ static struct gs_reply read_device(struct gs_sampler *sampler, unsigned device)
 	struct gs_reply reply = { .device = device,
 				  .since_ns = sampler->since_ns[device],
 				  .words = sampler->words };
+	const bool is_stale = poller->free_running && sampler->read_failed[device];
 	int result;
 
 	reply.entry_ns = sampler->since_ns[device] = gs_now_ns();
 	result = poller->read(poller, reply.words);
+	sampler->read_failed[device] = result < 0;
+	if (is_stale && result >= 0)
+		result = -ESTALE;
 	reply.error = result < 0 ? -result : 0;
 	reply.word_count = result < 0 ? 0 : (size_t)result;
 	return reply;

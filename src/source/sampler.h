@@ -13,7 +13,8 @@ struct gs_sampler {
 	const volatile __u64 *traced_events;
 	struct gs_poller *pollers[GS_MAX_DEVICES]; /* NULL for a device that is not read */
 	uint64_t since_ns[GS_MAX_DEVICES];
-	uint32_t *words; /* room for any poller's read */
+	bool read_failed[GS_MAX_DEVICES]; /* the latest one */
+	uint32_t *words;		  /* room for any poller's read */
 	struct gs_activity *activity;
 	bool running, stopping;
 	pthread_t thread;

@@ -14,6 +14,7 @@ static const struct gs_event_type events[GS_UTGARD_EVENTS] = {
 		 .numbers = { GS_UTGARD_TIMELINE_FIELDS(NUMBER) }),
 	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_ACTIVITY, "utgard.activity", .texts = { "text" }),
 	GS_EVENT(GS_FAMILY_UTGARD, GS_UTGARD_SOFTWARE_SET, "utgard.software_set",
+		 .pid_bit = GS_NUMBER_BIT(GS_UTGARD_PID),
 		 .numbers = { GS_UTGARD_SET_FIELDS(NUMBER) GS_KEY_FIELD(GS_UTGARD_FIRST, "first"),
 			      VALUE(0), VALUE(1), VALUE(2), VALUE(3), VALUE(4), VALUE(5), VALUE(6),
 			      VALUE(7), VALUE(8), VALUE(9), VALUE(10), VALUE(11), VALUE(12),
@@ -40,7 +41,7 @@ GS_DEFINE_SKELETON(utgard, GS_AS_IT_IS)
 
 const struct gs_family gs_utgard_family = {
 	.name = "utgard",
-	.classic_only = true,
+	.programs = GS_CLASSIC,
 	.optional_events = ~(1U << GS_UTGARD_TIMELINE),
 	.events = events,
 	.event_count = GS_COUNT_OF(events),

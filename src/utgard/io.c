@@ -242,6 +242,7 @@ int gs_utgard_open_poller(struct gs_device_facts *facts, const struct gs_poller_
 	self->poller = (struct gs_poller){
 		.read = read_caches,
 		.close = put_back,
+		.free_running = true,
 		.word_count =
 			(size_t)self->cache_events.count * self->caches * GS_WORDS_A_READING ?:
 				options->sampled,

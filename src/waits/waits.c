@@ -117,7 +117,7 @@ GS_DEFINE_SKELETON(waits, GS_AS_IT_IS)
 const struct gs_family gs_waits_family = {
 	.name = "waits",
 	.optional = true,
-	.formats_only = true, /* which spares a search of every module's BTF */
+	.programs = GS_CLASSIC_BY_FORMATS, /* which spares a search of every module's BTF */
 	.optional_events = UINT32_MAX,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),
