@@ -157,6 +157,9 @@ struct gs_tracepoint {
 	unsigned event;
 	/* It is another family's too. Text brings it here once this family has had an event. */
 	bool borrowed;
+	/* Most of its firings are of no interest, so a program that was skipped on it is no known
+	 * loss. */
+	bool sifted;
 	const char *if_absent; /* optional: what is then unknown, and the cure */
 	enum gs_page_form in_pages;
 	struct gs_text_key keys[10];

@@ -5,7 +5,6 @@
 #include "i915/state.h"
 
 #define VIRTUAL_INSTANCE 65534
-#define MOST_WAITERS 1024
 /* Asking for the signal of a request that is already complete raises it at once. */
 #define SIGNAL_AT_ONCE_NS (50 * GS_US)
 /* Time held is reported before the timeline takes it for settled. */
@@ -180,45 +179,40 @@ static struct gs_context *waiters_context(struct gs_i915_decoder *self,
 {
 	struct gs_device *device = awaited->gpu->gpu->device;
 	struct gs_context *context = waiter.process->last_submitter[device->id];
+	const uint64_t key = waiter.process->id * GS_MAX_DEVICES + device->id;
+	struct gs_i915_bystander *bystander;
 
 	if (awaited->context && awaited->context->owner.process == waiter.process)
 		return awaited->context;
 	if (context && context->owner.process == waiter.process)
 		return context;
-	GS_FOR_EACH(bystander, &self->bystanders)
-		if ((*bystander)->owner.process == waiter.process && (*bystander)->device == device)
-			return *bystander;
-	context = gs_model_add_context(self->timeline->model, device);
-	context->owner = waiter;
-	context->scope = GS_SCOPE_THREAD;
-	GS_PUSH(&self->bystanders, context);
-	return context;
+	bystander = GS_HASH_FIND(&self->bystanders_by_key, key, struct gs_i915_bystander, node);
+	if (bystander)
+		return bystander->context;
+	bystander = GS_NEW(struct gs_i915_bystander);
+	bystander->context = gs_model_add_context(self->timeline->model, device);
+	bystander->context->owner = waiter;
+	bystander->context->scope = GS_SCOPE_THREAD;
+	gs_hash_put(&self->bystanders_by_key, &bystander->node, key);
+	GS_PUSH(&self->bystanders, bystander);
+	return bystander->context;
 }
 
 /* dma_fence_wait() goes through these events too, so its own are left alone. */
 static void on_wait(struct gs_i915_decoder *self, const struct gs_event *event,
 		    const struct gs_i915_context *awaited)
 {
-	uint64_t since_ns = GS_UNKNOWN;
+	struct gs_open_wait wait;
+	const bool was_waiting = gs_waiters_take(&self->waiters, event->task.tid, &wait);
 	struct gs_owner owner;
 
-	GS_FOR_EACH(waiter, &self->waiters) {
-		if (waiter->tid == event->task.tid) {
-			since_ns = waiter->since_ns;
-			*waiter = self->waiters.items[--self->waiters.count];
-			break;
-		}
-	}
 	if (event->type->id == GS_I915_WAIT_BEGIN) {
-		/* Only lost events leave any behind. */
-		if (self->waiters.count == MOST_WAITERS)
-			self->waiters.count = 0;
-		GS_PUSH(&self->waiters,
-			((struct gs_i915_waiter){ event->task.tid, self->timeline->now_ns }));
-	} else if (since_ns != GS_UNKNOWN) {
+		gs_waiters_add(&self->waiters, event->task.tid,
+			       (struct gs_open_wait){ .since_ns = self->timeline->now_ns });
+	} else if (was_waiting) {
 		owner = gs_model_owner(self->timeline->model, &event->task);
 		gs_timeline_cpu_wait(self->timeline, waiters_context(self, awaited, owner),
-				     owner.process, since_ns);
+				     owner.process, wait.since_ns);
 	}
 }
 
@@ -287,6 +281,8 @@ static void on_request_event(struct gs_i915_decoder *self, const struct gs_event
 			gs_i915_dispatch(self, request);
 		break;
 	case GS_I915_TO_FIRMWARE:
+		if (gpu->uses_firmware)
+			break;
 		learn(self, gpu, &gpu->uses_firmware);
 		gs_i915_ports_forget(self, gpu);
 		break;
@@ -388,7 +384,12 @@ static void destroy(struct gs_decoder *decoder)
 	GS_FOR_EACH(context, &self->contexts)
 		free(*context);
 	free(self->contexts.items);
-	free(self->waiters.items);
+	gs_waiters_free(&self->waiters);
+	GS_FOR_EACH(bystander, &self->bystanders)
+		free(*bystander);
+	gs_hash_free(&self->bystanders_by_key);
+	for (size_t i = 0; i < GS_MAX_DEVICES; i++)
+		gs_hash_free(&self->gpus[i].requests_by_fence);
 	free(self->bystanders.items);
 	gs_hash_free(&self->contexts_by_id);
 	free(self);
@@ -401,6 +402,7 @@ struct gs_decoder *gs_i915_create_decoder(struct gs_decoding *decoding)
 	self->decoder = (struct gs_decoder){ decode, destroy, advance };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
+	gs_waiters_init(&self->waiters);
 	for (size_t i = 0; i < decoding->gpu_count; i++)
 		if (decoding->gpus[i].driver == &gs_i915_driver)
 			state_of(self, &decoding->gpus[i]);

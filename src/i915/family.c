@@ -47,6 +47,7 @@ static const struct gs_symbol pipes[] = {
 	I915(tracepoint, id), .event_class = "i915_request", .keys = { REQUEST_KEYS }
 #define FENCE(tracepoint, id)                                                                   \
 	.system = "dma_fence", .name = (tracepoint), .event_class = "dma_fence", .event = (id), \
+	.sifted = true,                                                                         \
 	.keys = { DECIMAL(" context=", GS_I915_CONTEXT), DECIMAL(" seqno=", GS_I915_SEQNO) }
 /* Linux 6.1 names no device. */
 #define FLIP_KEYS                                                                          \

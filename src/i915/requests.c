@@ -4,14 +4,15 @@
  */
 #include "i915/state.h"
 
+static uint64_t fence_key(const struct gs_i915_context *context, uint32_t seqno)
+{
+	return context->node.key << 32 | seqno;
+}
+
 struct gs_i915_request *gs_i915_find_request(const struct gs_i915_context *context, uint32_t seqno)
 {
-	struct gs_i915_request *request;
-
-	TAILQ_FOREACH(request, &context->requests, link)
-		if (request->seqno == seqno)
-			break;
-	return request;
+	return GS_HASH_FIND(&context->gpu->requests_by_fence, fence_key(context, seqno),
+			    struct gs_i915_request, node);
 }
 
 static struct gs_i915_mark mark_of(const struct gs_i915_decoder *self,
@@ -76,6 +77,7 @@ static void forget_request(struct gs_job_watch *watch)
 	struct gs_i915_request *request = GS_CONTAINER_OF(watch, struct gs_i915_request, watch);
 	struct gs_i915_context *context = request->context;
 
+	gs_hash_remove(&context->gpu->requests_by_fence, &request->node);
 	TAILQ_REMOVE(&context->requests, request, link);
 	if (TAILQ_EMPTY(&context->requests))
 		context->held_since_ns = GS_UNKNOWN;
@@ -95,6 +97,7 @@ struct gs_i915_request *gs_i915_open_request(struct gs_i915_decoder *self,
 	request->job = gs_timeline_open(self->timeline, context->gpu->gpu->device, context->context,
 					&request->watch);
 	request->job->seqno = seqno;
+	gs_hash_put(&context->gpu->requests_by_fence, &request->node, fence_key(context, seqno));
 	TAILQ_INSERT_TAIL(&context->requests, request, link);
 	if (!context->active)
 		LIST_INSERT_HEAD(&self->active, context, active_link);

@@ -3,6 +3,7 @@
 #define GS_I915_STATE_H
 
 #include "i915/i915.h"
+#include "waits/waiters.h"
 
 /* Two ports, written as often as three times before the first writing is reported out. */
 #define GS_I915_MOST_ENTRIES 8
@@ -27,6 +28,7 @@ struct gs_i915_gpu {
 	uint64_t minor;
 	bool shows_dispatch, seen_in, seen_out, uses_firmware;
 	struct gs_i915_ports ports[GS_MAX_ENGINES];
+	struct gs_hash requests_by_fence;
 };
 
 /* A moment, and how long a context had held an engine by then. */
@@ -36,6 +38,7 @@ struct gs_i915_mark {
 
 struct gs_i915_request {
 	struct gs_job_watch watch;
+	struct gs_hash_node node;
 	TAILQ_ENTRY(gs_i915_request) link;
 	struct gs_i915_context *context;
 	struct gs_job *job;
@@ -63,9 +66,10 @@ struct gs_i915_context {
 	struct gs_i915_mark last_prompt_end;
 };
 
-struct gs_i915_waiter {
-	uint32_t tid;
-	uint64_t since_ns;
+/* Stands for a process that has only waited. */
+struct gs_i915_bystander {
+	struct gs_hash_node node;
+	struct gs_context *context;
 };
 
 struct gs_i915_decoder {
@@ -76,9 +80,10 @@ struct gs_i915_decoder {
 	struct gs_hash contexts_by_id;
 	GS_VECTOR(struct gs_i915_context *) contexts;
 	LIST_HEAD(, gs_i915_context) active; /* those with requests, and some that just had */
-	GS_VECTOR(struct gs_i915_waiter) waiters;
-	GS_VECTOR(struct gs_context *) bystanders; /* stand for processes that have only waited */
-	struct gs_placed_occurrences early_flips;  /* in text, those before the first request */
+	struct gs_waiters waiters;
+	struct gs_hash bystanders_by_key;
+	GS_VECTOR(struct gs_i915_bystander *) bystanders;
+	struct gs_placed_occurrences early_flips; /* in text, those before the first request */
 	uint64_t loss_until_ns;
 	bool sees_semaphores;
 };

@@ -65,7 +65,7 @@ static const struct gs_event_type csf_events[GS_KBASE_CSF_EVENTS] = {
 	}
 
 static const struct gs_tracepoint jm_tracepoints[] = {
-	{ TRACEPOINT("sysgraph", GS_KBASE_SYSGRAPH, SYSGRAPH_KEYS) },
+	{ TRACEPOINT("sysgraph", GS_KBASE_SYSGRAPH, SYSGRAPH_KEYS), .sifted = true },
 	{ TRACEPOINT("sysgraph_gpu", GS_KBASE_SYSGRAPH_GPU, SYSGRAPH_KEYS,
 		     NUMBER(" param2=", GS_KBASE_ATOM_SLOT)) },
 	{ TRACEPOINT("mali_job_slots_event", GS_KBASE_GATOR,
@@ -77,7 +77,8 @@ static const struct gs_tracepoint jm_tracepoints[] = {
 		     NUMBER(" jobslot=", GS_KBASE_SLOT), NUMBER(" info=", GS_KBASE_STATUS)),
 	  .event_class = "mali_jm_slot_template" },
 	{ TRACEPOINT("mali_pm_status", GS_KBASE_POWER, NUMBER(" event ", GS_KBASE_CORE_TYPE),
-		     NUMBER(" = ", GS_KBASE_CORES_ON)) },
+		     NUMBER(" = ", GS_KBASE_CORES_ON)),
+	  .sifted = true },
 	{ TRACEPOINT("mali_JD_ZAP_CONTEXT", GS_KBASE_CLOSING, KCTX_KEYS(true)),
 	  .event_class = "mali_jm_add_template" },
 	{ TRACEPOINT("mali_CORE_CTX_DESTROY", GS_KBASE_DESTROY, KCTX_KEYS(true)),

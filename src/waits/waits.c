@@ -4,22 +4,12 @@
 #include "kgsl/kgsl.h"
 #include "wait_events.h"
 #include "waits.skel.h"
-
-/* Threads killed in a wait still end it, so only lost events leave any behind. */
-#define MOST_WAITERS 4096
-
-struct waiter {
-	struct gs_hash_node node;
-	TAILQ_ENTRY(waiter) link;
-	struct gs_context *context;
-	uint64_t since_ns;
-};
+#include "waits/waiters.h"
 
 struct waits_decoder {
 	struct gs_decoder decoder;
 	struct gs_decoding *decoding;
-	struct gs_hash by_thread;
-	TAILQ_HEAD(, waiter) waiters;
+	struct gs_waiters waiters;
 };
 
 #define CONTEXT_FIELD .numbers = { GS_KEY_FIELD(GS_WAIT_CONTEXT, "context") }
@@ -44,28 +34,6 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ KGSL("kgsl_waittimestamp_exit", GS_TIMESTAMP_WAIT_END) },
 };
 
-static void forget(struct waits_decoder *self, struct waiter *waiter)
-{
-	gs_hash_remove(&self->by_thread, &waiter->node);
-	TAILQ_REMOVE(&self->waiters, waiter, link);
-	free(waiter);
-}
-
-static void begin_wait(struct waits_decoder *self, uint64_t key, struct gs_context *context)
-{
-	struct waiter *waiter;
-
-	if (!context)
-		return;
-	if (self->by_thread.count == MOST_WAITERS)
-		forget(self, TAILQ_FIRST(&self->waiters));
-	waiter = GS_NEW(struct waiter);
-	waiter->context = context;
-	waiter->since_ns = self->decoding->timeline->now_ns;
-	gs_hash_put(&self->by_thread, &waiter->node, key);
-	TAILQ_INSERT_TAIL(&self->waiters, waiter, link);
-}
-
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 {
 	struct waits_decoder *self = GS_CONTAINER_OF(decoder, struct waits_decoder, decoder);
@@ -74,31 +42,30 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	const bool on_fence = id == GS_FENCE_WAIT_BEGIN || id == GS_FENCE_WAIT_END;
 	const uint64_t key = (uint64_t)on_fence << 32 | event->task.tid;
 	const uint64_t awaited = gs_event_number(event, GS_WAIT_CONTEXT);
-	struct waiter *waiter = GS_HASH_FIND(&self->by_thread, key, struct waiter, node);
+	struct gs_context *context = NULL;
+	struct gs_open_wait wait;
 
 	if (!event->has_task)
 		return;
-	if (waiter && (id == GS_FENCE_WAIT_END || id == GS_TIMESTAMP_WAIT_END))
-		gs_timeline_cpu_wait(timeline, waiter->context,
+	if (gs_waiters_take(&self->waiters, key, &wait) &&
+	    (id == GS_FENCE_WAIT_END || id == GS_TIMESTAMP_WAIT_END))
+		gs_timeline_cpu_wait(timeline, wait.context,
 				     gs_model_owner(timeline->model, &event->task).process,
-				     waiter->since_ns);
-	if (waiter)
-		forget(self, waiter);
+				     wait.since_ns);
 	if (id == GS_FENCE_WAIT_BEGIN)
-		begin_wait(self, key, gs_sched_fence_owner(self->decoding, (uint32_t)awaited));
+		context = gs_sched_fence_owner(self->decoding, (uint32_t)awaited);
 	else if (id == GS_TIMESTAMP_WAIT_BEGIN)
-		begin_wait(self, key, gs_kgsl_context_with_id(self->decoding, awaited));
+		context = gs_kgsl_context_with_id(self->decoding, awaited);
+	if (context)
+		gs_waiters_add(&self->waiters, key,
+			       (struct gs_open_wait){ context, timeline->now_ns });
 }
 
 static void destroy(struct gs_decoder *decoder)
 {
 	struct waits_decoder *self = GS_CONTAINER_OF(decoder, struct waits_decoder, decoder);
 
-	for (struct waiter *waiter = TAILQ_FIRST(&self->waiters), *next; waiter; waiter = next) {
-		next = TAILQ_NEXT(waiter, link);
-		free(waiter);
-	}
-	gs_hash_free(&self->by_thread);
+	gs_waiters_free(&self->waiters);
 	free(self);
 }
 
@@ -108,7 +75,7 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 
 	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
 	self->decoding = decoding;
-	TAILQ_INIT(&self->waiters);
+	gs_waiters_init(&self->waiters);
 	return &self->decoder;
 }
 
