@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/text.h"
 #include "source/system.h"
 
 #define FIRST_PROGRESS_NS (500 * GS_MS)
@@ -16,9 +17,7 @@ static bool progress_shown;
 /* A message may quote a trace, which is not to be trusted with the terminal. */
 static void put_line(const char *prefix, char *text)
 {
-	for (char *c = text; *c; c++)
-		if ((unsigned char)*c < ' ' || *c == 0x7f)
-			*c = '?';
+	gs_make_inert(text);
 	fprintf(stderr, "%s%s\n", prefix, text);
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "output/rows.h"
+#include "output/text.h"
 
 struct pipe_output {
 	struct gs_output output;
@@ -28,8 +29,9 @@ static void write_job(struct gs_output *output, const struct gs_job *job)
 		return;
 	self->totals = self->totals ?: GS_NEW_ARRAY(uint64_t, counters->count);
 	fprintf(output->file, "%" PRIu64 " %" PRIu32 " %s %s %" PRIu64,
-		gs_owner_pid(&context->owner), context->owner.tid, context->driver_id,
-		context->api ?: "ANY", job->seqno);
+		gs_owner_pid(&context->owner), context->owner.tid,
+		gs_inert(context->driver_id).text, gs_inert(context->api ?: "ANY").text,
+		job->seqno);
 	for (size_t i = 0; i < counters->count; i++) {
 		const struct gs_estimate estimate = gs_job_estimate(job, i);
 
@@ -38,8 +40,9 @@ static void write_job(struct gs_output *output, const struct gs_job *job)
 				"the start and end values are made from estimates: the counters "
 				"were sampled "
 				"for the whole GPU. --format jsonl gives each job's bounds";
-		fprintf(output->file, " %s %" PRIu64 " %" PRIu64, counters->items[i].driver_name,
-			self->totals[i], self->totals[i] + estimate.value);
+		fprintf(output->file, " %s %" PRIu64 " %" PRIu64,
+			gs_inert(counters->items[i].driver_name).text, self->totals[i],
+			self->totals[i] + estimate.value);
 		self->totals[i] += estimate.value;
 	}
 	fputc('\n', output->file);

@@ -15,6 +15,7 @@ void gs_grid_add(struct gs_grid *grid, const char *format, ...)
 	if (vasprintf(&cell, format, arguments) < 0)
 		gs_out_of_memory();
 	va_end(arguments);
+	gs_make_inert(cell);
 	GS_PUSH(&grid->cells, cell);
 }
 

@@ -14,6 +14,7 @@ struct gs_grid {
 	GS_VECTOR(char *) cells;
 };
 
+/* The cell is made inert. */
 void gs_grid_add(struct gs_grid *grid, const char *format, ...) GS_PRINTF(2);
 /* Prints the grid in as many bands as GS_TABLE_WIDTH needs, and frees it. */
 void gs_grid_print(struct gs_grid *grid, FILE *file);

@@ -5,6 +5,7 @@
 
 #include "output/grid.h"
 #include "output/records.h"
+#include "output/text.h"
 
 #define FORMULA_COLUMNS 96
 
@@ -76,10 +77,10 @@ static void print_groups(FILE *file, const gs_group_list *groups)
 void gs_list_as_table(FILE *file, const struct gs_device *device,
 		      const struct gs_device_facts *facts, const gs_group_list *groups)
 {
-	fprintf(file, "GPU %u: %s%s%s, %s\nEngines:", device->id, device->model,
-		device->model[0] ? " on " : "", device->driver, facts->node);
+	fprintf(file, "GPU %u: %s%s%s, %s\nEngines:", device->id, gs_inert(device->model).text,
+		device->model[0] ? " on " : "", gs_inert(device->driver).text, facts->node);
 	for (unsigned i = 0; i < device->engine_count; i++)
-		fprintf(file, "%s %s", i ? "," : "", device->engines[i].name);
+		fprintf(file, "%s %s", i ? "," : "", gs_inert(device->engines[i].name).text);
 	fputc('\n', file);
 	if (groups->count)
 		print_groups(file, groups);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "output/text.h"
+
 static const struct {
 	const char *field, *places_field, *title;
 	bool has_owner;
@@ -54,7 +56,8 @@ void gs_print_occurrences(FILE *file, const struct gs_placed_occurrences *occurr
 			if (occurrences->places[i].kind != kind)
 				continue;
 			fprintf(file, "%s%" PRIu64 " on %s", any_place ? ", " : " (",
-				occurrences->places[i].count, occurrences->places[i].name);
+				occurrences->places[i].count,
+				gs_inert(occurrences->places[i].name).text);
 			any_place = true;
 		}
 		fputs(any_place ? ")\n" : "\n", file);

@@ -78,24 +78,77 @@ struct gs_text gs_format_percent(uint64_t part, uint64_t whole)
 	return result;
 }
 
-size_t gs_utf8_length(const char *text)
+static bool is_inert(uint32_t code)
+{
+	static const struct {
+		uint32_t first, last;
+	} active[] = {
+		{ 0x0000, 0x001f }, /* C0 controls */
+		{ 0x007f, 0x009f }, /* DEL and C1 controls */
+		{ 0x061c, 0x061c }, /* the Arabic letter mark */
+		{ 0x200b,
+		  0x200b }, /* the zero-width space; some scripts need the joiners after it */
+		{ 0x200e, 0x200f },   /* direction marks */
+		{ 0x2028, 0x202e },   /* line separators, direction embeddings and overrides */
+		{ 0x2060, 0x206f },   /* invisible operators and direction isolates */
+		{ 0xfeff, 0xfeff },   /* the byte order mark */
+		{ 0xfff9, 0xfffb },   /* annotations */
+		{ 0xe0000, 0xe007f }, /* tags */
+	};
+
+	for (size_t i = 0; i < GS_COUNT_OF(active) && code >= active[i].first; i++)
+		if (code <= active[i].last)
+			return false;
+	return true;
+}
+
+struct gs_character gs_character_at(const char *text)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	static const struct gs_character invalid = { GS_REPLACEMENT, 1, false };
 	const unsigned char *bytes = (const unsigned char *)text;
-	const size_t length = (size_t)__builtin_clz(~((uint32_t)bytes[0] << 24));
+	const unsigned length = (unsigned)__builtin_clz(~((uint32_t)bytes[0] << 24));
 	uint32_t code;
 
 	if (length == 0)
-		return 1;
+		return (struct gs_character){ bytes[0], 1, is_inert(bytes[0]) };
 	if (length == 1 || length > 4)
-		return 0;
+		return invalid;
 	code = bytes[0] & 0x7fU >> length;
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
+			return invalid;
 		code = code << 6 | (bytes[i] & 0x3f);
 	}
-	return code >= smallest[length] && code <= 0x10ffff && code >> 11 != 0x1b ? length : 0;
+	if (code < smallest[length] || code > 0x10ffff || code >> 11 == 0x1b)
+		return invalid;
+	return (struct gs_character){ code, length, is_inert(code) };
+}
+
+size_t gs_inert_length(const char *text)
+{
+	size_t length = 0;
+
+	for (struct gs_character next; (next = gs_character_at(text + length)).inert;)
+		length += next.length;
+	return length;
+}
+
+void gs_make_inert(char *text)
+{
+	char *kept = text;
+
+	while (*text) {
+		const struct gs_character next = gs_character_at(text);
+
+		if (next.inert)
+			memmove(kept, text, next.length);
+		else
+			*kept = '?';
+		kept += next.inert ? next.length : 1;
+		text += next.length;
+	}
+	*kept = '\0';
 }
 
 size_t gs_text_width(const char *text)
@@ -107,30 +160,23 @@ size_t gs_text_width(const char *text)
 	return width;
 }
 
-static bool is_control(const char *text)
-{
-	const unsigned char *bytes = (const unsigned char *)text;
-
-	return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-}
-
 struct gs_text gs_format_name(const char *name, size_t width)
 {
 	struct gs_text result = { "" };
 	size_t used = 0;
 
 	for (name = name ?: "?"; *name && width && used + 5 < sizeof(result.text); width--) {
-		const size_t length = gs_utf8_length(name);
+		const struct gs_character next = gs_character_at(name);
 
-		if (width == 1 && name[length ?: 1]) {
+		if (width == 1 && name[next.length]) {
 			result.text[used++] = '~';
-		} else if (!length || is_control(name)) {
+		} else if (!next.inert) {
 			result.text[used++] = '?';
 		} else {
-			memcpy(result.text + used, name, length);
-			used += length;
+			memcpy(result.text + used, name, next.length);
+			used += next.length;
 		}
-		name += length ?: 1;
+		name += next.length;
 	}
 	return result;
 }

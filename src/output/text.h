@@ -19,10 +19,27 @@ struct gs_text gs_format_percent(uint64_t part, uint64_t whole);
 /* Three significant digits; "-" for what is not finite. */
 struct gs_text gs_format_real(double real);
 
-/* The length of the valid UTF-8 character at `text`, or 0. */
-size_t gs_utf8_length(const char *text);
+struct gs_character {
+	uint32_t code;	 /* GS_REPLACEMENT for a byte that is not UTF-8 */
+	unsigned length; /* in bytes; at least 1 */
+	/* It is valid, and cannot command a terminal, reorder a line or hide in one. */
+	bool inert;
+};
+
+#define GS_REPLACEMENT 0xfffd
+
+struct gs_character gs_character_at(const char *text);
+/* How many bytes at the start are inert. */
+size_t gs_inert_length(const char *text);
+/* Puts "?" in place of each character that is not inert. */
+void gs_make_inert(char *text);
 size_t gs_text_width(const char *text);
-/* Valid UTF-8 with no control characters, cut to that many characters. NULL gives "?". */
+/* Made inert, and cut to that many characters. NULL gives "?". */
 struct gs_text gs_format_name(const char *name, size_t width);
+/* The same, as much as fits. */
+static inline struct gs_text gs_inert(const char *text)
+{
+	return gs_format_name(text, SIZE_MAX);
+}
 
 #endif

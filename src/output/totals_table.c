@@ -64,6 +64,7 @@ struct gs_text gs_format_context(const struct gs_context *context)
 	if (used && !(used & (used - 1)))
 		gs_append(result.text, sizeof(result.text), " %s",
 			  context->device->engines[__builtin_ctz(used)].name);
+	gs_make_inert(result.text);
 	return result;
 }
 
@@ -297,8 +298,8 @@ static void print_heading(const struct table *table)
 		gs_frequency_until(report->model, device, report->window.end_ns);
 	FILE *file = table->output->file;
 
-	fprintf(file, "GPU %u: %s%s%s, busy %s%s of %s", device->id, device->model,
-		device->model[0] ? " on " : "", device->driver,
+	fprintf(file, "GPU %u: %s%s%s, busy %s%s of %s", device->id, gs_inert(device->model).text,
+		device->model[0] ? " on " : "", gs_inert(device->driver).text,
 		device->timing == GS_UPPER_BOUND ? "<" : "",
 		gs_format_percent(gs_device_busy_ns(device), duration_ns(table)).text,
 		gs_format_duration(duration_ns(table)).text);

@@ -1,5 +1,7 @@
 #include "output/trace_packets.h"
 
+#include "output/text.h"
+
 /* Unusual numbers, so that nothing clashes when this is merged with a system trace. */
 #define SEQUENCE_ID 0x67736e70
 #define FIRST_ID UINT64_C(0x6770757300000000)
@@ -45,10 +47,14 @@ static void put_fixed(gs_bytes *bytes, unsigned field, uint64_t bits)
 	bytes->count += sizeof(bits);
 }
 
+/* Protobuf's strings must be UTF-8, and Perfetto's shell prints them as they are. */
 static void put_text(gs_bytes *bytes, unsigned field, const char *text)
 {
 	gs_put_varint(bytes, field << 3 | COUNTED);
-	gs_put_string(bytes, text);
+	if (text && text[gs_inert_length(text)])
+		gs_put_string(bytes, gs_inert(text).text);
+	else
+		gs_put_string(bytes, text);
 }
 
 /* Moves the inner message into the outer one. */

@@ -11,36 +11,56 @@ static void put(const struct gs_writer *writer, const char *text)
 	fputs_unlocked(text, writer->file);
 }
 
+static bool is_plain_json(char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+static void put_json_escape(const struct gs_writer *writer, uint32_t code)
+{
+	if (code > UINT16_MAX)
+		fprintf(writer->file, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
+			0xdc00 + (code & 0x3ff));
+	else
+		fprintf(writer->file, "\\u%04x", code);
+}
+
+/* What is not inert is escaped: a parser gets it whole, and a terminal does not. */
 static void put_json_string(const struct gs_writer *writer, const char *text)
 {
 	putc_unlocked('"', writer->file);
-	while (*text) {
-		const size_t length = gs_utf8_length(text);
-
-		if (!length)
-			put(writer, "\\ufffd");
-		else if ((unsigned char)*text < ' ' || *text == 0x7f)
-			fprintf(writer->file, "\\u%04x", *text);
-		else if (*text == '"' || *text == '\\')
+	for (struct gs_character next; *text; text += next.length) {
+		for (; is_plain_json(*text); text++)
+			putc_unlocked(*text, writer->file);
+		if (!*text)
+			break;
+		next = gs_character_at(text);
+		if (!next.inert)
+			put_json_escape(writer, next.code);
+		else if (next.length == 1)
 			fprintf(writer->file, "\\%c", *text);
 		else
-			fwrite_unlocked(text, 1, length, writer->file);
-		text += length ?: 1;
+			fwrite_unlocked(text, 1, next.length, writer->file);
 	}
 	putc_unlocked('"', writer->file);
 }
 
 static void put_csv_string(const struct gs_writer *writer, const char *text)
 {
-	const struct gs_text safe = gs_format_name(text, SIZE_MAX);
-	const char *quote = strpbrk(safe.text, "\",") ? "\"" : "";
+	/* In many locales a spreadsheet splits at semicolons. */
+	const char *quote = strpbrk(text, "\",;") ? "\"" : "";
 
 	put(writer, quote);
-	/* A spreadsheet would run it as a formula. */
-	if (strchr("=+-@", safe.text[0]))
+	/* It would run this as a formula. A leading tab or CR, which would too, becomes "?". */
+	if (strspn(text + strspn(text, " "), "=+-@"))
 		put(writer, "'");
-	for (text = safe.text; *text; text++)
-		put(writer, *text == '"' ? "\"\"" : (char[]){ *text, '\0' });
+	for (struct gs_character next; *text; text += next.length) {
+		next = gs_character_at(text);
+		if (!next.inert || *text == '"')
+			put(writer, next.inert ? "\"\"" : "?");
+		else
+			fwrite_unlocked(text, 1, next.length, writer->file);
+	}
 	put(writer, quote);
 }
 
@@ -88,11 +108,10 @@ static bool begin_value(struct gs_writer *writer, const char *key)
 		char name[GS_FLAT_NAME_BYTES];
 
 		make_dotted_name(writer, key, name);
-		put(writer, name);
+		put_csv_string(writer, name);
 	} else if (writer->syntax == GS_JSON && key) {
-		putc_unlocked('"', writer->file);
-		put(writer, key);
-		put(writer, "\":");
+		put_json_string(writer, key);
+		putc_unlocked(':', writer->file);
 	}
 	return writer->syntax != GS_CSV_HEADER;
 }

@@ -39,7 +39,7 @@ static size_t room(const struct canvas *canvas)
 		       0;
 }
 
-/* As much as fits on the line. Anything but text that is safe to show must be made so first. */
+/* As much as fits on the line, made inert. */
 static GS_PRINTF(2) void put(struct canvas *canvas, const char *format, ...)
 {
 	va_list arguments;
@@ -48,8 +48,9 @@ static GS_PRINTF(2) void put(struct canvas *canvas, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(text, sizeof(text), format, arguments);
 	va_end(arguments);
+	gs_make_inert(text);
 	for (const char *next = text; *next && room(canvas); canvas->column++) {
-		const size_t length = gs_utf8_length(next) ?: 1;
+		const size_t length = gs_character_at(next).length;
 
 		/* A number that is cut short must not pass for whole. */
 		if (room(canvas) == 1 && next[length] && *next != ' ')
@@ -157,8 +158,7 @@ static void draw_status(struct canvas *canvas)
 	} else if (!screen->window) {
 		put(canvas, "Collecting...");
 	} else {
-		put(canvas, "%s",
-		    trouble.text[0] ? trouble.text : gs_format_name(warning ?: "", SIZE_MAX).text);
+		put(canvas, "%s", trouble.text[0] ? trouble.text : warning ?: "");
 	}
 	end_line(canvas);
 }
@@ -278,8 +278,7 @@ static void draw_keys(struct canvas *canvas, bool scrolls)
 	const struct gs_output *run = screen->sink.run;
 
 	if (screen->typing_filter || screen->filter[0]) {
-		put(canvas, "filter: %s%s  ", gs_format_name(screen->filter, SIZE_MAX).text,
-		    screen->typing_filter ? "_" : "");
+		put(canvas, "filter: %s%s  ", screen->filter, screen->typing_filter ? "_" : "");
 		draw_key(canvas, "Esc", "clear");
 	}
 	if (screen->typing_filter) {
