@@ -55,6 +55,7 @@ struct gs_options {
 	uint64_t refresh_ns;
 	uint32_t batch_count;	 /* GS_UNKNOWN_ID if -n is not given */
 	const char *bundle_path; /* or NULL */
+	bool undo;
 	bool show_pinned;
 	struct gs_flight_options flight;
 	gs_expression_list gates;
@@ -71,6 +72,8 @@ struct gs_options {
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error);
 /* Tells the user what --unlock did, and how to stop. */
 void gs_announce(const struct gs_live *live, const struct gs_options *options);
+/* Warns of the switches that a killed run has left set. */
+void gs_mention_left_switches(void);
 
 /* Starts tracing and the command, and then tells --ready-fd. */
 int gs_start_tracing(struct gs_live *live, const struct gs_options *options,

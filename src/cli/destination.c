@@ -2,29 +2,34 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
-static const char *volatile draft_to_remove;
+#include "source/caller.h"
+#include "source/salt.h"
+
+/* Leaves room for a draft's suffix. */
+#define LONGEST_STEM (NAME_MAX - 16)
+
+static const struct gs_destination *volatile draft_to_remove;
 
 static void remove_draft_and_die(int signal_number)
 {
 	if (draft_to_remove)
-		unlink(draft_to_remove);
+		unlinkat(draft_to_remove->location.folder, draft_to_remove->draft, 0);
 	signal(signal_number, SIG_DFL);
 	raise(signal_number);
 }
 
 /* A live run has these signals blocked, and reads them itself. */
-static void remove_draft_on_signals(const char *path)
+static void remove_draft_on_signals(const struct gs_destination *destination)
 {
 	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP };
 
-	draft_to_remove = path;
+	draft_to_remove = destination;
 	for (size_t i = 0; i < GS_COUNT_OF(fatal); i++) {
 		struct sigaction present;
 
@@ -42,73 +47,99 @@ static bool would_mangle(FILE *file)
 }
 
 /* To whoever ran sudo; under su, which does not say, to the folder's owner. */
-static void give_away(int file, const char *path)
+static void give_away(int file, const struct gs_location *location)
 {
-	const char *uid = getenv("SUDO_UID"), *gid = getenv("SUDO_GID");
-	char folder[PATH_MAX];
-	struct stat owner;
+	uid_t uid = location->folder_status.st_uid;
+	gid_t gid = location->folder_status.st_gid;
 
-	GS_COPY_TEXT(folder, path);
-	if (geteuid() || stat(dirname(folder), &owner))
+	gs_caller_ids(&uid, &gid);
+	/* Whoever made a link must not come to own a file in another's folder. */
+	if (geteuid() || (location->named_by_link && uid != location->folder_status.st_uid))
 		return;
-	if (uid && gid) {
-		owner.st_uid = (uid_t)strtoul(uid, NULL, 10);
-		owner.st_gid = (gid_t)strtoul(gid, NULL, 10);
-	}
-	if (fchown(file, owner.st_uid, owner.st_gid))
+	if (fchown(file, uid, gid))
 		return; /* a FAT card has no owners, and needs none */
 }
 
-static FILE *open_draft(struct gs_destination *destination, const char *path,
-			enum gs_content content)
+/* Gives a descriptor, or a negative errno. */
+static int open_draft(struct gs_destination *destination, enum gs_content content)
 {
-	const mode_t mask = umask(0);
-	struct stat link;
-	const bool is_link = !lstat(path, &link) && S_ISLNK(link.st_mode);
+	const struct gs_location *location = &destination->location;
+	const bool replaces = location->status.st_mode;
+	/* Nobody may read the new file who could not read the old. */
+	const mode_t mode =
+		content != GS_PLAIN_TEXT ? S_IRUSR | S_IWUSR :
+		replaces ? (location->status.st_mode & DEFFILEMODE) | S_IRUSR | S_IWUSR :
+			   DEFFILEMODE;
 	int file;
 
-	umask(mask);
-	if (!is_link || !realpath(path, destination->path))
-		GS_COPY_TEXT(destination->path, path);
-	if (access(destination->path, W_OK) && errno != ENOENT)
-		return NULL;
-	snprintf(destination->draft_path, sizeof(destination->draft_path), "%s.XXXXXX",
-		 destination->path);
-	file = mkostemp(destination->draft_path, O_CLOEXEC);
+	if (replaces && faccessat(location->folder, location->name, W_OK, 0))
+		return -errno;
+	do {
+		snprintf(destination->draft, sizeof(destination->draft), "%.*s.%08" PRIx32,
+			 LONGEST_STEM, location->name, (uint32_t)gs_random_salt());
+		file = openat(location->folder, destination->draft,
+			      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	} while (file < 0 && errno == EEXIST);
 	if (file < 0)
-		return NULL;
-	remove_draft_on_signals(destination->draft_path);
-	if (content == GS_PLAIN_TEXT)
-		fchmod(file, 0666 & ~mask);
-	/* Whoever made a link must not come to own what it points at. */
-	if (!is_link)
-		give_away(file, path);
-	return fdopen(file, "w");
+		return -errno;
+	remove_draft_on_signals(destination);
+	give_away(file, location);
+	return file;
+}
+
+/* Gives 0, a negative errno or GS_PLANTED. */
+static int open_path(struct gs_destination *destination, enum gs_content content)
+{
+	struct gs_location *location = &destination->location;
+	const int result = gs_location_find(location, destination->name);
+	int file;
+
+	if (result)
+		return result;
+	file = location->is_stream ? gs_location_open_stream(location) :
+				     open_draft(destination, content);
+	if (file < 0 || location->is_stream)
+		close(location->folder);
+	if (file < 0)
+		return file;
+	destination->file = gs_allocated(fdopen(file, "w"));
+	return 0;
 }
 
 int gs_destination_open(struct gs_destination *destination, const char *path,
 			enum gs_content content, struct gs_error *error)
 {
-	struct stat present;
+	const char *option = content == GS_BUNDLE ? "--bundle" : "-o";
+	int result = 0;
 
 	*destination = (struct gs_destination){ .name = path };
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
 		*destination = (struct gs_destination){ .file = stdout, .name = "standard output" };
-	else if (!strcmp(path, "/dev/stderr") || !strncmp(path, "/dev/fd/", 8) ||
-		 (!stat(path, &present) && !S_ISREG(present.st_mode)))
-		destination->file = fopen(path, "ae");
 	else
-		destination->file = open_draft(destination, path, content);
-	if (!destination->file)
+		result = open_path(destination, content);
+	if (result == GS_PLANTED)
+		return gs_fail(error,
+			       "will not write %s: it leads through another user's link or pipe, "
+			       "which may be a trap. Give %s the real path, or another",
+			       path, option);
+	if (result)
 		return gs_fail(
 			error,
-			"cannot write %s: %s. Give -o a file in a folder that you can write to",
-			path, strerror(errno));
-	if (content == GS_BINARY && would_mangle(destination->file))
-		return gs_fail_usage(
-			error, "the output is binary, and a terminal would garble it: use -o FILE, "
-			       "a pipe, `adb exec-out` or `ssh -T`");
+			"cannot write %s: %s. Give %s a file in a folder that you can write to",
+			path, strerror(-result), option);
+	if (content != GS_PLAIN_TEXT && would_mangle(destination->file))
+		return gs_fail_usage(error,
+				     "the output is binary, and a terminal would garble it: use %s "
+				     "FILE, a pipe, `adb exec-out` or `ssh -T`",
+				     option);
 	return 0;
+}
+
+static void forget_draft(struct gs_destination *destination)
+{
+	draft_to_remove = NULL;
+	destination->draft[0] = '\0';
+	close(destination->location.folder);
 }
 
 static int fail_to_write(const struct gs_destination *destination, struct gs_error *error)
@@ -118,10 +149,13 @@ static int fail_to_write(const struct gs_destination *destination, struct gs_err
 
 int gs_destination_commit(struct gs_destination *destination, struct gs_error *error)
 {
-	if (destination->draft_path[0] && rename(destination->draft_path, destination->path))
+	const struct gs_location *location = &destination->location;
+
+	if (!destination->draft[0])
+		return 0;
+	if (renameat(location->folder, destination->draft, location->folder, location->name))
 		return fail_to_write(destination, error);
-	draft_to_remove = NULL;
-	destination->draft_path[0] = '\0';
+	forget_draft(destination);
 	return 0;
 }
 
@@ -137,9 +171,10 @@ int gs_destination_close(struct gs_destination *destination, int result, struct 
 		result = fail_to_write(destination, error);
 	if (result >= 0 && gs_destination_commit(destination, error))
 		result = -1;
-	if (destination->draft_path[0])
-		unlink(destination->draft_path);
-	draft_to_remove = NULL;
+	if (destination->draft[0]) {
+		unlinkat(destination->location.folder, destination->draft, 0);
+		forget_draft(destination);
+	}
 	return result;
 }
 

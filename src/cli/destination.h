@@ -2,21 +2,21 @@
 #ifndef GS_DESTINATION_H
 #define GS_DESTINATION_H
 
-#include <limits.h>
-
-#include "base/base.h"
+#include "cli/location.h"
 
 struct gs_destination {
 	FILE *file;
 	const char *name; /* for messages */
 	int write_errno;  /* set by whoever saw a write fail, as errno will not last */
-	char path[PATH_MAX];
-	char draft_path[PATH_MAX + 16]; /* what is being written, until it takes the path's place */
+	struct gs_location location;
+	char draft[NAME_MAX +
+		   1]; /* what is being written, until it takes the file's place; or empty */
 };
 
 enum gs_content {
 	GS_PLAIN_TEXT,
 	GS_BINARY, /* not for a terminal, and only for its owner to read */
+	GS_BUNDLE, /* the same, but named by --bundle and not by -o */
 };
 
 int gs_destination_open(struct gs_destination *destination, const char *path,

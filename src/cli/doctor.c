@@ -1,5 +1,4 @@
 /* doctor, and its bundle. */
-#include <errno.h>
 #include <string.h>
 
 #include "cli/cli.h"
@@ -33,12 +32,8 @@ static int save_bundle(const struct gs_options *options, const struct gs_checkup
 	struct gs_bundle bundle;
 	int result;
 
-	if (gs_destination_open(&destination, options->bundle_path, GS_BINARY, error))
-		return error->is_usage ? -1 :
-					 gs_fail(error,
-						 "cannot write %s: %s. Give --bundle a file in a "
-						 "folder that you can write to",
-						 options->bundle_path, strerror(errno));
+	if (gs_destination_open(&destination, options->bundle_path, GS_BUNDLE, error))
+		return -1;
 	gs_bundle_write(&bundle, destination.file, checkup, &options->live);
 	result = gs_destination_close(&destination, 0, error);
 	if (!result) {
@@ -59,7 +54,7 @@ int gs_run_doctor(const struct gs_options *options, struct gs_error *error)
 	if (check_options(options, error) ||
 	    gs_destination_open(&destination, options->output_path, GS_PLAIN_TEXT, error))
 		return -1;
-	gs_checkup_run(&checkup, &options->live);
+	gs_checkup_run(&checkup, &options->live, options->undo);
 	(options->format == GS_FORMAT_JSONL ? gs_write_findings :
 					      gs_print_findings)(destination.file, &checkup);
 	result = gs_destination_close(&destination, checkup.source_name ? 0 : GS_EXIT_FAILURE,

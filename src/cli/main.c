@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/messages.h"
 #include "cli/tables.h"
@@ -9,6 +11,8 @@ static int run(const struct gs_command_entry *command, int count, char **argumen
 	struct gs_error error;
 	char advice[64] = "";
 	int status = gs_parse_options(command, count, arguments, &options, &error);
+	const bool traces =
+		!status && !options.help && options.verb & GS_LIVE_VERBS && !options.input_path;
 
 	if (status)
 		gs_append(advice, sizeof(advice), ". See `gpusnoop %s --help`", command->name);
@@ -16,6 +20,9 @@ static int run(const struct gs_command_entry *command, int count, char **argumen
 		gs_print_help(stdout, command);
 	else
 		status = command->run(&options, &error);
+	/* Last, as the run may have put them back itself. */
+	if (traces)
+		gs_mention_left_switches();
 	gs_free_options(&options);
 	if (status >= 0)
 		return status;
@@ -32,6 +39,16 @@ static const struct gs_command_entry *command_named(const char *name)
 	return NULL;
 }
 
+/* Otherwise a capture or a switch would get the number, and with it our messages. Using one fails.
+ */
+static void reserve_closed_streams(void)
+{
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fcntl(stream, F_GETFD) < 0)
+			open("/dev/null",
+			     (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
 	const char *first = argc > 1 ? argv[1] : "-";
@@ -39,12 +56,13 @@ int main(int argc, char **argv)
 		!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help");
 	const struct gs_command_entry *command;
 
+	reserve_closed_streams();
 	if (helps && argc == 2) {
 		gs_print_overview(stdout);
 		return 0;
 	}
 	if (!strcmp(first, "--version")) {
-		puts("gpusnoop " GS_VERSION);
+		gs_print_version(stdout);
 		return 0;
 	}
 	if (first[0] == '-' && !helps)

@@ -18,6 +18,9 @@ const struct gs_option_entry gs_option_table[] = {
 	  "flip the driver's counter switch for this run",
 	  "It is put back afterwards. With kgsl this restarts the GPU; with panfrost it taints the "
 	  "kernel. It also lets the ftrace source borrow the global trace buffer." },
+	{ GS_OPTION_AS_CALLER, GS_TRACING_VERBS, "as-caller", NULL,
+	  "run CMD as the user who ran sudo, not as root",
+	  "It gets that user's groups, HOME and XDG_RUNTIME_DIR." },
 	{ GS_OPTION_SAMPLED, GS_LIVE_VERBS, "sampled", NULL,
 	  "sample the counters even where the driver can measure each job", NULL },
 	{ GS_OPTION_SINCE, READING_VERBS, "since", "TIME",
@@ -33,6 +36,8 @@ const struct gs_option_entry gs_option_table[] = {
 	{ 'n', GS_TOP, "count", "COUNT", "print that many batches, with no screen control", NULL },
 	{ GS_OPTION_BUNDLE, GS_DOCTOR, "bundle", "FILE", "also save what a bug report needs",
 	  NULL },
+	{ GS_OPTION_UNDO, GS_DOCTOR, "undo", NULL,
+	  "put back the switches that a killed run left set", "With kgsl this restarts the GPU." },
 	{ GS_OPTION_SHOW, GS_PIN, "show", NULL, "print the pinned maps", NULL },
 	{ GS_OPTION_LAST, GS_RECORD, "last", "TIME",
 	  "keep only that much of the past, and write it on a trigger",

@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "cli/tables.h"
 #include "cli/values.h"
+#include "source/caller.h"
 
 #define DEFAULT_RING_BYTES (4U << 20)
 #define DEFAULT_FLIGHT_BYTES (UINT64_C(64) << 20)
@@ -118,6 +119,8 @@ static void apply_flag(struct gs_options *options, int key)
 	options->view.core_average |= key == GS_OPTION_CORE_AVERAGE;
 	options->view.bounds |= key == GS_OPTION_BOUNDS;
 	options->view.why |= key == GS_OPTION_WHY;
+	options->live.command_as_caller |= key == GS_OPTION_AS_CALLER;
+	options->undo |= key == GS_OPTION_UNDO;
 	options->show_pinned |= key == GS_OPTION_SHOW;
 	if (key == GS_OPTION_VS)
 		options->old_count = options->old_count == SIZE_MAX ? options->paths.count : 0;
@@ -285,6 +288,21 @@ static int check_flight(const struct gs_options *options, struct gs_error *error
 	return 0;
 }
 
+/* Someone who is not root is the caller already. */
+static int check_caller(const struct gs_live_options *live, struct gs_error *error)
+{
+	uid_t uid;
+	gid_t gid;
+
+	if (!live->command)
+		return gs_fail_usage(error, "--as-caller is for a command: add -- CMD");
+	if (!geteuid() && !gs_caller_ids(&uid, &gid))
+		return gs_fail_usage(error,
+				     "--as-caller needs sudo, to say who that is. Without it, "
+				     "set SUDO_UID and SUDO_GID");
+	return 0;
+}
+
 static int check_together(struct gs_options *options, const char *verb_name, struct gs_error *error)
 {
 	const bool is_live = options->verb & GS_LIVE_VERBS && !options->input_path;
@@ -297,6 +315,8 @@ static int check_together(struct gs_options *options, const char *verb_name, str
 				     "there are no samples without counters: add -e default");
 	if (is_live && options->required & GS_REQUIRE_COUNTERS && !options->live.counters)
 		return gs_fail_usage(error, "--require counters needs some: add -e default");
+	if (options->live.command_as_caller && check_caller(&options->live, error))
+		return -1;
 	options->output_path = options->output_path ?: "-";
 	return options->verb == GS_RECORD ? check_flight(options, error) : 0;
 }

@@ -37,6 +37,8 @@ enum {
 	GS_OPTION_FAIL_IF,
 	GS_OPTION_READY_FD,
 	GS_OPTION_VS,
+	GS_OPTION_AS_CALLER,
+	GS_OPTION_UNDO,
 };
 
 /* An option whose choices differ from one command to another has an entry for each. */
@@ -91,6 +93,7 @@ void gs_free_options(struct gs_options *options);
 
 void gs_print_overview(FILE *file);
 void gs_print_help(FILE *file, const struct gs_command_entry *command);
+void gs_print_version(FILE *file);
 void gs_print_manual(FILE *file);
 void gs_print_bash_completion(FILE *file);
 void gs_print_zsh_completion(FILE *file);

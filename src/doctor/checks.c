@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "doctor/kernel.h"
+#include "doctor/leftovers.h"
 #include "driver/selection.h"
+#include "output/text.h"
 #include "source/pins.h"
 #include "source/tracer.h"
 
@@ -23,6 +25,8 @@ struct gs_finding *gs_checkup_add(struct gs_checkup *checkup, const char *check,
 	vsnprintf(finding.detail, sizeof(finding.detail), detail_format, arguments);
 	va_end(arguments);
 	GS_COPY_TEXT(finding.fix, fix ?: "");
+	gs_make_inert(finding.detail);
+	gs_make_inert(finding.fix);
 	GS_PUSH(&checkup->findings, finding);
 	return &checkup->findings.items[checkup->findings.count - 1];
 }
@@ -250,23 +254,20 @@ static void check_pinning(struct gs_checkup *checkup, struct gs_loader_options o
 
 	if (options.source == GS_SOURCE_FTRACE)
 		options.source = GS_SOURCE_BEST;
-	if (gs_pins_probe(&checkup->session, options, &error) ||
-	    gs_find_bpffs(bpffs, sizeof(bpffs), &error))
+	if (geteuid())
+		gs_checkup_add(checkup, "pin", GS_LIMITED, GS_AS_ROOT, "the pinned maps need root");
+	else if (gs_pins_probe(&checkup->session, options, &error) ||
+		 gs_find_bpffs(bpffs, sizeof(bpffs), &error))
 		add_error(checkup, "pin", GS_LIMITED, &error);
 	else
 		gs_checkup_add(checkup, "pin", GS_WORKS, NULL, "possible, under %s/" GS_PINS_NAME,
 			       bpffs);
 }
 
-void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options)
+static void try_gpus(struct gs_checkup *checkup, const struct gs_live_options *options)
 {
 	sigset_t all, before;
 
-	*checkup = (struct gs_checkup){ 0 };
-	gs_check_kernel(checkup);
-	check_gpus(checkup);
-	if (!checkup->session.device_count)
-		return;
 	/* What --unlock changes must be put back. */
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &before);
@@ -276,6 +277,23 @@ void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *op
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	if (checkup->source_name)
 		check_pinning(checkup, options->loader);
+}
+
+void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options, bool undo)
+{
+	gs_left_switch_list left = { 0 };
+
+	*checkup = (struct gs_checkup){ 0 };
+	gs_find_left_switches(&left);
+	GS_FOR_EACH(found, &left)
+		if (undo)
+			gs_switch_recover(found->path);
+	gs_check_kernel(checkup);
+	check_gpus(checkup);
+	if (checkup->session.device_count)
+		try_gpus(checkup, options);
+	gs_check_leftovers(checkup, &left, undo);
+	free(left.items);
 }
 
 void gs_checkup_free(struct gs_checkup *checkup)

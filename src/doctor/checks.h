@@ -4,6 +4,7 @@
 
 #include "output/output.h"
 #include "source/live.h"
+#include "source/privileges.h"
 
 enum gs_verdict {
 	GS_WORKS,
@@ -31,14 +32,13 @@ struct gs_checkup {
 	bool privileged;
 };
 
-void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options);
+/* `undo` puts back the switches that a killed run left set. */
+void gs_checkup_run(struct gs_checkup *checkup, const struct gs_live_options *options, bool undo);
 void gs_checkup_free(struct gs_checkup *checkup);
 
 /* For the files that make the checks. The fix is NULL for what works. */
 struct gs_finding *gs_checkup_add(struct gs_checkup *checkup, const char *check,
 				  enum gs_verdict verdict, const char *fix,
 				  const char *detail_format, ...) GS_PRINTF(5);
-
-#define GS_AS_ROOT "Run gpusnoop with sudo (on Android, with su)"
 
 #endif

@@ -24,10 +24,12 @@ static void check_privileges(struct gs_checkup *checkup)
 	checkup->privileged = gs_may_trace();
 	if (checkup->privileged)
 		gs_checkup_add(checkup, "privileges", GS_WORKS, NULL,
-			       geteuid() ? "capabilities for BPF" : "root");
+			       geteuid() ?
+				       "not root, but with the capabilities that tracing needs" :
+				       "root");
 	else if (geteuid())
-		gs_checkup_add(checkup, "privileges", GS_FAILS, GS_AS_ROOT, "uid %u is not root",
-			       geteuid());
+		gs_checkup_add(checkup, "privileges", GS_FAILS, GS_AS_ROOT,
+			       "uid %u is not root, and lacks CAP_BPF or CAP_PERFMON", geteuid());
 	else
 		gs_checkup_add(checkup, "privileges", GS_FAILS,
 			       "Run it outside the container, or give the container CAP_SYS_ADMIN",
@@ -61,12 +63,16 @@ static void check_lockdown(struct gs_checkup *checkup)
 
 static void check_tracefs(struct gs_checkup *checkup)
 {
+	const bool is_shut = access("/sys/kernel/tracing/events", R_OK) && errno == EACCES;
 	struct gs_error error;
 
 	checkup->tracefs = gs_tracefs_find(&error);
 	if (checkup->tracefs)
 		gs_checkup_add(checkup, "tracefs", GS_WORKS, NULL, "%s", checkup->tracefs);
-	else if (access("/sys/kernel/tracing/events", R_OK) && errno == EACCES)
+	else if (is_shut && geteuid() && checkup->privileged)
+		gs_checkup_add(checkup, "tracefs", GS_LIMITED, GS_OPEN_TRACEFS,
+			       "/sys/kernel/tracing cannot be read");
+	else if (is_shut)
 		gs_checkup_add(checkup, "tracefs", GS_UNCHECKED,
 			       geteuid() ? GS_AS_ROOT : "Look in dmesg for an SELinux denial",
 			       "/sys/kernel/tracing cannot be read");

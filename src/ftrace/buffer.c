@@ -3,79 +3,58 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "source/privileges.h"
 #include "source/system.h"
 #include "source/tracefs.h"
 
 #define SETTING_BYTES 256
 
-/* The settings to put back, a file and a value to a line. Android has no /run, and /dev is in RAM.
- */
-static const char *loan_path(void)
+/* The global buffer's settings are one switch, which goes by this file's name. */
+#define LOAN "tracing_on"
+
+struct path {
+	char text[2 * SETTING_BYTES];
+};
+
+static struct path path_in(const char *folder, const char *file)
 {
-	return access("/run", W_OK) ? "/dev/gpusnoop-ftrace" : "/run/gpusnoop-ftrace";
+	struct path path = { "" };
+
+	gs_append(path.text, sizeof(path.text), "%s/%s", folder, file);
+	return path;
 }
 
-/* Gives the file, or -1. */
-static int open_locked(const char *path, int flags, int locking)
+/* Gives the folder, or -1. */
+static int open_locked(const char *path, int locking)
 {
-	const int file = open(path, flags | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+	const int folder = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 
-	if (file < 0 || !flock(file, locking))
-		return file;
-	close(file);
+	if (folder < 0 || !flock(folder, locking))
+		return folder;
+	close(folder);
 	errno = EBUSY;
 	return -1;
 }
 
-static int set_in(const char *folder, const char *file, const char *value)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/%s", folder, file);
-	return gs_write_file(path, value);
-}
-
 int gs_trace_buffer_set(const struct gs_trace_buffer *buffer, const char *file, const char *value)
 {
-	return set_in(buffer->path, file, value);
-}
-
-/* Closes the file. */
-static void give_back(const char *tracefs, int loan)
-{
-	FILE *settings = gs_allocated(fdopen(loan, "r"));
-	char line[SETTING_BYTES];
-
-	rewind(settings);
-	while (fgets(line, sizeof(line), settings)) {
-		char *value = strchr(line, ' ');
-
-		if (!value)
-			continue;
-		*value = '\0';
-		set_in(tracefs, line, value + 1);
-	}
-	unlink(loan_path());
-	fclose(settings);
+	return gs_write_file(path_in(buffer->path, file).text, value);
 }
 
 /* The caller holds the lock on the folder, so no instance is yet to be locked by its maker. */
 static void remove_orphans(const char *instances)
 {
-	char pattern[PATH_MAX];
 	glob_t found;
 
-	snprintf(pattern, sizeof(pattern), "%s/gpusnoop-*", instances);
-	if (glob(pattern, 0, NULL, &found))
+	if (glob(path_in(instances, "gpusnoop-*").text, 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const int lock = open_locked(found.gl_pathv[i], O_RDONLY, LOCK_EX | LOCK_NB);
+		const int lock = open_locked(found.gl_pathv[i], LOCK_EX | LOCK_NB);
 
 		if (lock < 0)
 			continue;
@@ -88,16 +67,13 @@ static void remove_orphans(const char *instances)
 /* Gives the folder's lock, or -1. */
 static int clean_up(const char *tracefs)
 {
-	const int loan = open_locked(loan_path(), O_RDONLY, LOCK_EX | LOCK_NB);
-	char instances[64];
+	const struct path instances = path_in(tracefs, "instances");
 	int lock;
 
-	if (loan >= 0)
-		give_back(tracefs, loan);
-	snprintf(instances, sizeof(instances), "%s/instances", tracefs);
-	lock = open_locked(instances, O_RDONLY, LOCK_EX);
+	gs_switch_recover(path_in(tracefs, LOAN).text);
+	lock = open_locked(instances.text, LOCK_EX);
 	if (lock >= 0)
-		remove_orphans(instances);
+		remove_orphans(instances.text);
 	return lock;
 }
 
@@ -111,67 +87,68 @@ void gs_trace_buffers_clean_up(void)
 		close(lock);
 }
 
-/* The value follows `mark` where there is one: "[local] global", or "7 (expanded: 1408)". */
-static void note_setting(int loan, const char *tracefs, const char *file, const char *mark)
+static void add_undo(const struct gs_trace_buffer *buffer, const char *file, const char *value)
 {
-	char text[SETTING_BYTES];
-	const char *value;
-
-	if (gs_read_file(text, sizeof(text), "%s/%s", tracefs, file) <= 0)
-		return;
-	value = strstr(text, mark) ? strstr(text, mark) + strlen(mark) : text;
-	dprintf(loan, "%s %.*s\n", file, (int)strcspn(value, "]) \n"), value);
+	gs_switch_add_undo(buffer->borrowed, path_in(buffer->path, file).text, value);
 }
 
-static void note_events(int loan, const char *tracefs)
+/* The value follows `mark` where there is one: "[local] global", or "7 (expanded: 1408)". */
+static void note_setting(const struct gs_trace_buffer *buffer, const char *file, const char *mark)
 {
-	char path[64], line[SETTING_BYTES];
-	FILE *events;
+	char text[SETTING_BYTES], *value;
 
-	snprintf(path, sizeof(path), "%s/set_event", tracefs);
-	events = fopen(path, "re");
+	if (gs_read_file(text, sizeof(text), "%s/%s", buffer->path, file) <= 0)
+		return;
+	value = strstr(text, mark) ? strstr(text, mark) + strlen(mark) : text;
+	value[strcspn(value, "]) \n")] = '\0';
+	add_undo(buffer, file, value);
+}
+
+static void note_events(const struct gs_trace_buffer *buffer)
+{
+	FILE *events = fopen(path_in(buffer->path, "set_event").text, "re");
+	char line[SETTING_BYTES], file[SETTING_BYTES + 16];
+
 	if (!events)
 		return;
 	while (fgets(line, sizeof(line), events)) {
-		line[strcspn(line, ":")] = '/';
-		dprintf(loan, "events/%.*s/enable 1\n", (int)strcspn(line, "\n"), line);
+		char *colon = strchr(line, ':');
+
+		if (!colon)
+			continue;
+		*colon = '/';
+		snprintf(file, sizeof(file), "events/%.*s/enable", (int)strcspn(line, "\n"), line);
+		add_undo(buffer, file, "1");
 	}
 	fclose(events);
 }
 
 static void empty_buffer(const char *tracefs)
 {
-	char path[64];
-	int trace;
+	const int trace = open(path_in(tracefs, "trace").text, O_WRONLY | O_TRUNC | O_CLOEXEC);
 
-	snprintf(path, sizeof(path), "%s/trace", tracefs);
-	trace = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
 	if (trace >= 0)
 		close(trace);
 }
 
 static int borrow(struct gs_trace_buffer *buffer, const char *tracefs, struct gs_error *error)
 {
-	const int loan = open_locked(loan_path(), O_RDWR | O_CREAT, LOCK_EX | LOCK_NB);
-
-	if (loan < 0 && errno == EBUSY)
+	buffer->borrowed = gs_switch_take(path_in(tracefs, LOAN).text);
+	if (!buffer->borrowed)
 		return gs_fail(error, "another gpusnoop has this kernel's only trace buffer: "
 				      "wait for it to end");
-	if (loan < 0)
-		return gs_fail(error, "cannot keep the trace buffer's settings in %s: %s",
-			       loan_path(), strerror(errno));
-	*buffer = (struct gs_trace_buffer){ .borrowed = true, .lock = loan };
 	GS_COPY_TEXT(buffer->path, tracefs);
-	dprintf(loan, "tracing_on 0\nevents/enable 0\n");
-	note_setting(loan, tracefs, "trace_clock", "[");
-	note_setting(loan, tracefs, "buffer_size_kb", "expanded: ");
-	note_setting(loan, tracefs, "options/overwrite", "");
-	note_setting(loan, tracefs, "current_tracer", "");
-	note_events(loan, tracefs);
-	note_setting(loan, tracefs, "tracing_on", "");
-	set_in(tracefs, "tracing_on", "0");
-	set_in(tracefs, "current_tracer", "nop");
-	set_in(tracefs, "events/enable", "0");
+	add_undo(buffer, "tracing_on", "0");
+	add_undo(buffer, "events/enable", "0");
+	note_setting(buffer, "trace_clock", "[");
+	note_setting(buffer, "buffer_size_kb", "expanded: ");
+	note_setting(buffer, "options/overwrite", "");
+	note_setting(buffer, "current_tracer", "");
+	note_events(buffer);
+	note_setting(buffer, "tracing_on", "");
+	gs_trace_buffer_set(buffer, "tracing_on", "0");
+	gs_trace_buffer_set(buffer, "current_tracer", "nop");
+	gs_trace_buffer_set(buffer, "events/enable", "0");
 	empty_buffer(tracefs);
 	return 0;
 }
@@ -189,7 +166,7 @@ static int make_instance(struct gs_trace_buffer *buffer, const char *tracefs)
 			return -errno;
 		}
 	}
-	buffer->lock = open_locked(buffer->path, O_RDONLY, LOCK_EX);
+	buffer->lock = open_locked(buffer->path, LOCK_EX);
 	return 0;
 }
 
@@ -209,7 +186,7 @@ int gs_trace_buffer_open(struct gs_trace_buffer *buffer, bool may_borrow, struct
 		return gs_fail(error, "cannot make an ftrace instance in %s: %s. %s", tracefs,
 			       strerror(-result),
 			       geteuid() ?
-				       "Run gpusnoop with sudo (on Android, with su)" :
+				       GS_AS_ROOT :
 				       "Look in dmesg for kernel lockdown or an SELinux denial");
 	if (result && !may_borrow)
 		return gs_fail(error,
@@ -225,7 +202,7 @@ int gs_trace_buffer_open(struct gs_trace_buffer *buffer, bool may_borrow, struct
 void gs_trace_buffer_close(struct gs_trace_buffer *buffer)
 {
 	if (buffer->borrowed) {
-		give_back(buffer->path, buffer->lock);
+		gs_switch_release(buffer->borrowed);
 	} else if (buffer->path[0]) {
 		rmdir(buffer->path);
 		close(buffer->lock);

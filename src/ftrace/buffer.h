@@ -2,12 +2,13 @@
 #ifndef GS_FTRACE_BUFFER_H
 #define GS_FTRACE_BUFFER_H
 
-#include "base/base.h"
+#include "source/switches.h"
 
 struct gs_trace_buffer {
 	char path[96];
-	bool borrowed;
-	int lock; /* held for as long as we live, which tells the next run whether we crashed */
+	struct gs_switch *borrowed; /* NULL for an instance */
+	int lock; /* on an instance, for as long as we live: it tells the next run whether we
+		     crashed */
 };
 
 /* It starts with no event on, and tracing off. */

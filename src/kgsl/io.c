@@ -11,6 +11,7 @@
 #include "driver/readings.h"
 #include "kgsl/counters.h"
 #include "kgsl/kgsl.h"
+#include "source/switches.h"
 #include "source/system.h"
 
 struct property_request {
@@ -68,7 +69,7 @@ struct read_request {
 struct kgsl_poller {
 	struct gs_poller poller;
 	int gpu;
-	bool opened_gate;
+	struct gs_switch *gate;
 	GS_VECTOR(struct reading) held; /* with the values last read */
 };
 
@@ -197,8 +198,7 @@ static void close_poller(struct gs_poller *poller)
 		      &(struct put_request){ .group = counter->group,
 					     .countable = counter->countable });
 	close(self->gpu);
-	if (self->opened_gate)
-		gs_write_file(GATE, "0");
+	gs_switch_release(self->gate);
 	free(self->held.items);
 	free(self);
 }
@@ -246,13 +246,12 @@ static int pass_gate(struct kgsl_poller *self, bool unlock, struct gs_error *err
 			       "). Add --unlock to switch them on for this run; "
 			       "that restarts the GPU, and lets every app read them meanwhile");
 	if (result == -EPERM) {
-		result = gs_write_file(GATE, "1");
+		result = gs_switch_flip(self->gate, "0", "1");
 		if (result)
 			return gs_fail(error,
 				       "cannot write " GATE ": %s. Run gpusnoop with su, and look "
 				       "in dmesg for an SELinux denial",
 				       strerror(-result));
-		self->opened_gate = true;
 		self->poller.side_effects =
 			"switched on " GATE " for this run: the GPU restarts now and afterwards, "
 			"and every app can read the counters meanwhile";
@@ -284,6 +283,7 @@ int gs_kgsl_open_poller(struct gs_device_facts *facts, const struct gs_poller_op
 				    .free_running = true,
 				    .word_count = options->counters->count * GS_WORDS_A_READING };
 	self->gpu = gpu;
+	self->gate = gs_switch_share(GATE, options->unlock);
 	if (take_slots(self, options->counters, error) || pass_gate(self, options->unlock, error)) {
 		close_poller(&self->poller);
 		return -1;

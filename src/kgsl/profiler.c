@@ -8,6 +8,7 @@
 #include "kgsl/counters.h"
 #include "kgsl/io.h"
 #include "kgsl/pipe.h"
+#include "source/switches.h"
 #include "source/system.h"
 
 #define FOLDER "/sys/kernel/debug/kgsl/kgsl-3d0/profiling"
@@ -19,8 +20,8 @@ typedef GS_VECTOR(uint32_t) address_list;
 struct profiler {
 	struct gs_poller poller;
 	int pipe;
-	bool was_enabled, enabled, announced, has_gbif, has_always_on;
-	address_list found;
+	struct gs_switch *settings;
+	bool enabled, announced, has_gbif, has_always_on;
 	char text[PIPE_BYTES + 1];
 };
 
@@ -73,19 +74,32 @@ static void append_items(const struct profiler *self, char text[LIST_BYTES], con
 	}
 }
 
+static void add_undo(const struct profiler *self, const char *sign, const address_list *addresses)
+{
+	char text[LIST_BYTES] = "";
+
+	append_items(self, text, sign, addresses);
+	if (text[0])
+		gs_switch_add_undo(self->settings, FOLDER "/assignments", text);
+}
+
 /* The driver takes assignments only while it is disabled. */
 static int assign(const struct profiler *self, const address_list *addresses)
 {
-	char text[LIST_BYTES] = "";
+	char text[LIST_BYTES] = "", enabled[16];
 	address_list present = { 0 };
 
 	read_assignments(&present);
+	gs_read_file(enabled, sizeof(enabled), FOLDER "/enable");
+	gs_switch_add_undo(self->settings, FOLDER "/enable", "0");
+	add_undo(self, "-", addresses);
+	add_undo(self, "", &present);
+	if (strtoul(enabled, NULL, 10))
+		gs_switch_add_undo(self->settings, FOLDER "/enable", "1");
 	append_items(self, text, "-", &present);
 	append_items(self, text, "", addresses);
 	free(present.items);
-	return gs_write_file(FOLDER "/enable", "0") ?:
-		       text[0]			    ? gs_write_file(FOLDER "/assignments", text) :
-						      0;
+	return gs_write_file(FOLDER "/enable", "0") ?: gs_write_file(FOLDER "/assignments", text);
 }
 
 static int read_lines(struct gs_poller *poller, uint32_t *words)
@@ -116,11 +130,8 @@ static void close_profiler(struct gs_poller *poller)
 {
 	struct profiler *self = GS_CONTAINER_OF(poller, struct profiler, poller);
 
-	assign(self, &self->found);
-	if (self->was_enabled)
-		gs_write_file(FOLDER "/enable", "1");
+	gs_switch_release(self->settings);
 	close(self->pipe);
-	free(self->found.items);
 	free(self);
 }
 
@@ -180,10 +191,12 @@ int gs_kgsl_open_profiler(const gs_counter_list *counters, struct gs_poller **po
 	gs_read_file(self->text, sizeof(self->text), FOLDER "/blocks");
 	self->has_gbif = strstr(self->text, "gbif ");
 	self->has_always_on = strstr(self->text, "alwayson ");
-	gs_read_file(self->text, sizeof(self->text), FOLDER "/enable");
-	self->was_enabled = strtoul(self->text, NULL, 10);
-	read_assignments(&self->found);
-	if (assign_counters(self, counters, error)) {
+	self->settings = gs_switch_take(FOLDER "/enable");
+	if (!self->settings)
+		gs_set_error(error, false,
+			     "another gpusnoop is using " FOLDER
+			     ": add --sampled to do without it");
+	if (!self->settings || assign_counters(self, counters, error)) {
 		close_profiler(&self->poller);
 		return -1;
 	}

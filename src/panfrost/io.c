@@ -8,7 +8,7 @@
 #include "devfreq/devfreq.h"
 #include "drm/nodes.h"
 #include "panfrost/panfrost.h"
-#include "source/system.h"
+#include "source/switches.h"
 
 struct parameter_request {
 	uint32_t parameter, pad;
@@ -35,7 +35,7 @@ struct dump_request {
 struct panfrost_poller {
 	struct gs_poller poller;
 	int gpu;
-	bool flipped_switch;
+	struct gs_switch *unstable_ioctls;
 	size_t timestamp_at;
 	bool timestamp_moves;
 	uint32_t *previous;
@@ -129,8 +129,7 @@ static void close_poller(struct gs_poller *poller)
 	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
 
 	close(self->gpu);
-	if (self->flipped_switch)
-		gs_write_file(SWITCH_PATH, "N");
+	gs_switch_release(self->unstable_ioctls);
 	free(self->previous);
 	free(self);
 }
@@ -144,14 +143,13 @@ static int start_counting(struct panfrost_poller *self, bool unlock, struct gs_e
 				      "). Add --unlock to switch them on for this run; "
 				      "that taints the kernel until it reboots");
 	if (result == -ENOSYS) {
-		result = gs_write_file(SWITCH_PATH, "Y");
+		result = gs_switch_flip(self->unstable_ioctls, "N", "Y");
 		if (result)
 			return gs_fail(
 				error,
 				"cannot write " SWITCH_PATH ": %s. Run gpusnoop with sudo; "
 				"under kernel lockdown, boot with panfrost.unstable_ioctls=1",
 				strerror(-result));
-		self->flipped_switch = true;
 		self->poller.side_effects = "switched on " SWITCH_PATH " for this run; the kernel "
 					    "stays tainted until it reboots";
 		result = set_counting(self, true);
@@ -191,6 +189,7 @@ int gs_panfrost_open_poller(struct gs_device_facts *facts, const struct gs_polle
 	self->timestamp_at =
 		(size_t)layout.blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;
 	self->previous = GS_NEW_ARRAY(uint32_t, layout.word_count);
+	self->unstable_ioctls = gs_switch_share(SWITCH_PATH, options->unlock);
 	if (start_counting(self, options->unlock, error)) {
 		close_poller(&self->poller);
 		return -1;

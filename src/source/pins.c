@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -12,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "source/journal.h"
 
 /* Where systemd and Android's init mount it. */
 #define USUAL_BPFFS "/sys/fs/bpf"
@@ -55,6 +56,42 @@ int gs_find_bpffs(char *path, size_t size, struct gs_error *error)
 				      "bpf " USUAL_BPFFS "`");
 }
 
+/*
+ * Anyone can make a folder or a link in bpffs. One of root's is safe to go into, as the sticky bit
+ * keeps others from replacing it.
+ */
+static bool is_roots_folder(const char *path)
+{
+	struct stat status;
+
+	return !lstat(path, &status) && S_ISDIR(status.st_mode) && !status.st_uid;
+}
+
+static int check_not_planted(const char *path, struct gs_error *error)
+{
+	struct stat status;
+
+	if (is_roots_folder(path) || lstat(path, &status))
+		return 0;
+	return gs_fail(error,
+		       "%s is not a folder of root's, so gpusnoop did not make it, and it may be a "
+		       "trap: remove it with `rm -r`",
+		       path);
+}
+
+/* Not on bpffs itself, which anyone could lock for ever. */
+static int take_lock(void)
+{
+	const int journal = gs_journal_open(true);
+	const int lock = journal < 0 ? -1 : gs_journal_open_entry(journal, "pins.lock", true);
+
+	if (journal >= 0)
+		close(journal);
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	return lock;
+}
+
 int gs_pins_open(struct gs_pins *pins, struct gs_error *error)
 {
 	if (geteuid())
@@ -63,24 +100,22 @@ int gs_pins_open(struct gs_pins *pins, struct gs_error *error)
 			"the pinned maps need root: run gpusnoop with sudo (on Android, with su)");
 	if (gs_find_bpffs(pins->folder, sizeof(pins->folder), error))
 		return -1;
-	pins->bpffs = open(pins->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (pins->bpffs < 0)
-		return gs_fail(error, "cannot open %s: %s. Look in dmesg for an SELinux denial",
-			       pins->folder, strerror(errno));
-	/* Android's policy may refuse the lock; only two runs at the same moment need it. */
-	flock(pins->bpffs, LOCK_EX);
 	gs_append(pins->folder, sizeof(pins->folder), "/" GS_PINS_NAME);
+	if (check_not_planted(pins->folder, error))
+		return -1;
+	pins->lock = take_lock();
 	return 0;
 }
 
 void gs_pins_close(const struct gs_pins *pins)
 {
-	close(pins->bpffs);
+	if (pins->lock >= 0)
+		close(pins->lock);
 }
 
 bool gs_pins_exist(const struct gs_pins *pins)
 {
-	return !access(path_in(pins, "/gs_contexts").text, F_OK) &&
+	return is_roots_folder(pins->folder) && !access(path_in(pins, "/gs_contexts").text, F_OK) &&
 	       !access(path_in(pins, "/links/0").text, F_OK);
 }
 
@@ -92,6 +127,8 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 static int remove_tree(const char *path, struct gs_error *error)
 {
+	if (!is_roots_folder(path))
+		return check_not_planted(path, error);
 	if (!nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) || errno == ENOENT)
 		return 0;
 	return gs_fail(error, "cannot remove %s: %s. Remove it with `rm -r`", path,

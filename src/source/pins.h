@@ -8,9 +8,9 @@
 
 #define GS_PINS_NAME "gpusnoop"
 
-/* bpffs, locked against other gpusnoops. */
+/* The maps' place, locked against other gpusnoops. */
 struct gs_pins {
-	int bpffs;
+	int lock;		   /* -1 where there is no journal */
 	char folder[PATH_MAX / 2]; /* where the maps are, or would be */
 };
 

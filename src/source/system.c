@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/capability.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 uint64_t gs_clock_ns(clockid_t clock)
@@ -50,20 +48,4 @@ int gs_write_file(const char *path, const char *text)
 	result = write(file, text, strlen(text)) < 0 ? -errno : 0;
 	close(file);
 	return result;
-}
-
-static bool has_capability(unsigned capability)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3];
-
-	if (syscall(SYS_capget, &header, held))
-		return !geteuid();
-	return held[CAP_TO_INDEX(capability)].effective >> capability % 32 & 1;
-}
-
-bool gs_may_trace(void)
-{
-	return has_capability(CAP_SYS_ADMIN) ||
-	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
 }

@@ -1,4 +1,4 @@
-/* The clock, our privileges, and small files under /proc and /sys. For sources and pollers only. */
+/* The clock, and small files under /proc and /sys. For sources and pollers only. */
 #ifndef GS_SYSTEM_H
 #define GS_SYSTEM_H
 
@@ -18,8 +18,5 @@ static inline uint64_t gs_now_ns(void)
 ssize_t gs_read_file(char *text, size_t size, const char *path_format, ...) GS_PRINTF(3);
 /* Gives 0 or a negative errno. */
 int gs_write_file(const char *path, const char *text);
-
-/* Whether we hold CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN. */
-bool gs_may_trace(void);
 
 #endif

@@ -8,6 +8,7 @@
 #include "devfreq/devfreq.h"
 #include "driver/readings.h"
 #include "drm/nodes.h"
+#include "source/switches.h"
 #include "source/system.h"
 #include "utgard/utgard.h"
 
@@ -25,10 +26,7 @@ struct choice {
 
 struct utgard_poller {
 	struct gs_poller poller;
-	GS_VECTOR(struct setting {
-		char path[PATH_BYTES];
-		long long before;
-	}) changed;
+	GS_VECTOR(struct gs_switch *) switches;
 	struct choice cache_events;
 	unsigned caches;
 	uint32_t last[GS_UTGARD_SLOTS][GS_UTGARD_MOST_CACHES];
@@ -41,14 +39,6 @@ static int read_number(const char *path, long long *number)
 
 	*number = length > 0 ? strtoll(text, NULL, 10) : NO_EVENT;
 	return length < 0 ? (int)length : 0;
-}
-
-static int write_number(const char *path, long long number)
-{
-	char text[32];
-
-	snprintf(text, sizeof(text), "%lld\n", number);
-	return gs_write_file(path, text);
 }
 
 static void name_source(char path[PATH_BYTES], enum gs_utgard_block block, unsigned cache,
@@ -137,29 +127,47 @@ static void put_back(struct gs_poller *poller)
 {
 	struct utgard_poller *self = GS_CONTAINER_OF(poller, struct utgard_poller, poller);
 
-	GS_FOR_EACH(setting, &self->changed)
-		write_number(setting->path, setting->before);
-	free(self->changed.items);
+	GS_FOR_EACH(held, &self->switches)
+		gs_switch_release(*held);
+	free(self->switches.items);
 	free(self);
 }
 
 static int fail_on_file(const char *path, int result, struct gs_error *error)
 {
 	return gs_fail(error, "cannot use %s: %s. %s", path, strerror(-result),
+		       result == -EACCES && geteuid() ?
+			       "Run gpusnoop with sudo, or leave out -e" :
 		       access(GS_UTGARD_DEBUGFS, F_OK) ?
 			       "Run `mount -t debugfs debugfs /sys/kernel/debug`, or leave out -e" :
 			       "Build the driver with CONFIG_MALI400_PROFILING, or leave out -e");
 }
 
-static int change(struct utgard_poller *self, struct setting setting, long long value,
-		  struct gs_error *error)
+static int select_event(struct utgard_poller *self, const char *path, uint32_t event, bool unlock,
+			struct gs_error *error)
 {
-	const int result = write_number(setting.path, value);
+	struct gs_switch *slot = gs_switch_take(path);
+	char from[32], to[32];
+	long long before;
+	int result;
 
+	if (!slot)
+		return gs_fail(error,
+			       "another gpusnoop is using %s: wait for it to end, or leave out -e",
+			       path);
+	GS_PUSH(&self->switches, slot);
+	result = read_number(path, &before);
 	if (result)
-		return fail_on_file(setting.path, result, error);
-	GS_PUSH(&self->changed, setting);
-	return 0;
+		return fail_on_file(path, result, error);
+	if (before != NO_EVENT && !unlock)
+		return gs_fail(error,
+			       "%s is in use by another tool. Write -1 to it, or add --unlock to "
+			       "borrow it",
+			       path);
+	snprintf(from, sizeof(from), "%lld", before);
+	snprintf(to, sizeof(to), "%" PRIu32, event);
+	result = gs_switch_flip(slot, from, to);
+	return result ? fail_on_file(path, result, error) : 0;
 }
 
 /* Slot 0 goes first, as with no event there the driver does not report slot 1's. */
@@ -167,19 +175,10 @@ static int select_events(struct utgard_poller *self, enum gs_utgard_block block,
 			 const struct choice *choice, bool unlock, struct gs_error *error)
 {
 	for (unsigned slot = 0; slot < choice->count; slot++) {
-		struct setting setting;
-		int result;
+		char path[PATH_BYTES];
 
-		name_source(setting.path, block, cache, slot);
-		result = read_number(setting.path, &setting.before);
-		if (result)
-			return fail_on_file(setting.path, result, error);
-		if (setting.before != NO_EVENT && !unlock)
-			return gs_fail(error,
-				       "%s is in use, by another tool or by a run that was killed. "
-				       "Write -1 to it, or add --unlock to borrow it",
-				       setting.path);
-		if (change(self, setting, choice->events[slot], error))
+		name_source(path, block, cache, slot);
+		if (select_event(self, path, choice->events[slot], unlock, error))
 			return -1;
 	}
 	return 0;
@@ -187,19 +186,21 @@ static int select_events(struct utgard_poller *self, enum gs_utgard_block block,
 
 static int enable_software_counters(struct utgard_poller *self, bool unlock, struct gs_error *error)
 {
-	struct setting setting = { .path = SOFTWARE_SWITCH };
-	const int result = read_number(setting.path, &setting.before);
+	struct gs_switch *enable = gs_switch_share(SOFTWARE_SWITCH, unlock);
+	long long is_on;
+	int result = read_number(SOFTWARE_SWITCH, &is_on);
 
-	if (result)
-		return fail_on_file(setting.path, result, error);
-	if (setting.before)
-		return 0;
-	if (!unlock)
-		return gs_fail(error,
-			       "the software counters are off: add --unlock to set " SOFTWARE_SWITCH
-			       " for this run, which slows every GL application");
-	self->poller.side_effects = "every GL application counts and reports its calls meanwhile";
-	return change(self, setting, 1, error);
+	GS_PUSH(&self->switches, enable);
+	if (!result && !is_on) {
+		if (!unlock)
+			return gs_fail(error, "the software counters are off: add --unlock to "
+					      "set " SOFTWARE_SWITCH
+					      " for this run, which slows every GL application");
+		self->poller.side_effects =
+			"every GL application counts and reports its calls meanwhile";
+		result = gs_switch_flip(enable, "0", "1");
+	}
+	return result ? fail_on_file(SOFTWARE_SWITCH, result, error) : 0;
 }
 
 static int choose(struct choice choices[GS_UTGARD_BLOCKS], const struct gs_counter *counter,
