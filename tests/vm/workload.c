@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,6 +44,9 @@ static const char usage[] =
 	"usage: workload [-n JOBS] [-u MICROSECONDS] [-j JITTER_PERCENT] [-r RATE] [-s SLOTS]\n"
 	"  [-q IN_FLIGHT] [-p PAUSE_US] [-F FAULTING_JOB] [-H HANGING_JOB] [-c] [-k] [-t THREAD]\n"
 	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i] [-b] [-B]\n"
+	"  [-P PROCESSES [-a]]\n"
+	"  -P  do it all in that many children in turn, which are named p0, p1 and so on\n"
+	"  -a  start them all at once\n"
 	"  -B  give the jobs no buffers, which makes them as cheap as can be\n"
 	"  -b  wait on each job's buffer, and say on standard error how long that took in all\n"
 	"  -h  from this job on, the rate is half\n"
@@ -55,9 +59,9 @@ static const char usage[] =
 
 static struct {
 	long jobs, duration_us, jitter_percent, rate, in_flight, pause_us, faulting, hanging;
-	long rate_jitter_percent, halving, frame_us, seed;
+	long rate_jitter_percent, halving, frame_us, seed, processes;
 	const char *slots, *thread;
-	bool chained, die, shows_fdinfo, waits_on_buffers, bare;
+	bool chained, die, shows_fdinfo, waits_on_buffers, bare, all_at_once;
 } plan = { .jobs = 100,
 	   .duration_us = 1000,
 	   .rate = 10,
@@ -207,17 +211,57 @@ static void *submit_all(void *unused)
 	return unused;
 }
 
+static int run_plan(void)
+{
+	pthread_t thread;
+
+	seed = (unsigned int)plan.seed;
+	gpu = open("/dev/dri/renderD128", O_RDWR);
+	if (gpu < 0)
+		err(1, "/dev/dri/renderD128");
+	if (!plan.thread)
+		return submit_all(NULL) != NULL;
+	return pthread_create(&thread, NULL, submit_all, NULL) || pthread_join(thread, NULL);
+}
+
+static bool reap_all(void)
+{
+	bool failed = false;
+
+	for (int status; wait(&status) > 0;)
+		failed |= status != 0;
+	return failed;
+}
+
+static int run_children(char *own_name)
+{
+	for (long i = 0; i < plan.processes; i++) {
+		const pid_t child = fork();
+
+		if (child < 0)
+			err(1, "fork");
+		if (!child) {
+			snprintf(own_name, strlen(own_name) + 1, "p%ld", i);
+			prctl(PR_SET_NAME, own_name);
+			_exit(run_plan());
+		}
+		if (!plan.all_at_once && reap_all())
+			return 1;
+	}
+	return reap_all();
+}
+
 int main(int argc, char **argv)
 {
-	static const char numeric[] = "nujrqpFHRhfS";
+	static const char numeric[] = "nujrqpFHRhfSP";
 	long *const numbers[] = { &plan.jobs,	  &plan.duration_us, &plan.jitter_percent,
 				  &plan.rate,	  &plan.in_flight,   &plan.pause_us,
 				  &plan.faulting, &plan.hanging,     &plan.rate_jitter_percent,
-				  &plan.halving,  &plan.frame_us,    &plan.seed };
-	pthread_t thread;
+				  &plan.halving,  &plan.frame_us,    &plan.seed,
+				  &plan.processes };
 	int option;
 
-	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:s:t:ckibB")) != -1) {
+	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:P:s:t:ckibBa")) != -1) {
 		if (strchr(numeric, option))
 			*numbers[strchr(numeric, option) - numeric] = strtol(optarg, NULL, 10);
 		else if (option == 's')
@@ -232,6 +276,8 @@ int main(int argc, char **argv)
 			plan.waits_on_buffers = true;
 		else if (option == 'B')
 			plan.bare = true;
+		else if (option == 'a')
+			plan.all_at_once = true;
 		else if (option == 'i')
 			plan.shows_fdinfo = true;
 		else
@@ -239,11 +285,5 @@ int main(int argc, char **argv)
 	}
 	if (plan.in_flight < 1 || plan.in_flight > MAX_IN_FLIGHT)
 		errx(2, "%s", usage);
-	seed = (unsigned int)plan.seed;
-	gpu = open("/dev/dri/renderD128", O_RDWR);
-	if (gpu < 0)
-		err(1, "/dev/dri/renderD128");
-	if (!plan.thread)
-		return submit_all(NULL) != NULL;
-	return pthread_create(&thread, NULL, submit_all, NULL) || pthread_join(thread, NULL);
+	return plan.processes ? run_children(argv[0]) : run_plan();
 }
