@@ -225,6 +225,15 @@ static void advance(struct gs_decoder *decoder, bool last)
 			      "power:gpu_work_period and never raises it");
 }
 
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct uid *uid;
+
+	SLIST_FOREACH(uid, &decoder_of(decoder)->uids, link)
+	if (gs_context_is_stale(uid->context))
+		uid->context = NULL;
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct period_decoder *self = decoder_of(decoder);
@@ -242,8 +251,9 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 {
 	struct period_decoder *self = GS_NEW(struct period_decoder);
 
-	self->decoder =
-		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
+	self->decoder = (struct gs_decoder){
+		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance
+	};
 	self->decoding = decoding;
 	self->gpu_id = GS_UNKNOWN;
 	return &self->decoder;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "timeline/forgetting.h"
 #include "timeline/gauges.h"
 
 /* Jobs wait this long for a counter read that is overdue. */
@@ -336,11 +337,30 @@ static void settle(struct gs_timeline_sink *sink, struct gs_device *device, uint
 	}
 }
 
+static void keep(struct gs_timeline_sink *sink)
+{
+	const struct gs_attribution *attribution = attribution_of(sink);
+
+	for (unsigned i = 0; i < attribution->model->device_count; i++) {
+		const struct gs_ledger *ledger = &attribution->ledgers[i];
+		const struct gs_job *job;
+
+		GS_FOR_EACH(span, &ledger->future)
+			gs_keep_context(span->context);
+		GS_FOR_EACH(span, &ledger->active)
+			gs_keep_context(span->context);
+		TAILQ_FOREACH(job, &ledger->jobs, stage_link)
+			gs_keep_job(job);
+	}
+	if (attribution->output->keep)
+		attribution->output->keep(attribution->output);
+}
+
 void gs_attribution_init(struct gs_attribution *attribution, struct gs_model *model,
 			 struct gs_output *output)
 {
 	*attribution = (struct gs_attribution){
-		.sink = { take_span, take_job, take_delta, take_gauge, settle },
+		.sink = { take_span, take_job, take_delta, take_gauge, settle, keep },
 		.model = model,
 		.output = output,
 	};

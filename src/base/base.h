@@ -52,6 +52,16 @@
 	for (__typeof__(*(vector)->items) *(item) = (vector)->items; \
 	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
+/* Removes, in order, the items for which `condition` holds. It may free them as it goes. */
+#define GS_REMOVE_IF(item, vector, condition)                       \
+	do {                                                        \
+		size_t kept_ = 0;                                   \
+		GS_FOR_EACH(item, vector)                           \
+			if (!(condition))                           \
+				(vector)->items[kept_++] = *(item); \
+		(vector)->count = kept_;                            \
+	} while (0)
+
 #define GS_COPY_TEXT(array, text) gs_copy_text(array, sizeof(array), text)
 
 _Noreturn void gs_out_of_memory(void);

@@ -43,6 +43,15 @@ static int open_analysis(struct analysis *self, const struct gs_options *options
 	return -1;
 }
 
+static bool needs_totals(const struct analysis *self)
+{
+	const struct gs_options *options = self->options;
+
+	return options->view.rows != GS_BY_JOB || options->view.why || options->verb == GS_EXPORT ||
+	       gs_gates_are_about(&self->judge.gates, GS_OF_CONTEXT) ||
+	       gs_gates_are_about(&self->judge.gates, GS_OF_PROCESS);
+}
+
 /* Gives what the source is to feed. */
 static struct gs_consumer *create_pipelines(struct analysis *self)
 {
@@ -55,6 +64,9 @@ static struct gs_consumer *create_pipelines(struct analysis *self)
 	if (gs_judge_streams(&self->judge))
 		self->judged = is_live ? gs_pipeline_create(&self->judge.output) :
 					 gs_file_pipeline(options, &self->judge.output);
+	self->pipeline->model.forgets = !needs_totals(self);
+	if (self->judged)
+		self->judged->model.forgets = self->pipeline->model.forgets;
 	return gs_tee(&self->tee, &self->pipeline->consumer,
 		      self->judged ? &self->judged->consumer : NULL);
 }
@@ -102,6 +114,13 @@ static int conclude(struct analysis *self, int result, struct gs_error *error)
 
 	if (self->pipeline) {
 		gs_end_output(self->pipeline, destination, result);
+		if (result >= 0 && self->pipeline->model.is_full)
+			result =
+				gs_fail(error,
+					"stopped early, at the limit of %zu contexts or processes; "
+					"the totals are of the time until then. For longer runs, "
+					"use `gpusnoop trace`, or `record` and `report`",
+					self->pipeline->model.most_contexts);
 		result = gs_status_after(result, result < 0 || passes(self));
 		gs_pipeline_destroy(self->pipeline);
 	}

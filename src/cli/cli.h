@@ -70,6 +70,8 @@ struct gs_options {
 
 /* Fails if --device names none of that many. */
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error);
+/* Fails if -p would mean another process to the kernel than to the user. */
+int gs_check_pid(const struct gs_options *options, struct gs_error *error);
 /* Tells the user what --unlock did, and how to stop. */
 void gs_announce(const struct gs_live *live, const struct gs_options *options);
 /* Warns of the switches that a killed run has left set. */

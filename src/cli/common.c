@@ -5,6 +5,7 @@
 #include "cli/cli.h"
 #include "cli/messages.h"
 #include "output/text.h"
+#include "source/process.h"
 #include "source/switches.h"
 
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error)
@@ -15,10 +16,24 @@ int gs_check_device(const struct gs_options *options, size_t device_count, struc
 			     options->view.device, device_count - 1);
 }
 
+int gs_check_pid(const struct gs_options *options, struct gs_error *error)
+{
+	if (options->view.pid == GS_UNKNOWN_ID || !gs_in_pid_namespace())
+		return 0;
+	return gs_fail_usage(error,
+			     "in a pid namespace, -p would choose the host's process of that "
+			     "number: use --name, or run gpusnoop outside, or with "
+			     "`docker run --pid=host`");
+}
+
 void gs_announce(const struct gs_live *live, const struct gs_options *options)
 {
 	if (gs_live_side_effects(live))
 		gs_say("%s", gs_live_side_effects(live));
+	if (!gs_proc_has_traced_pids())
+		gs_say("warning: in a pid namespace, pids are the host's and not those of this "
+		       "/proc, so some names are not known. Run gpusnoop outside, or with "
+		       "`docker run --pid=host`");
 	if (!isatty(STDERR_FILENO))
 		return;
 	if (options->verb == GS_RECORD && options->flight.last_ns != GS_UNKNOWN)
@@ -44,7 +59,7 @@ void gs_mention_left_switches(void)
 
 int gs_start_tracing(struct gs_live *live, const struct gs_options *options, struct gs_error *error)
 {
-	if (gs_live_start(live, error))
+	if (gs_check_pid(options, error) || gs_live_start(live, error))
 		return -1;
 	/* A reader that has gone is no reason to stop. */
 	if (options->ready_fd >= 0)

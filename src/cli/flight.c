@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "base/pipes.h"
 #include "cli/messages.h"
 #include "source/system.h"
 
@@ -40,6 +41,10 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		gs_flight_trigger(recorder, gs_now_ns());
 	recorder->consumer.take(&recorder->consumer, input);
 	consumer->stopped = recorder->consumer.stopped;
+	/* Nothing is written until the trigger, which may never come. */
+	if (input->kind == GS_INPUT_WATERMARK)
+		consumer->stopped |= gs_reader_has_gone(
+			GS_CONTAINER_OF(consumer, struct gs_flight, consumer)->file);
 }
 
 static void warn(struct gs_consumer *consumer, const char *text)

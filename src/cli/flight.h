@@ -7,6 +7,7 @@
 struct gs_flight {
 	struct gs_consumer consumer;
 	struct gs_flight_recorder recorder;
+	FILE *file; /* that the capture will go to */
 };
 
 /* From here on SIGUSR1 is a trigger. The recorder must be freed even if this fails. */

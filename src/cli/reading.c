@@ -69,6 +69,7 @@ struct gs_pipeline *gs_file_pipeline(const struct gs_options *options, struct gs
 {
 	struct gs_pipeline *pipeline = gs_pipeline_create(output);
 
+	pipeline->model.most_contexts = GS_MOST_CONTEXTS_IN_FILE;
 	pipeline->since = options->since;
 	pipeline->until = options->until;
 	pipeline->counters = options->live.counters;
@@ -80,6 +81,12 @@ int gs_check_file(const struct gs_options *options, const struct gs_pipeline *pi
 {
 	const size_t device_count = gs_decoding_gpu_count(&pipeline->decoding);
 
+	if (pipeline->model.is_full)
+		return gs_fail(error,
+			       "it has over %zu contexts or processes, which is too many to keep "
+			       "totals for: read it with `report --by job`, or cut it with "
+			       "`record --from FILE --last`",
+			       pipeline->model.most_contexts);
 	if (!device_count)
 		return gs_fail(
 			error,

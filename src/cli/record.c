@@ -1,4 +1,5 @@
 /* record: a source into a capture, whole or through the flight recorder. */
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -140,6 +141,9 @@ static int record(struct recorder *self, struct gs_error *error)
 
 	if (result < 0 || (self->flight && gs_flight_finish(&self->flight->recorder, error)))
 		return -1;
+	if (totals->write_errno == EPIPE)
+		return gs_fail(error, "the capture is cut short, as its reader closed %s",
+			       self->destination->name);
 	if (totals->write_errno)
 		return gs_fail(error, "cannot write %s: %s. %s room, or try -z",
 			       self->destination->name, strerror(totals->write_errno),
@@ -169,9 +173,12 @@ int gs_run_record(const struct gs_options *options, struct gs_error *error)
 	if (gs_destination_open(&destination, options->output_path, GS_BINARY, error))
 		return -1;
 	self.quiet = destination.file == stdout;
+	flight.file = destination.file;
 	self.writer = gs_capture_writer(destination.file, options->compress);
-	if (options->required & (GS_REQUIRE_COUNTERS | GS_REQUIRE_NO_LOSS))
+	if (options->required & (GS_REQUIRE_COUNTERS | GS_REQUIRE_NO_LOSS)) {
 		self.checked = gs_pipeline_create(&nowhere);
+		self.checked->model.forgets = true;
+	}
 	if (!self.flight || !gs_flight_open(&flight, options, self.writer, error))
 		result = record(&self, error);
 	if (self.flight)

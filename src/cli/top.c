@@ -74,9 +74,10 @@ int gs_run_top(const struct gs_options *options, struct gs_error *error)
 	sink = screen ? &screen->sink : create_batches(options);
 	pipeline = gs_pipeline_create(
 		gs_windows_output(destination.file, &options->view, options->refresh_ns, sink));
-	pipeline->flush_at_watermarks = true;
+	pipeline->flush_at_watermarks = pipeline->model.forgets = true;
 	sink->stopped = &pipeline->consumer.stopped;
 	result = gs_check_device(options, gs_live_session(live)->device_count, error) ?:
+			 gs_check_pid(options, error)				      ?:
 			 gs_live_start(live, error)				      ?:
 			 gs_destination_commit(&destination, error);
 	if (!result)

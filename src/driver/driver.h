@@ -3,7 +3,7 @@
 #define GS_DRIVER_H
 
 #include "driver/raw_clock.h"
-#include "timeline/timeline.h"
+#include "timeline/forgetting.h"
 
 struct bpf_object;
 struct bpf_object_open_opts;
@@ -44,6 +44,9 @@ struct gs_decoder {
 	void (*destroy)(struct gs_decoder *self);
 	/* Optional: called before the timeline advances, and with `last` before it finishes. */
 	void (*advance)(struct gs_decoder *self, bool last);
+	/* For one that points at contexts or processes: lets go of the stale ones, or keeps them.
+	 */
+	void (*forget)(struct gs_decoder *self);
 };
 
 /* Does a driver's counter I/O, on a thread of its own. A call that fails gives a negative errno. */

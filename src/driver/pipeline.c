@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/pipes.h"
 #include "driver/selection.h"
 
 static uint64_t edge_ns(struct gs_window_edge edge, uint64_t start_ns, uint64_t unset_ns)
@@ -103,6 +104,17 @@ static void advance_decoders(struct gs_pipeline *pipeline, bool last)
 	}
 }
 
+static void forget_stale(struct gs_pipeline *pipeline)
+{
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		struct gs_decoder *decoder = pipeline->decoding.decoders[i];
+
+		if (decoder->forget)
+			decoder->forget(decoder);
+	}
+	gs_forget_stale(&pipeline->model);
+}
+
 static void count_losses(struct gs_pipeline *pipeline)
 {
 	/* An event that the source reported lost shows up in the timeline as well. */
@@ -120,11 +132,17 @@ static void take_watermark(struct gs_pipeline *pipeline)
 	count_losses(pipeline);
 	if (output->watermark)
 		output->watermark(output, pipeline->timeline.now_ns);
+	if (gs_find_stale(&pipeline->timeline))
+		forget_stale(pipeline);
 	if (pipeline->flush_at_watermarks)
 		fflush(output->file);
-	if (output->file && ferror(output->file) && !pipeline->consumer.stopped) {
+	if (pipeline->consumer.stopped || !output->file)
+		return;
+	if (ferror(output->file)) {
 		pipeline->write_errno = errno;
 		pipeline->consumer.stopped = true;
+	} else if (pipeline->flush_at_watermarks) {
+		pipeline->consumer.stopped = gs_reader_has_gone(output->file);
 	}
 }
 
@@ -134,6 +152,11 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	struct gs_timeline *timeline = &pipeline->timeline;
 	struct gs_decoder *decoder;
 
+	/* The totals are then right for the time until it filled. */
+	if (pipeline->model.is_full) {
+		consumer->stopped = true;
+		return;
+	}
 	timeline->now_ns = gs_max(timeline->now_ns, input->time_ns);
 	switch (input->kind) {
 	case GS_INPUT_EVENT:
@@ -148,7 +171,7 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		take_reply(pipeline, &input->reply);
 		break;
 	case GS_INPUT_PROCESS:
-		gs_model_learn_process(&pipeline->model, &input->process);
+		gs_model_learn_process(&pipeline->model, &input->process, timeline->now_ns);
 		break;
 	case GS_INPUT_LOSS:
 		pipeline->report.damaged_chunks += input->loss.damaged_chunks;
@@ -190,6 +213,8 @@ struct gs_pipeline *gs_pipeline_create(struct gs_output *output)
 
 static void warn_of_gaps(struct gs_pipeline *pipeline)
 {
+	if (pipeline->model.is_full)
+		gs_model_warn(&pipeline->model, "the run was cut short at the limit on contexts");
 	if (pipeline->report.lost_events || pipeline->timeline.loss_until_ns)
 		gs_model_warn(&pipeline->model,
 			      "events were lost, so job counts and GPU times are too low. "

@@ -21,9 +21,11 @@ static const struct gs_event_type events[GS_CLIENT_EVENTS] = {
 static struct gs_client_usage *usage_for(struct gs_process *process, const struct gs_device *device,
 					 uint64_t client)
 {
-	GS_FOR_EACH(usage, &process->clients)
-		if (usage->client == client && usage->device == device)
-			return usage;
+	/* The files that are still open are mostly the newest. */
+	for (size_t i = process->clients.count; i--;)
+		if (process->clients.items[i].client == client &&
+		    process->clients.items[i].device == device)
+			return &process->clients.items[i];
 	GS_PUSH(&process->clients, ((struct gs_client_usage){ .device = device,
 							      .client = client,
 							      .gpu_ns = GS_UNKNOWN,
@@ -65,7 +67,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 			"lack what it did after client_read_ns");
 		return;
 	}
-	for (size_t i = 0; i < decoding->gpu_count; i++)
+	for (size_t i = 0; !timeline->model->forgets && i < decoding->gpu_count; i++)
 		if (!strcmp(decoding->gpus[i].facts.bus_name,
 			    gs_event_text(event, GS_CLIENT_DEVICE)))
 			add_reading(timeline, decoding->gpus[i].device, event);

@@ -4,14 +4,17 @@
 #include <dirent.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "drm/nodes.h"
 #include "drm_sched_events.h"
+#include "source/process.h"
 #include "source/system.h"
 
 /* How often a busy process is searched for files that it has opened since. */
 #define SEARCH_PERIOD_NS GS_SECOND
 #define FDINFO_BYTES 4096
+#define MOST_UNHELD_CLIENTS 4096
 
 struct reading {
 	uint64_t client, gpu_ns, cycles;
@@ -20,6 +23,7 @@ struct reading {
 /* Outlives its holder, as another process may have the same file. */
 struct client {
 	struct gs_hash_node node;
+	TAILQ_ENTRY(client) link;
 	const struct gs_device_facts *device;
 	struct reading last;
 	uint32_t pid, fd; /* where it is being read; pid 0 if it is not */
@@ -27,6 +31,7 @@ struct client {
 };
 
 struct submitter {
+	struct gs_hash_node node;
 	uint32_t pid;
 	uint64_t searched_ns;
 	bool queued; /* since the last reading */
@@ -34,10 +39,11 @@ struct submitter {
 
 struct gs_drm_clients {
 	const struct gs_session *session;
-	GS_VECTOR(struct client *) all;
-	GS_VECTOR(struct client *) held;
-	struct gs_hash by_id;
-	GS_VECTOR(struct submitter) submitters;
+	TAILQ_HEAD(client_list, client) held, unheld; /* the latter oldest first */
+	size_t unheld_count;
+	uint64_t forgotten_id; /* the highest; the kernel's only rise */
+	struct gs_hash by_id, submitters_by_pid;
+	GS_VECTOR(struct submitter *) submitters;
 	uint64_t noticed_ns;
 };
 
@@ -92,15 +98,20 @@ static void note_file(struct gs_drm_clients *self, const struct gs_device_facts 
 		client = GS_NEW(struct client);
 		client->device = device;
 		/* A file that was not there at the start has counted only since. */
-		client->last = at_start ? reading : (struct reading){ .client = reading.client };
+		client->last = at_start || reading.client <= self->forgotten_id ?
+				       reading :
+				       (struct reading){ .client = reading.client };
 		gs_hash_put(&self->by_id, &client->node, reading.client);
-		GS_PUSH(&self->all, client);
+		TAILQ_INSERT_TAIL(&self->unheld, client, link);
+		self->unheld_count++;
 	}
 	if (at_start || client->pid)
 		return;
 	client->pid = pid;
 	client->fd = fd;
-	GS_PUSH(&self->held, client);
+	TAILQ_REMOVE(&self->unheld, client, link);
+	self->unheld_count--;
+	TAILQ_INSERT_TAIL(&self->held, client, link);
 }
 
 static void search_process(struct gs_drm_clients *self, uint32_t pid, bool at_start)
@@ -131,11 +142,13 @@ struct gs_drm_clients *gs_drm_clients_open(const struct gs_session *session)
 
 	for (size_t i = 0; i < session->device_count; i++)
 		wanted |= gs_facts_get(&session->devices[i], GS_DRM_CLIENTS_FACT) != GS_UNKNOWN;
-	processes = wanted ? opendir("/proc") : NULL;
+	processes = wanted && gs_proc_has_traced_pids() ? opendir("/proc") : NULL;
 	if (!processes)
 		return NULL;
 	self = GS_NEW(struct gs_drm_clients);
 	self->session = session;
+	TAILQ_INIT(&self->held);
+	TAILQ_INIT(&self->unheld);
 	for (const struct dirent *process; (process = readdir(processes));) {
 		const uint32_t pid = (uint32_t)strtoul(process->d_name, NULL, 10);
 
@@ -148,11 +161,16 @@ struct gs_drm_clients *gs_drm_clients_open(const struct gs_session *session)
 
 static struct submitter *submitter_for(struct gs_drm_clients *self, uint32_t pid)
 {
-	GS_FOR_EACH(submitter, &self->submitters)
-		if (submitter->pid == pid)
-			return submitter;
-	GS_PUSH(&self->submitters, (struct submitter){ .pid = pid });
-	return &self->submitters.items[self->submitters.count - 1];
+	struct submitter *submitter =
+		GS_HASH_FIND(&self->submitters_by_pid, pid, struct submitter, node);
+
+	if (submitter)
+		return submitter;
+	submitter = GS_NEW(struct submitter);
+	submitter->pid = pid;
+	gs_hash_put(&self->submitters_by_pid, &submitter->node, pid);
+	GS_PUSH(&self->submitters, submitter);
+	return submitter;
 }
 
 static void notice_submitters(struct gs_drm_clients *self, const struct gs_reorder *reorder)
@@ -172,27 +190,35 @@ static void notice_submitters(struct gs_drm_clients *self, const struct gs_reord
 	}
 }
 
-/* Keeps only those that were searched lately, so that the list stays short. */
+/* Gives whether it has been idle for so long that it was forgotten instead. */
+static bool search_or_forget(struct gs_drm_clients *self, struct submitter *submitter,
+			     uint64_t now_ns)
+{
+	if (submitter->searched_ns && submitter->searched_ns + SEARCH_PERIOD_NS > now_ns)
+		return false;
+	if (!submitter->queued) {
+		gs_hash_remove(&self->submitters_by_pid, &submitter->node);
+		free(submitter);
+		return true;
+	}
+	search_process(self, submitter->pid, false);
+	submitter->searched_ns = now_ns;
+	return false;
+}
+
 static void search_submitters(struct gs_drm_clients *self, uint64_t now_ns)
 {
-	size_t kept = 0;
+	struct client *client;
 
-	GS_FOR_EACH(submitter, &self->submitters) {
-		const bool due = !submitter->searched_ns ||
-				 submitter->searched_ns + SEARCH_PERIOD_NS <= now_ns;
+	GS_REMOVE_IF(submitter, &self->submitters, search_or_forget(self, *submitter, now_ns));
+	TAILQ_FOREACH(client, &self->held, link) {
+		const struct submitter *holder =
+			GS_HASH_FIND(&self->submitters_by_pid, client->pid, struct submitter, node);
 
-		if (due && !submitter->queued)
-			continue;
-		if (due) {
-			search_process(self, submitter->pid, false);
-			submitter->searched_ns = now_ns;
-		}
-		GS_FOR_EACH(client, &self->held)
-			(*client)->busy |= submitter->queued && (*client)->pid == submitter->pid;
-		submitter->queued = false;
-		self->submitters.items[kept++] = *submitter;
+		client->busy |= holder && holder->queued;
 	}
-	self->submitters.count = kept;
+	GS_FOR_EACH(submitter, &self->submitters)
+		(*submitter)->queued = false;
 }
 
 static void set_number(struct gs_event *event, unsigned index, uint64_t value)
@@ -237,29 +263,47 @@ static bool read_client(struct client *client, struct gs_reorder *reorder)
 	return open;
 }
 
+static void let_go(struct gs_drm_clients *self, struct client *client)
+{
+	struct client *oldest = TAILQ_FIRST(&self->unheld);
+
+	TAILQ_REMOVE(&self->held, client, link);
+	TAILQ_INSERT_TAIL(&self->unheld, client, link);
+	if (++self->unheld_count <= MOST_UNHELD_CLIENTS)
+		return;
+	self->forgotten_id = gs_max(self->forgotten_id, oldest->last.client);
+	TAILQ_REMOVE(&self->unheld, oldest, link);
+	self->unheld_count--;
+	gs_hash_remove(&self->by_id, &oldest->node);
+	free(oldest);
+}
+
 void gs_drm_clients_read(struct gs_drm_clients *self, struct gs_reorder *reorder)
 {
-	size_t kept = 0;
-
 	if (!self)
 		return;
 	notice_submitters(self, reorder);
 	search_submitters(self, gs_now_ns());
-	GS_FOR_EACH(client, &self->held)
-		if (read_client(*client, reorder))
-			self->held.items[kept++] = *client;
-	self->held.count = kept;
+	for (struct client *client = TAILQ_FIRST(&self->held), *next; client; client = next) {
+		next = TAILQ_NEXT(client, link);
+		if (!read_client(client, reorder))
+			let_go(self, client);
+	}
 }
 
 void gs_drm_clients_close(struct gs_drm_clients *self)
 {
 	if (!self)
 		return;
-	GS_FOR_EACH(client, &self->all)
-		free(*client);
-	free(self->all.items);
-	free(self->held.items);
+	TAILQ_CONCAT(&self->held, &self->unheld, link);
+	for (struct client *client = TAILQ_FIRST(&self->held), *next; client; client = next) {
+		next = TAILQ_NEXT(client, link);
+		free(client);
+	}
+	GS_FOR_EACH(submitter, &self->submitters)
+		free(*submitter);
 	free(self->submitters.items);
 	gs_hash_free(&self->by_id);
+	gs_hash_free(&self->submitters_by_pid);
 	free(self);
 }

@@ -474,7 +474,9 @@ struct gs_decoder *gs_sched_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_sched_decoder *self = GS_NEW(struct gs_sched_decoder);
 
-	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
+	self->decoder = (struct gs_decoder){ .decode = decode,
+					     .destroy = destroy,
+					     .forget = gs_sched_forget_entities };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	self->events_on = decoding->imported ? 0 : UINT32_MAX;

@@ -59,9 +59,13 @@ struct gs_sched_entity *gs_sched_entity_for(struct gs_sched_decoder *self,
 {
 	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
 
-	if (entity)
+	if (entity) {
+		entity->recent = true;
 		return entity;
+	}
 	entity = find_or_add(self, event, fence, ring);
+	if (entity)
+		entity->recent = true;
 	if (entity && fence.context) {
 		entity->fence_context = fence.context;
 		gs_hash_put(&self->entities_by_context, &entity->by_context, fence.context);
@@ -90,6 +94,32 @@ struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
 	if (owner && !entity->context->owner.process)
 		entity->context->owner = *owner;
 	return entity->context;
+}
+
+static bool forget_if_stale(struct gs_sched_decoder *self, struct gs_sched_entity *entity)
+{
+	const bool recent = entity->recent;
+
+	entity->recent = false;
+	GS_REMOVE_IF(context, &entity->contexts, gs_context_is_stale(*context));
+	if (gs_context_is_stale(entity->context))
+		entity->context = NULL;
+	if (recent || entity->contexts.count)
+		return false;
+	gs_hash_remove(&self->entities_by_context, &entity->by_context);
+	gs_hash_remove(&self->entities_by_handle, &entity->by_handle);
+	free(entity->contexts.items);
+	free(entity);
+	return true;
+}
+
+void gs_sched_forget_entities(struct gs_decoder *decoder)
+{
+	struct gs_sched_decoder *self = GS_CONTAINER_OF(decoder, struct gs_sched_decoder, decoder);
+
+	GS_REMOVE_IF(entity, &self->entities, forget_if_stale(self, *entity));
+	for (size_t i = 0; i < GS_SCHED_SIGNALS; i++)
+		gs_drop_if_stale(&self->signals[i].job);
 }
 
 static bool has_seqno(const struct gs_sched_job *job, uint32_t seqno)

@@ -35,6 +35,7 @@ struct gs_sched_entity {
 	struct gs_context *context; /* the last one used */
 	TAILQ_HEAD(gs_sched_jobs, gs_sched_job) jobs;
 	bool queued_to;
+	bool recent; /* it has had a queue or run event in this round of forgetting */
 	uint64_t first_queued_seqno;
 	uint64_t hung_ns;
 };
@@ -153,6 +154,8 @@ struct gs_context *gs_sched_context_for(struct gs_sched_decoder *self,
 					struct gs_sched_entity *entity,
 					const struct gs_owner *owner);
 struct gs_sched_job *gs_sched_job_of(const struct gs_sched_decoder *self, struct gs_fence fence);
+
+void gs_sched_forget_entities(struct gs_decoder *decoder);
 
 /* readiness.c: when a job's dependencies were met. */
 /* The job is the one that the fence belongs to, or NULL. */

@@ -163,6 +163,7 @@ int gs_flight_init(struct gs_flight_recorder *recorder, const struct gs_flight_o
 	if (gs_judge_init_triggers(&recorder->judge, &options->triggers, error))
 		return -1;
 	recorder->pipeline = gs_pipeline_create(&recorder->judge.output);
+	recorder->pipeline->model.forgets = true;
 	return 0;
 }
 

@@ -4,12 +4,17 @@
 #include <string.h>
 
 #include "source/process.h"
+#include "source/system.h"
+
+/* An old kernel's trace clock is only brought near ours. */
+#define BIRTH_SLACK_NS (10 * GS_MS)
 
 struct known_task {
 	struct gs_hash_node node;
 	struct gs_task task;
-	uint64_t born_ns; /* 0 for one that is older than the trace */
-	bool looked_up, introduced;
+	uint64_t born_ns;      /* 0 for one that is older than the trace */
+	uint64_t introduction; /* its number, from 1; 0 if it has had none */
+	bool looked_up;
 };
 
 static struct known_task *find(const struct gs_tasks *tasks, uint32_t tid)
@@ -31,7 +36,8 @@ void gs_tasks_survey(struct gs_tasks *tasks)
 {
 	glob_t threads;
 
-	if (glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &threads))
+	if (!gs_proc_has_traced_pids() ||
+	    glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &threads))
 		return;
 	for (size_t i = 0; i < threads.gl_pathc; i++) {
 		const char *path = threads.gl_pathv[i];
@@ -40,6 +46,7 @@ void gs_tasks_survey(struct gs_tasks *tasks)
 		    (uint32_t)strtoul(strrchr(path, '/') + 1, NULL, 10));
 	}
 	globfree(&threads);
+	tasks->surveyed_ns = gs_now_ns();
 }
 
 void gs_tasks_born(struct gs_tasks *tasks, uint32_t parent, uint32_t tid, bool is_thread,
@@ -60,7 +67,8 @@ void gs_tasks_renamed(struct gs_tasks *tasks, uint32_t tid, const char *comm)
 	if (!known)
 		return;
 	GS_COPY_TEXT(known->task.comm, comm);
-	known->looked_up = known->introduced = false;
+	known->looked_up = false;
+	known->introduction = 0;
 }
 
 void gs_tasks_freed(struct gs_tasks *tasks, uint32_t tid)
@@ -72,28 +80,30 @@ void gs_tasks_freed(struct gs_tasks *tasks, uint32_t tid)
 	free(known);
 }
 
-static struct gs_task look_up(struct known_task *known)
+static struct gs_task look_up(const struct gs_tasks *tasks, struct known_task *known)
 {
 	if (!known->looked_up && known->task.pid != GS_UNKNOWN_ID)
-		gs_read_task(&known->task);
+		gs_read_task(&known->task,
+			     known->born_ns ? known->born_ns + BIRTH_SLACK_NS : tasks->surveyed_ns);
 	known->looked_up = true;
 	return known->task;
 }
 
-static void introduce_process(struct known_task *leader, uint64_t time_ns,
+static void introduce_process(struct gs_tasks *tasks, struct known_task *leader, uint64_t time_ns,
 			      struct gs_reorder *reorder)
 {
-	const struct gs_task task = look_up(leader);
+	const struct gs_task task = look_up(tasks, leader);
 	struct gs_input input = { .kind = GS_INPUT_PROCESS, .time_ns = time_ns };
 
-	gs_read_process(&(struct gs_task){ .pid = task.pid, .tid = GS_UNKNOWN_ID }, &input.process);
+	gs_read_process(&(struct gs_task){ .pid = task.pid, .tid = GS_UNKNOWN_ID }, time_ns,
+			&input.process);
 	/* By now it may be running another program. */
 	if (strcmp(input.process.comm, task.comm) != 0)
 		input.process.name[0] = '\0';
 	GS_COPY_TEXT(input.process.comm, task.comm);
 	input.process.start_time = leader->born_ns;
 	gs_reorder_add(reorder, &input);
-	leader->introduced = true;
+	leader->introduction = ++tasks->introductions;
 }
 
 struct gs_task gs_tasks_find(struct gs_tasks *tasks, uint32_t tid)
@@ -101,7 +111,7 @@ struct gs_task gs_tasks_find(struct gs_tasks *tasks, uint32_t tid)
 	struct known_task *known = find(tasks, tid);
 
 	/* If its birth was among lost events, it stands as a process of its own, as in text. */
-	return known ? look_up(known) :
+	return known ? look_up(tasks, known) :
 		       (struct gs_task){ .pid = GS_UNKNOWN_ID, .tid = tid, .uid = GS_UNKNOWN_ID };
 }
 
@@ -111,8 +121,10 @@ void gs_tasks_introduce(struct gs_tasks *tasks, uint32_t tid, uint64_t time_ns,
 	const struct known_task *known = find(tasks, tid);
 	struct known_task *leader = known ? find(tasks, known->task.pid) : NULL;
 
-	if (leader && !leader->introduced)
-		introduce_process(leader, time_ns, reorder);
+	/* Among so many others, the timeline may have forgotten it. */
+	if (leader && (!leader->introduction ||
+		       tasks->introductions - leader->introduction >= GS_MAX_TRACKED_CONTEXTS / 2))
+		introduce_process(tasks, leader, time_ns, reorder);
 }
 
 void gs_tasks_free(struct gs_tasks *tasks)

@@ -8,6 +8,7 @@
 /* All zeroes knows of none. */
 struct gs_tasks {
 	struct gs_hash by_tid;
+	uint64_t surveyed_ns, introductions;
 };
 
 /* Learns the threads that exist now, which may be gone before their events are read. */

@@ -377,6 +377,51 @@ static void advance(struct gs_decoder *decoder, bool last)
 	}
 }
 
+static bool is_in_ports(const struct gs_i915_context *context)
+{
+	for (const struct gs_i915_ports *ports = context->gpu->ports;
+	     ports < context->gpu->ports + GS_MAX_ENGINES; ports++) {
+		for (unsigned i = 0; i < ports->count; i++)
+			if (ports->entries[i].context == context)
+				return true;
+		if (ports->second.context == context || ports->running == context ||
+		    ports->last_to_run == context)
+			return true;
+	}
+	return false;
+}
+
+static bool forget_if_stale(struct gs_i915_decoder *self, struct gs_i915_context *context)
+{
+	if (context->context && !gs_context_is_stale(context->context))
+		return false;
+	if (context->active || is_in_ports(context)) {
+		gs_keep_context(context->context);
+		return false;
+	}
+	gs_hash_remove(&self->contexts_by_id, &context->node);
+	free(context);
+	return true;
+}
+
+static bool forget_bystander_if_stale(struct gs_i915_decoder *self,
+				      struct gs_i915_bystander *bystander)
+{
+	if (!gs_context_is_stale(bystander->context))
+		return false;
+	gs_hash_remove(&self->bystanders_by_key, &bystander->node);
+	free(bystander);
+	return true;
+}
+
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct gs_i915_decoder *self = GS_CONTAINER_OF(decoder, struct gs_i915_decoder, decoder);
+
+	GS_REMOVE_IF(context, &self->contexts, forget_if_stale(self, *context));
+	GS_REMOVE_IF(bystander, &self->bystanders, forget_bystander_if_stale(self, *bystander));
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct gs_i915_decoder *self = GS_CONTAINER_OF(decoder, struct gs_i915_decoder, decoder);
@@ -399,7 +444,7 @@ struct gs_decoder *gs_i915_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_i915_decoder *self = GS_NEW(struct gs_i915_decoder);
 
-	self->decoder = (struct gs_decoder){ decode, destroy, advance };
+	self->decoder = (struct gs_decoder){ decode, destroy, advance, forget_stale };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	gs_waiters_init(&self->waiters);

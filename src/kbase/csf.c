@@ -186,6 +186,27 @@ static void advance(struct gs_decoder *decoder, bool last)
 	self->recent.count = kept;
 }
 
+static bool forget_if_stale(struct gs_csf_decoder *self, struct gs_csf_context *context)
+{
+	if (context->listed)
+		gs_keep_context(context->context);
+	if (!gs_context_is_stale(context->context))
+		return false;
+	gs_hash_remove(&self->contexts_by_id, &context->node);
+	free(context);
+	return true;
+}
+
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct gs_csf_decoder *self = decoder_of(decoder);
+
+	for (size_t i = 0; i < GS_KBASE_GROUP_SLOTS; i++)
+		if (self->slots[i].context)
+			gs_keep_context(self->slots[i].context->context);
+	GS_REMOVE_IF(context, &self->contexts, forget_if_stale(self, *context));
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct gs_csf_decoder *self = decoder_of(decoder);
@@ -205,8 +226,9 @@ struct gs_decoder *gs_kbase_create_csf_decoder(struct gs_decoding *decoding)
 {
 	struct gs_csf_decoder *self = GS_NEW(struct gs_csf_decoder);
 
-	self->decoder =
-		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
+	self->decoder = (struct gs_decoder){
+		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance
+	};
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	return &self->decoder;

@@ -453,6 +453,18 @@ static void advance(struct gs_decoder *decoder, bool last)
 		decide_for_gator(GS_CONTAINER_OF(decoder, struct jm_decoder, decoder));
 }
 
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct jm_decoder *self = GS_CONTAINER_OF(decoder, struct jm_decoder, decoder);
+
+	for (struct context *context = LIST_FIRST(&self->contexts), *next; context;
+	     context = next) {
+		next = LIST_NEXT(context, link);
+		if (gs_context_is_stale(context->context))
+			end_context(self, context);
+	}
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct jm_decoder *self = GS_CONTAINER_OF(decoder, struct jm_decoder, decoder);
@@ -471,8 +483,9 @@ struct gs_decoder *gs_kbase_create_jm_decoder(struct gs_decoding *decoding)
 {
 	struct jm_decoder *self = GS_NEW(struct jm_decoder);
 
-	self->decoder =
-		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
+	self->decoder = (struct gs_decoder){
+		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance
+	};
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	self->closing_context = GS_UNKNOWN;

@@ -375,6 +375,22 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	}
 }
 
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
+
+	for (struct gs_kgsl_context *context = TAILQ_FIRST(&self->contexts), *next; context;
+	     context = next) {
+		next = TAILQ_NEXT(context, link);
+		GS_FOR_EACH(point, &context->points)
+			gs_drop_if_stale(&point->job);
+		gs_drop_if_stale(&context->early.job);
+		gs_drop_if_stale(&context->last_met.job);
+		if (gs_context_is_stale(context->context))
+			gs_kgsl_end_context(self, context);
+	}
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
@@ -395,7 +411,8 @@ struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_kgsl_decoder *self = GS_NEW(struct gs_kgsl_decoder);
 
-	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
+	self->decoder =
+		(struct gs_decoder){ .decode = decode, .destroy = destroy, .forget = forget_stale };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	TAILQ_INIT(&self->contexts);

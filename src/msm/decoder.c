@@ -304,6 +304,22 @@ static void advance(struct gs_decoder *decoder, bool last)
 	}
 }
 
+static bool forget_if_stale(struct msm_decoder *self, struct submitter *submitter)
+{
+	if (!gs_context_is_stale(submitter->context))
+		return false;
+	gs_hash_remove(&self->submitters_by_key, &submitter->node);
+	free(submitter);
+	return true;
+}
+
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct msm_decoder *self = GS_CONTAINER_OF(decoder, struct msm_decoder, decoder);
+
+	GS_REMOVE_IF(submitter, &self->submitters, forget_if_stale(self, *submitter));
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct msm_decoder *self = GS_CONTAINER_OF(decoder, struct msm_decoder, decoder);
@@ -319,8 +335,9 @@ struct gs_decoder *gs_msm_create_decoder(struct gs_decoding *decoding)
 {
 	struct msm_decoder *self = GS_NEW(struct msm_decoder);
 
-	self->decoder =
-		(struct gs_decoder){ .decode = decode, .destroy = destroy, .advance = advance };
+	self->decoder = (struct gs_decoder){
+		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance
+	};
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	for (size_t i = 0; i < RINGS; i++)

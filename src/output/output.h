@@ -56,6 +56,8 @@ struct gs_output {
 		       const struct gs_clock_pair *clocks);
 	/* Every input before that time has been decoded. */
 	void (*watermark)(struct gs_output *self, uint64_t time_ns);
+	/* Keeps the contexts and processes that it still points at: see forgetting.h. */
+	void (*keep)(struct gs_output *self);
 	void (*finish)(struct gs_output *self);
 	void (*destroy)(struct gs_output *self);
 

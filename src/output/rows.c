@@ -101,11 +101,14 @@ void gs_rows_collect(struct gs_row_set *rows, const struct gs_output *output)
 		if (!row || row->device != (*context)->device ||
 		    row->owner.process != (*context)->owner.process) {
 			row = &rows->processes.items[rows->processes.count++];
-			*row = (struct gs_row){ .contexts = context,
-						.device = (*context)->device,
-						.owner = (*context)->owner };
+			*row = gs_context_row(context);
+			continue;
 		}
-		row->context_count++;
+		/* Until now it has borrowed from its one context. */
+		if (row->context_count++ == 1) {
+			row->usage = (struct gs_usage){ 0 };
+			gs_usage_merge(&row->usage, &row->contexts[0]->usage);
+		}
 		gs_usage_merge(&row->usage, &(*context)->usage);
 	}
 	qsort(rows->processes.items, rows->processes.count, sizeof(*row), compare_rows);
@@ -114,7 +117,8 @@ void gs_rows_collect(struct gs_row_set *rows, const struct gs_output *output)
 void gs_rows_free(struct gs_row_set *rows)
 {
 	GS_FOR_EACH(row, &rows->processes)
-		gs_usage_free(&row->usage);
+		if (row->context_count > 1)
+			gs_usage_free(&row->usage);
 	free(rows->processes.items);
 	free(rows->contexts.items);
 }

@@ -1,45 +1,119 @@
 #include "source/process.h"
 
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "source/system.h"
 
+#define FLAGS_FIELD 9
 #define START_TIME_FIELD 22
 #define STAT_BYTES 1024
+/* Linux's PF_KTHREAD and PROC_PID_INIT_INO. */
+#define KERNEL_THREAD 0x00200000
+#define HOST_PID_NAMESPACE 0xeffffffcU
+#define KTHREADD_PID 2
+
+struct stat_line {
+	char text[STAT_BYTES];
+	const char *comm, *rest;
+};
 
 /* The name in /proc/PID/stat may hold spaces and brackets, so look for its end from the back. */
-static char *read_stat(uint32_t pid, char stat[STAT_BYTES])
+static bool read_stat(uint32_t pid, struct stat_line *line)
 {
-	return gs_read_file(stat, STAT_BYTES, "/proc/%u/stat", pid) > 0 ? strrchr(stat, ')') : NULL;
+	char *start, *end;
+
+	if (gs_read_file(line->text, sizeof(line->text), "/proc/%u/stat", pid) <= 0)
+		return false;
+	start = strchr(line->text, '(');
+	end = strrchr(line->text, ')');
+	if (!start || !end)
+		return false;
+	*end = '\0';
+	line->comm = start + 1;
+	line->rest = end + 1;
+	return true;
 }
 
-void gs_read_process(const struct gs_task *task, struct gs_process_facts *facts)
+static uint64_t stat_number(const struct stat_line *line, int place)
 {
-	char stat[STAT_BYTES], *field = read_stat(task->pid, stat);
-	const char *name_start = field ? strchr(stat, '(') : NULL;
+	const char *field = line->rest;
+
+	for (int number = 3; field && number < place; number++)
+		field = strchr(field + 1, ' ');
+	return field ? strtoull(field, NULL, 10) : GS_UNKNOWN;
+}
+
+bool gs_in_pid_namespace(void)
+{
+	struct stat own;
+
+	/* The file is absent from a kernel that has no such namespaces. */
+	return !stat("/proc/self/ns/pid", &own) && own.st_ino != HOST_PID_NAMESPACE;
+}
+
+/* A container may have been given the host's /proc, the only one with kernel threads in it. */
+static bool has_hosts_proc(void)
+{
+	struct stat_line line;
+
+	if (!gs_in_pid_namespace() && !access("/proc/self", F_OK))
+		return true;
+	return read_stat(KTHREADD_PID, &line) && stat_number(&line, FLAGS_FIELD) & KERNEL_THREAD;
+}
+
+bool gs_proc_has_traced_pids(void)
+{
+	static bool known, answer;
+
+	if (!known)
+		answer = has_hosts_proc();
+	known = true;
+	return answer;
+}
+
+/* False too if the pid has passed to a process that began after that time. */
+static bool read_holder(uint32_t pid, uint64_t time_ns, struct stat_line *line)
+{
+	const uint64_t tick_ns = GS_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	uint64_t age_ns;
+
+	if (!gs_proc_has_traced_pids() || !read_stat(pid, line))
+		return false;
+	age_ns = gs_less(gs_now_ns(), time_ns);
+	return stat_number(line, START_TIME_FIELD) <=
+	       gs_less(gs_clock_ns(CLOCK_BOOTTIME), age_ns) / tick_ns;
+}
+
+void gs_read_process(const struct gs_task *task, uint64_t time_ns, struct gs_process_facts *facts)
+{
+	struct stat_line line;
 
 	*facts = (struct gs_process_facts){ .pid = task->pid, .start_time = GS_UNKNOWN };
 	if (task->pid == task->tid)
 		GS_COPY_TEXT(facts->comm, task->comm);
-	if (!name_start)
+	if (!read_holder(task->pid, time_ns, &line))
 		return;
-	*field++ = '\0';
+	facts->start_time = stat_number(&line, START_TIME_FIELD);
 	if (!facts->comm[0])
-		GS_COPY_TEXT(facts->comm, name_start + 1);
-	for (int number = 3; field && number < START_TIME_FIELD; number++)
-		field = strchr(field + 1, ' ');
-	if (field)
-		facts->start_time = strtoull(field, NULL, 10);
-	gs_read_file(facts->name, sizeof(facts->name), "/proc/%u/cmdline", task->pid);
+		GS_COPY_TEXT(facts->comm, line.comm);
+	/* By now it may be running another program. */
+	if (!strncmp(facts->comm, line.comm, sizeof(facts->comm) - 1))
+		gs_read_file(facts->name, sizeof(facts->name), "/proc/%u/cmdline", task->pid);
 }
 
-void gs_read_task(struct gs_task *task)
+void gs_read_task(struct gs_task *task, uint64_t time_ns)
 {
 	char status[STAT_BYTES], *after_real_uid;
-	const char *uids = gs_read_file(status, sizeof(status), "/proc/%u/status", task->pid) > 0 ?
-				   strstr(status, "\nUid:") :
-				   NULL;
+	struct stat_line line;
+	const char *uids;
 
+	if (!read_holder(task->pid, time_ns, &line))
+		return;
+	uids = gs_read_file(status, sizeof(status), "/proc/%u/status", task->pid) > 0 ?
+		       strstr(status, "\nUid:") :
+		       NULL;
 	/* Drivers go by the effective uid, which comes second. */
 	if (uids && strtoul(uids + strlen("\nUid:"), &after_real_uid, 10) < GS_UNKNOWN_ID)
 		task->uid = (uint32_t)strtoul(after_real_uid, NULL, 10);
@@ -50,8 +124,7 @@ void gs_read_task(struct gs_task *task)
 
 bool gs_process_is_gone(uint32_t pid)
 {
-	char stat[STAT_BYTES];
-	const char *name_end = read_stat(pid, stat);
+	struct stat_line line;
 
-	return !name_end || !strncmp(name_end, ") Z", 3);
+	return !gs_proc_has_traced_pids() || !read_stat(pid, &line) || !strncmp(line.rest, " Z", 2);
 }

@@ -4,10 +4,16 @@
 
 #include "source/input.h"
 
-/* Fills in what can still be learnt about the task's process; it may have exited. */
-void gs_read_process(const struct gs_task *task, struct gs_process_facts *facts);
+/* The kernel's events have the host's pids, whatever namespace gpusnoop itself is in. */
+bool gs_in_pid_namespace(void);
+/* Where it has not, nothing below looks at it. */
+bool gs_proc_has_traced_pids(void);
+
+/* Fills in what can still be learnt about the process of a task that was seen at that time. */
+void gs_read_process(const struct gs_task *task, uint64_t time_ns, struct gs_process_facts *facts);
 /* Fills in the uid and comm of a task that an event named by its ids, as far as it still exists. */
-void gs_read_task(struct gs_task *task);
+void gs_read_task(struct gs_task *task, uint64_t time_ns);
+/* True too if there is no telling. */
 bool gs_process_is_gone(uint32_t pid);
 
 #endif

@@ -32,10 +32,10 @@ static void add_event(struct gs_ring *ring, const struct gs_record *record)
 	struct gs_task task = record->task;
 
 	if (record->flags & GS_RECORD_NEW_OWNER) {
-		gs_read_process(&task, &input.process);
+		gs_read_process(&task, record->time_ns, &input.process);
 		/* Named by its ids alone. BTF may have dated its process, in another unit. */
 		if (task.uid == GS_UNKNOWN_ID) {
-			gs_read_task(&task);
+			gs_read_task(&task, record->time_ns);
 			input.process.start_time = GS_UNKNOWN;
 		}
 		gs_reorder_add(ring->reorder, &input);

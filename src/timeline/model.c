@@ -4,10 +4,29 @@
 #include <string.h>
 
 #define MAX_WARNINGS 32
+/* No pid comes round again as soon as this. */
+#define SOONEST_REUSE_NS GS_SECOND
 
 void gs_model_init(struct gs_model *model)
 {
-	*model = (struct gs_model){ .window = { 0, GS_UNKNOWN } };
+	*model = (struct gs_model){ .window = { 0, GS_UNKNOWN },
+				    .most_contexts = GS_MOST_LIVE_CONTEXTS };
+}
+
+void gs_context_free(struct gs_context *context)
+{
+	gs_usage_free(&context->usage);
+	free(context->ready_times.items);
+	free(context->shares.counters);
+	free(context);
+}
+
+void gs_process_free(struct gs_process *process)
+{
+	for (unsigned i = 0; i < GS_MAX_DEVICES; i++)
+		free(process->shares[i].counters);
+	free(process->clients.items);
+	free(process);
 }
 
 void gs_model_free(struct gs_model *model)
@@ -20,18 +39,10 @@ void gs_model_free(struct gs_model *model)
 		free(device->clock_changes.items);
 		free(device->totals);
 	}
-	GS_FOR_EACH(context, &model->contexts) {
-		gs_usage_free(&(*context)->usage);
-		free((*context)->ready_times.items);
-		free((*context)->shares.counters);
-		free(*context);
-	}
-	GS_FOR_EACH(process, &model->processes) {
-		for (unsigned i = 0; i < GS_MAX_DEVICES; i++)
-			free((*process)->shares[i].counters);
-		free((*process)->clients.items);
-		free(*process);
-	}
+	GS_FOR_EACH(context, &model->contexts)
+		gs_context_free(*context);
+	GS_FOR_EACH(process, &model->processes)
+		gs_process_free(*process);
 	GS_FOR_EACH(warning, &model->warnings)
 		free(*warning);
 	free(model->contexts.items);
@@ -65,7 +76,8 @@ struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device
 	struct gs_context *context = GS_NEW(struct gs_context);
 
 	GS_PUSH(&model->contexts, context);
-	context->id = model->contexts.count;
+	context->id = ++model->contexts_seen;
+	model->is_full |= !model->forgets && model->contexts.count > model->most_contexts;
 	context->device = device;
 	context->client = context->priority = GS_UNKNOWN;
 	return context;
@@ -76,7 +88,8 @@ static struct gs_process *add_process(struct gs_model *model, uint64_t key, uint
 	struct gs_process *process = GS_NEW(struct gs_process);
 
 	GS_PUSH(&model->processes, process);
-	process->id = model->processes.count;
+	process->id = ++model->processes_seen;
+	model->is_full |= !model->forgets && model->processes.count > model->most_contexts;
 	process->pid = pid;
 	process->uid = GS_UNKNOWN_ID;
 	process->start_time = GS_UNKNOWN;
@@ -84,17 +97,53 @@ static struct gs_process *add_process(struct gs_model *model, uint64_t key, uint
 	return process;
 }
 
-void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts)
+static struct gs_process *process_for(struct gs_model *model, uint64_t key, uint32_t pid)
 {
 	struct gs_process *process =
-		GS_HASH_FIND(&model->processes_by_pid, facts->pid, struct gs_process, node);
-	const bool both_dated =
-		process && process->start_time != GS_UNKNOWN && facts->start_time != GS_UNKNOWN;
+		GS_HASH_FIND(&model->processes_by_pid, key, struct gs_process, node) ?:
+			add_process(model, key, pid);
 
-	if (!process || (both_dated ? process->start_time != facts->start_time :
-				      facts->comm[0] && process->comm[0] &&
-					      strcmp(process->comm, facts->comm) != 0))
+	process->idle_rounds = 0;
+	return process;
+}
+
+/* Of a process that had exited, a source can tell at most the comm that came with the event. */
+static bool is_gone(const struct gs_process_facts *facts)
+{
+	return facts->start_time == GS_UNKNOWN && !facts->name[0];
+}
+
+static uint64_t last_sign_ns(const struct gs_process *process)
+{
+	uint64_t time_ns = process->named_ns;
+
+	for (unsigned i = 0; i < GS_MAX_DEVICES; i++)
+		if (process->last_submitter[i])
+			time_ns = gs_max(time_ns, process->last_submitter[i]->last_submit_ns);
+	return time_ns;
+}
+
+static bool is_about_another(const struct gs_process_facts *facts, uint64_t time_ns,
+			     const struct gs_process *holder)
+{
+	if (holder->start_time != GS_UNKNOWN && facts->start_time != GS_UNKNOWN)
+		return holder->start_time != facts->start_time;
+	if (facts->comm[0] && holder->comm[0] && strcmp(holder->comm, facts->comm) != 0)
+		return true;
+	/* Two rows for one process are better than one's name on another's work. */
+	return (is_gone(facts) || holder->was_gone) && holder->named_ns &&
+	       gs_less(time_ns, last_sign_ns(holder)) > SOONEST_REUSE_NS;
+}
+
+void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts,
+			    uint64_t time_ns)
+{
+	struct gs_process *process = process_for(model, facts->pid, facts->pid);
+
+	if (is_about_another(facts, time_ns, process))
 		process = add_process(model, facts->pid, facts->pid);
+	process->named_ns = time_ns;
+	process->was_gone = is_gone(facts);
 	if (facts->start_time != GS_UNKNOWN)
 		process->start_time = facts->start_time;
 	if (facts->comm[0])
@@ -105,16 +154,13 @@ void gs_model_learn_process(struct gs_model *model, const struct gs_process_fact
 
 struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid)
 {
-	return GS_HASH_FIND(&model->processes_by_pid, pid, struct gs_process, node) ?:
-		       add_process(model, pid, pid);
+	return process_for(model, pid, pid);
 }
 
 struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid)
 {
 	const uint64_t key = UINT64_C(2) << 32 | uid;
-	struct gs_process *process =
-		GS_HASH_FIND(&model->processes_by_pid, key, struct gs_process, node) ?:
-			add_process(model, key, GS_UNKNOWN_ID);
+	struct gs_process *process = process_for(model, key, GS_UNKNOWN_ID);
 
 	process->uid = uid;
 	snprintf(process->uid_label, sizeof(process->uid_label), "uid %u", uid);
@@ -126,13 +172,8 @@ struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *tas
 	/* With no tgid, each thread stands as a process. */
 	const bool lone_thread = task->pid == GS_UNKNOWN_ID;
 	const uint64_t key = lone_thread ? UINT64_C(1) << 32 | task->tid : task->pid;
-	struct gs_owner owner = {
-		.process = GS_HASH_FIND(&model->processes_by_pid, key, struct gs_process, node),
-		.tid = task->tid,
-	};
+	struct gs_owner owner = { .process = process_for(model, key, task->pid), .tid = task->tid };
 
-	if (!owner.process)
-		owner.process = add_process(model, key, task->pid);
 	if (!owner.process->comm[0] && (lone_thread || task->pid == task->tid))
 		GS_COPY_TEXT(owner.process->comm, task->comm);
 	owner.process->uid = task->uid;

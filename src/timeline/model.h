@@ -102,6 +102,9 @@ struct gs_process {
 	uint32_t pid;
 	uint32_t uid;
 	uint64_t start_time;
+	uint64_t named_ns; /* when a source last said who has its pid; 0 if none has */
+	bool was_gone;	   /* by then */
+	uint8_t idle_rounds;
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
 	char uid_label[16]; /* for one that stands for all of a uid's processes */
@@ -141,6 +144,7 @@ struct gs_context {
 	ready_times;		/* the latest, as its jobs can end out of order */
 	uint32_t blocker_place; /* blocking's, while it adds up one wait; from 1 */
 	struct gs_shares shares;
+	uint8_t idle_rounds;
 	bool counted_in_process;
 	bool counted_without_owner; /* so its process's own bounds leave some of it out */
 };
@@ -222,6 +226,10 @@ struct gs_gauge {
 	struct gs_process *process; /* NULL for the whole device */
 };
 
+/* As many processes may be kept. A file is read on a larger machine than most that are traced. */
+#define GS_MOST_LIVE_CONTEXTS 100000
+#define GS_MOST_CONTEXTS_IN_FILE 1000000
+
 /* Everything that lasts for a whole session. */
 struct gs_model {
 	unsigned device_count;
@@ -229,6 +237,11 @@ struct gs_model {
 	GS_VECTOR(struct gs_context *) contexts;
 	GS_VECTOR(struct gs_process *) processes;
 	struct gs_hash processes_by_pid;
+	uint64_t contexts_seen, processes_seen;
+	/* Nothing will ask for a context's totals: none are kept, and idle ones are forgotten. */
+	bool forgets;
+	size_t most_contexts; /* unless it forgets */
+	bool is_full; /* it has more contexts or processes than that, and the run must end */
 	/* Only what happens in here is added to the totals. */
 	struct gs_interval window;
 	uint64_t incomplete_jobs;
@@ -241,7 +254,8 @@ void gs_model_free(struct gs_model *model);
 struct gs_device *gs_model_add_device(struct gs_model *model, const char *driver);
 int gs_device_add_engine(struct gs_device *device, const char *name);
 struct gs_context *gs_model_add_context(struct gs_model *model, struct gs_device *device);
-void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts);
+void gs_model_learn_process(struct gs_model *model, const struct gs_process_facts *facts,
+			    uint64_t time_ns);
 struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *task);
 /* For work that the driver ties only to a uid. */
 struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid);
@@ -275,5 +289,7 @@ static inline void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WA
 }
 
 void gs_job_free(struct gs_job *job);
+void gs_context_free(struct gs_context *context);
+void gs_process_free(struct gs_process *process);
 
 #endif

@@ -29,6 +29,8 @@ struct gs_job *gs_timeline_open(struct gs_timeline *timeline, struct gs_device *
 	job->id = ++timeline->job_count;
 	job->device = device;
 	job->context = context;
+	if (context)
+		context->idle_rounds = 0;
 	job->engine = GS_NO_ENGINE;
 	job->seqno = job->submit_ns = job->ready_ns = job->dispatch_ns = GS_UNKNOWN;
 	job->start_ns = job->end_ns = job->gpu_ns = GS_UNKNOWN;
@@ -118,7 +120,10 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 			job->engine = span.engine;
 	}
 	gs_totals_add_span(timeline->model, &span);
-	gs_blocking_add_span(&timeline->blocking[span.device->id], &span);
+	if (!timeline->model->forgets)
+		gs_blocking_add_span(&timeline->blocking[span.device->id], &span);
+	else if (span.context)
+		span.context->idle_rounds = 0;
 	timeline->sink->span(timeline->sink, &span);
 }
 
@@ -149,7 +154,7 @@ static void hand_on(struct gs_timeline *timeline, struct gs_job *job)
 {
 	let_go(timeline, job);
 	gs_totals_add_job(timeline->model, job);
-	if (gs_model_in_window(timeline->model, job->closed_ns))
+	if (!timeline->model->forgets && gs_model_in_window(timeline->model, job->closed_ns))
 		gs_blocking_add_job(&timeline->blocking[job->device->id], job);
 	timeline->sink->job(timeline->sink, job);
 }

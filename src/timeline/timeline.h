@@ -14,6 +14,8 @@ struct gs_timeline_sink {
 	/* No span that begins before settled_ns is expected any more; GS_UNKNOWN at the end. */
 	void (*settle)(struct gs_timeline_sink *self, struct gs_device *device,
 		       uint64_t settled_ns);
+	/* Keeps the contexts and processes that it still points at: see forgetting.h. */
+	void (*keep)(struct gs_timeline_sink *self);
 };
 
 struct gs_timeline {
@@ -30,6 +32,9 @@ struct gs_timeline {
 	TAILQ_HEAD(, gs_job) waiting;
 	size_t waiting_count;
 	struct gs_blocking blocking[GS_MAX_DEVICES];
+	struct gs_round {
+		uint64_t start_ns, contexts_seen, processes_seen;
+	} round; /* of forgetting */
 };
 
 void gs_timeline_init(struct gs_timeline *timeline, struct gs_model *model,

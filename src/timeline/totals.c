@@ -63,7 +63,7 @@ void gs_totals_add_span(const struct gs_model *model, const struct gs_span *span
 	add_busy(span->device, part);
 	span->device->timing = gs_weaker_timing(span->device->timing,
 						span->idle_ns ? GS_UPPER_BOUND : span->timing);
-	if (!span->context)
+	if (!span->context || model->forgets)
 		return;
 	busy_ns = busy_part_ns(span, part.end_ns - part.start_ns);
 	frequency = gs_frequency_during(span->device, part);
@@ -98,12 +98,16 @@ static void count_job(struct gs_tally *tally, const struct gs_job *job)
 
 void gs_totals_add_job(struct gs_model *model, const struct gs_job *job)
 {
+	const bool ran = job->status != GS_CANCELLED && job->status != GS_INCOMPLETE;
 	struct gs_usage *usage;
 
 	if (!gs_model_in_window(model, job->closed_ns))
 		return;
 	model->incomplete_jobs += job->status == GS_INCOMPLETE;
 	if (!job->context)
+		return;
+	job->device->has_untimed_jobs |= ran && job->timing == GS_UNTIMED;
+	if (model->forgets)
 		return;
 	usage = &job->context->usage;
 	gs_gaps_add(&usage->gaps, job->submit_ns, job->gap_ns);
@@ -113,9 +117,8 @@ void gs_totals_add_job(struct gs_model *model, const struct gs_job *job)
 	usage->incomplete_jobs += job->status == GS_INCOMPLETE;
 	if (job->engine != GS_NO_ENGINE)
 		gs_usage_use_engine(usage, job->engine);
-	if (job->status == GS_CANCELLED || job->status == GS_INCOMPLETE)
+	if (!ran)
 		return;
-	job->device->has_untimed_jobs |= job->timing == GS_UNTIMED;
 	count_job(&usage->all, job);
 	if (job->engine != GS_NO_ENGINE)
 		count_job(&usage->engines[job->engine], job);

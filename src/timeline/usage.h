@@ -36,7 +36,7 @@ struct gs_frequency {
 /* Outlives the job. The id is 0 for none, and the context NULL if not known. */
 struct gs_job_name {
 	uint64_t id;
-	const struct gs_context *context;
+	struct gs_context *context;
 };
 
 /* The parts of a job's latency other than its GPU time. */

@@ -1,11 +1,17 @@
 #include "top/copies.h"
 
+#include "timeline/forgetting.h"
 #include "timeline/gauges.h"
 
 struct context_copy {
 	struct gs_context context;
 	struct gs_hash_node node;
-	const struct gs_context *original;
+	struct gs_context *original;
+};
+
+struct process_copy {
+	struct gs_process process;
+	struct gs_process *original;
 };
 
 /* Member by member, here and below: a total of the whole run must not pass for the window's. */
@@ -26,13 +32,16 @@ struct gs_device *gs_window_device(struct gs_window *window, const struct gs_dev
 	return copy;
 }
 
-struct gs_process *gs_window_process(struct gs_window *window, const struct gs_process *original)
+struct gs_process *gs_window_process(struct gs_window *window, struct gs_process *original)
 {
 	struct gs_process *copy =
 		GS_HASH_FIND(&window->processes_by_id, original->id, struct gs_process, node);
 
 	if (!copy) {
-		copy = GS_NEW(struct gs_process);
+		struct process_copy *fresh = GS_NEW(struct process_copy);
+
+		fresh->original = original;
+		copy = &fresh->process;
 		gs_hash_put(&window->processes_by_id, &copy->node, original->id);
 		GS_PUSH(&window->model.processes, copy);
 	}
@@ -45,7 +54,7 @@ struct gs_process *gs_window_process(struct gs_window *window, const struct gs_p
 	return copy;
 }
 
-struct gs_context *gs_window_context(struct gs_window *window, const struct gs_context *original)
+struct gs_context *gs_window_context(struct gs_window *window, struct gs_context *original)
 {
 	struct context_copy *copy;
 
@@ -60,6 +69,19 @@ struct gs_context *gs_window_context(struct gs_window *window, const struct gs_c
 		GS_PUSH(&window->model.contexts, &copy->context);
 	}
 	return &copy->context;
+}
+
+struct gs_process *gs_window_original(const struct gs_process *copy)
+{
+	return GS_CONTAINER_OF(copy, struct process_copy, process)->original;
+}
+
+void gs_window_keep_originals(const struct gs_window *window)
+{
+	GS_FOR_EACH(copy, &window->model.contexts)
+		gs_keep_context(GS_CONTAINER_OF(*copy, struct context_copy, context)->original);
+	GS_FOR_EACH(copy, &window->model.processes)
+		gs_keep_process(gs_window_original(*copy));
 }
 
 static void seal_context(struct gs_window *window, struct gs_context *copy)
@@ -121,7 +143,7 @@ void gs_window_free(struct gs_window *window)
 		free(GS_CONTAINER_OF(*context, struct context_copy, context));
 	}
 	GS_FOR_EACH(process, &window->model.processes)
-		free(*process);
+		free(GS_CONTAINER_OF(*process, struct process_copy, process));
 	free(window->model.contexts.items);
 	free(window->model.processes.items);
 	gs_hash_free(&window->contexts_by_id);

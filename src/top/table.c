@@ -182,10 +182,11 @@ static void add_processes(entry_list *entries, const struct filling *filling,
 		const struct gs_owner owner = { .process = *process };
 		bool active = false;
 
+		if (!(*process)->memory[device->id].bytes)
+			continue;
 		GS_FOR_EACH(row, &rows->processes)
 			active |= row->device == device && row->owner.process == *process;
-		if (!active && (*process)->memory[device->id].bytes &&
-		    gs_view_shows(&filling->output.view, device, &owner))
+		if (!active && gs_view_shows(&filling->output.view, device, &owner))
 			add_process(entries, filling, &owner, NULL);
 	}
 }

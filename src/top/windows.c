@@ -2,6 +2,7 @@
 
 #include "attribution/split.h"
 #include "output/counts.h"
+#include "timeline/forgetting.h"
 #include "timeline/totals.h"
 #include "top/copies.h"
 
@@ -19,7 +20,7 @@ struct batch {
 /* Memory in use at the end of the last window. */
 struct holding {
 	const struct gs_device *device;
-	const struct gs_process *process; /* NULL for the whole device */
+	struct gs_process *process; /* NULL for the whole device */
 	uint64_t bytes;
 };
 
@@ -237,12 +238,11 @@ static void carry_memory(struct windows *self, struct gs_window *window)
 		if (whole->known)
 			GS_PUSH(&self->holdings,
 				((struct holding){ &run->devices[i], NULL, whole->bytes }));
-		/* A process's id is its place in the model, from 1. */
 		GS_FOR_EACH(copy, &window->model.processes)
 			if ((*copy)->memory[i].bytes)
 				GS_PUSH(&self->holdings,
 					((struct holding){ &run->devices[i],
-							   run->processes.items[(*copy)->id - 1],
+							   gs_window_original(*copy),
 							   (*copy)->memory[i].bytes }));
 	}
 }
@@ -332,6 +332,21 @@ static void take_watermark(struct gs_output *output, uint64_t time_ns)
 		close_first(self, GS_UNKNOWN);
 }
 
+static void keep(struct gs_output *output)
+{
+	const struct windows *self = self_of(output);
+	const struct gs_window *window;
+
+	TAILQ_FOREACH(window, &self->open, link)
+		gs_window_keep_originals(window);
+	GS_FOR_EACH(held, &self->holdings)
+		gs_keep_process(held->process);
+	/* Their counts have yet to be moved to a window. */
+	GS_FOR_EACH(context, &output->report->model->contexts)
+		if ((*context)->shares.counters && is_sampled((*context)->device))
+			gs_keep_context(*context);
+}
+
 static void finish(struct gs_output *output)
 {
 	struct windows *self = self_of(output);
@@ -372,6 +387,7 @@ struct gs_output *gs_windows_output(FILE *file, const struct gs_view *view, uint
 		.gauge = take_gauge,
 		.sharing = take_sharing,
 		.watermark = take_watermark,
+		.keep = keep,
 		.finish = finish,
 		.destroy = destroy,
 		.file = file,

@@ -24,6 +24,7 @@ struct gs_utgard_process *gs_utgard_process_of(struct gs_utgard_decoder *self,
 	if (state)
 		return state;
 	state = GS_NEW(struct gs_utgard_process);
+	state->process = process;
 	gs_hash_put(&self->processes_by_id, &state->node, process->id);
 	GS_PUSH(&self->processes, state);
 	return state;

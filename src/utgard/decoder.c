@@ -323,6 +323,34 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		gs_utgard_count_software(self, event);
 }
 
+static bool forget_stale_thread(struct gs_utgard_decoder *self, struct gs_utgard_thread *thread)
+{
+	if (!gs_context_is_stale(thread->context))
+		return false;
+	gs_hash_remove(&self->threads_by_id, &thread->node);
+	free(thread);
+	return true;
+}
+
+static bool forget_stale_process(struct gs_utgard_decoder *self, struct gs_utgard_process *state)
+{
+	if (!gs_process_is_stale(state->process))
+		return false;
+	gs_hash_remove(&self->processes_by_id, &state->node);
+	free(state->unplaced_counts);
+	free(state);
+	return true;
+}
+
+static void forget_stale(struct gs_decoder *decoder)
+{
+	struct gs_utgard_decoder *self =
+		GS_CONTAINER_OF(decoder, struct gs_utgard_decoder, decoder);
+
+	GS_REMOVE_IF(thread, &self->threads, forget_stale_thread(self, *thread));
+	GS_REMOVE_IF(state, &self->processes, forget_stale_process(self, *state));
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct gs_utgard_decoder *self =
@@ -346,7 +374,7 @@ struct gs_decoder *gs_utgard_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_utgard_decoder *self = GS_NEW(struct gs_utgard_decoder);
 
-	self->decoder = (struct gs_decoder){ decode, destroy, advance };
+	self->decoder = (struct gs_decoder){ decode, destroy, advance, forget_stale };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	TAILQ_INIT(&self->idle);

@@ -24,6 +24,7 @@ struct gs_utgard_job {
 
 struct gs_utgard_process {
 	struct gs_hash_node node;
+	const struct gs_process *process;
 	struct gs_utgard_job *newest_job; /* the last to start, while it is open */
 	bool reports;
 	uint64_t *unplaced_counts; /* software counts that wait for a job */

@@ -38,6 +38,16 @@ bool gs_waiters_take(struct gs_waiters *waiters, uint64_t key, struct gs_open_wa
 	return true;
 }
 
+void gs_waiters_forget_stale(struct gs_waiters *waiters)
+{
+	for (struct gs_waiter *waiter = TAILQ_FIRST(&waiters->by_age), *next; waiter;
+	     waiter = next) {
+		next = TAILQ_NEXT(waiter, link);
+		if (gs_context_is_stale(waiter->wait.context))
+			forget(waiters, waiter);
+	}
+}
+
 void gs_waiters_free(struct gs_waiters *waiters)
 {
 	for (struct gs_waiter *waiter = TAILQ_FIRST(&waiters->by_age), *next; waiter;

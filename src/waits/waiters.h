@@ -2,7 +2,7 @@
 #ifndef GS_WAITERS_H
 #define GS_WAITERS_H
 
-#include "timeline/model.h"
+#include "timeline/forgetting.h"
 
 struct gs_open_wait {
 	struct gs_context *context; /* whose work is awaited, if the wait's end will not say */
@@ -25,6 +25,7 @@ void gs_waiters_init(struct gs_waiters *waiters);
 void gs_waiters_add(struct gs_waiters *waiters, uint64_t key, struct gs_open_wait wait);
 /* Ends the key's wait, and gives it. False if it had none. */
 bool gs_waiters_take(struct gs_waiters *waiters, uint64_t key, struct gs_open_wait *wait);
+void gs_waiters_forget_stale(struct gs_waiters *waiters);
 void gs_waiters_free(struct gs_waiters *waiters);
 
 #endif

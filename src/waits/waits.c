@@ -61,6 +61,11 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 			       (struct gs_open_wait){ context, timeline->now_ns });
 }
 
+static void forget_stale(struct gs_decoder *decoder)
+{
+	gs_waiters_forget_stale(&GS_CONTAINER_OF(decoder, struct waits_decoder, decoder)->waiters);
+}
+
 static void destroy(struct gs_decoder *decoder)
 {
 	struct waits_decoder *self = GS_CONTAINER_OF(decoder, struct waits_decoder, decoder);
@@ -73,7 +78,8 @@ static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 {
 	struct waits_decoder *self = GS_NEW(struct waits_decoder);
 
-	self->decoder = (struct gs_decoder){ .decode = decode, .destroy = destroy };
+	self->decoder =
+		(struct gs_decoder){ .decode = decode, .destroy = destroy, .forget = forget_stale };
 	self->decoding = decoding;
 	gs_waiters_init(&self->waiters);
 	return &self->decoder;

@@ -149,11 +149,11 @@ static void a_reused_pid_is_another_process(void **state)
 	const struct gs_task task = { .pid = 7, .tid = 8 };
 	const struct gs_process *first;
 
-	gs_model_learn_process(model, &(struct gs_process_facts){ 7, 1000, "old", "" });
+	gs_model_learn_process(model, &(struct gs_process_facts){ 7, 1000, "old", "" }, 1);
 	first = gs_model_owner(model, &task).process;
-	gs_model_learn_process(model, &(struct gs_process_facts){ 7, GS_UNKNOWN, "", "" });
+	gs_model_learn_process(model, &(struct gs_process_facts){ 7, GS_UNKNOWN, "", "" }, 1);
 	assert_ptr_equal(gs_model_owner(model, &task).process, first);
-	gs_model_learn_process(model, &(struct gs_process_facts){ 7, 2000, "old", "" });
+	gs_model_learn_process(model, &(struct gs_process_facts){ 7, 2000, "old", "" }, 1);
 	assert_int_not_equal(gs_model_owner(model, &task).process->id, first->id);
 }
 
