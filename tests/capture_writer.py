@@ -17,6 +17,8 @@ TYPES = {
     "kgsl.queued": (("context", "timestamp", "flags"), None),
     "kgsl.submitted": (("context", "timestamp"), None),
     "kgsl.retired": (("context", "timestamp", "in_flight"), None),
+    "utgard.timeline": (("event_id", "d0", "d1", "d2", "d3"), None),
+    "kbase.activity": (("context", "pid", "uid", "active", "raw_ns"), None),
     "android.work_period": (("uid", "gpu", "start_raw_ns", "end_raw_ns", "active_ns"), None),
 }
 

@@ -39,6 +39,13 @@ struct gs_decoding {
 	struct gs_gpu gpus[GS_MAX_DEVICES];
 };
 
+/* For a job whose spans so far are only a part of its time, as an event went missing. */
+static inline void gs_job_forget_time(struct gs_job *job)
+{
+	job->gpu_ns = job->start_ns = GS_UNKNOWN;
+	job->timing = GS_UNTIMED;
+}
+
 struct gs_decoder {
 	void (*decode)(struct gs_decoder *self, const struct gs_event *event);
 	void (*destroy)(struct gs_decoder *self);

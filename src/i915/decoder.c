@@ -143,13 +143,19 @@ static void on_port(struct gs_i915_decoder *self, const struct gs_event *event,
 	if (engine == GS_NO_ENGINE || gpu->uses_firmware)
 		return;
 	if (event->type->id == GS_I915_IN) {
+		struct gs_i915_request *request = gs_i915_find_request(entry.context, entry.seqno);
+
 		learn(self, gpu, &gpu->seen_in);
+		/* Its execution went missing, and one after a preemption must not pass for that. */
+		if (request && request->expects_dispatch &&
+		    request->job->dispatch_ns == GS_UNKNOWN) {
+			self->timeline->inferred_losses++;
+			gs_i915_dispatch(self, request);
+		}
 		gs_i915_port_in(self, entry, engine, gs_event_number(event, GS_I915_PORT));
 		return;
 	}
 	learn(self, gpu, &gpu->seen_out);
-	if (completed)
-		gs_i915_complete(self, entry.context, entry.seqno, true);
 	gs_i915_port_out(self, entry, engine, completed);
 }
 

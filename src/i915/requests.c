@@ -40,6 +40,8 @@ void gs_i915_flush(struct gs_i915_decoder *self, struct gs_i915_context *context
 		return;
 	context->held_ns += now_ns - since_ns;
 	context->held_since_ns = now_ns;
+	if (request->damage)
+		return;
 	gs_timeline_span(
 		self->timeline,
 		(struct gs_span){
@@ -72,6 +74,18 @@ void gs_i915_review(struct gs_i915_decoder *self, struct gs_i915_context *contex
 	context->held_since_ns = holds ? self->timeline->now_ns : GS_UNKNOWN;
 }
 
+void gs_i915_damage(struct gs_i915_entry entry, enum gs_i915_damage damage)
+{
+	struct gs_i915_request *request;
+
+	TAILQ_FOREACH(request, &entry.context->requests, link) {
+		if (!gs_i915_seqno_reached(entry.seqno, request->seqno) &&
+		    request->job->dispatch_ns == GS_UNKNOWN)
+			break;
+		request->damage = request->damage > damage ? request->damage : damage;
+	}
+}
+
 static void forget_request(struct gs_job_watch *watch)
 {
 	struct gs_i915_request *request = GS_CONTAINER_OF(watch, struct gs_i915_request, watch);
@@ -93,7 +107,8 @@ struct gs_i915_request *gs_i915_open_request(struct gs_i915_decoder *self,
 					     .context = context,
 					     .seqno = seqno,
 					     .earliest = mark_of(self, context),
-					     .signalling_ns = GS_UNKNOWN };
+					     .signalling_ns = GS_UNKNOWN,
+					     .expects_dispatch = context->gpu->shows_dispatch };
 	request->job = gs_timeline_open(self->timeline, context->gpu->gpu->device, context->context,
 					&request->watch);
 	request->job->seqno = seqno;
@@ -143,7 +158,16 @@ static void end_request(struct gs_i915_decoder *self, struct gs_i915_request *re
 {
 	struct gs_job *job = request->job;
 
-	bound_request(self, request, prompt);
+	if (request->expects_dispatch && job->dispatch_ns == GS_UNKNOWN &&
+	    !gs_timeline_lost_since(self->timeline, job->opened_ns)) {
+		self->timeline->inferred_losses++;
+		if (!gs_i915_follows_ports(self, request->context->gpu))
+			request->damage = GS_I915_EVENT_MISSED;
+	}
+	if (request->damage)
+		gs_job_forget_time(job);
+	else
+		bound_request(self, request, prompt);
 	/* Its submission would pass for a start with no wait. */
 	if (job->dispatch_ns == GS_UNKNOWN && job->timing == GS_UPPER_BOUND)
 		job->start_ns = GS_UNKNOWN;
@@ -157,7 +181,9 @@ static void end_request(struct gs_i915_decoder *self, struct gs_i915_request *re
 						   .engine = job->engine,
 						   .start_ns = job->opened_ns,
 						   .end_ns = self->timeline->now_ns });
-	gs_timeline_close(self->timeline, job, GS_ENDED, self->timeline->now_ns);
+	gs_timeline_close(self->timeline, job,
+			  request->damage == GS_I915_EVENT_MISSED ? GS_INCOMPLETE : GS_ENDED,
+			  self->timeline->now_ns);
 }
 
 void gs_i915_complete(struct gs_i915_decoder *self, struct gs_i915_context *context, uint32_t seqno,
@@ -175,6 +201,6 @@ void gs_i915_complete(struct gs_i915_decoder *self, struct gs_i915_context *cont
 		if (is_prompt)
 			context->last_prompt_end = mark_of(self, context);
 	}
-	gs_i915_ports_pass(self, context, seqno);
+	gs_i915_ports_pass(self, context, seqno, prompt);
 	gs_i915_review(self, context);
 }

@@ -14,6 +14,8 @@ struct gs_i915_entry {
 	uint32_t seqno;
 	bool over;   /* it will not run, though it has yet to be reported out */
 	bool latest; /* of the last writing of the ports */
+	uint64_t in_ns;
+	uint64_t over_ns; /* when it was found to be over, if it may have ended well before; or 0 */
 };
 
 struct gs_i915_ports {
@@ -21,6 +23,7 @@ struct gs_i915_ports {
 	unsigned count;
 	struct gs_i915_entry second; /* is reported before the first, and waits here for it */
 	struct gs_i915_context *running, *last_to_run;
+	bool in_step; /* one of the entries has been reported out, so all later ones are known */
 };
 
 struct gs_i915_gpu {
@@ -36,6 +39,9 @@ struct gs_i915_mark {
 	uint64_t time_ns, held_ns;
 };
 
+/* What a missing event has done to a request, the worse the later. */
+enum gs_i915_damage { GS_I915_WHOLE, GS_I915_TIME_UNKNOWN, GS_I915_EVENT_MISSED };
+
 struct gs_i915_request {
 	struct gs_job_watch watch;
 	struct gs_hash_node node;
@@ -45,7 +51,8 @@ struct gs_i915_request {
 	uint32_t seqno;
 	struct gs_i915_mark earliest; /* it cannot have begun before */
 	uint64_t signalling_ns;	      /* since when its end raises an interrupt */
-	bool follows_unseen;
+	bool follows_unseen, expects_dispatch;
+	enum gs_i915_damage damage;
 };
 
 /* A fence context, whose requests run in order. */
@@ -108,6 +115,8 @@ void gs_i915_dispatch(struct gs_i915_decoder *self, struct gs_i915_request *requ
 /* Ends that request and all before it. `prompt` says that it has only just completed. */
 void gs_i915_complete(struct gs_i915_decoder *self, struct gs_i915_context *context, uint32_t seqno,
 		      bool prompt);
+/* Marks the entry's requests, and whatever else its context has dispatched. */
+void gs_i915_damage(struct gs_i915_entry entry, enum gs_i915_damage damage);
 /* Call whenever what the context holds may have changed. */
 void gs_i915_review(struct gs_i915_decoder *self, struct gs_i915_context *context);
 /* Reports the time held so far. */
@@ -116,11 +125,12 @@ void gs_i915_flush(struct gs_i915_decoder *self, struct gs_i915_context *context
 /* ports.c */
 void gs_i915_port_in(struct gs_i915_decoder *self, struct gs_i915_entry entry, int engine,
 		     uint64_t port);
+/* Also completes the entry's requests, if they are. */
 void gs_i915_port_out(struct gs_i915_decoder *self, struct gs_i915_entry entry, int engine,
 		      bool completed);
 /* The context's requests up to that one are complete. */
 void gs_i915_ports_pass(struct gs_i915_decoder *self, const struct gs_i915_context *context,
-			uint32_t seqno);
+			uint32_t seqno, bool prompt);
 void gs_i915_ports_forget(struct gs_i915_decoder *self, struct gs_i915_gpu *gpu);
 
 #endif

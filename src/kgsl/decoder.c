@@ -32,7 +32,7 @@ struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64
 	context = GS_NEW(struct gs_kgsl_context);
 	context->context = gs_model_add_context(self->timeline->model, self->gpu->device);
 	snprintf(context->context->driver_id, sizeof(context->context->driver_id), "%" PRIu64, id);
-	context->last_timestamp = GS_UNKNOWN;
+	context->first_timestamp = context->last_timestamp = GS_UNKNOWN;
 	context->syncs = 1; /* one from before the trace may be holding it up */
 	TAILQ_INIT(&context->batches);
 	TAILQ_INSERT_TAIL(&self->contexts, context, link);
@@ -40,11 +40,21 @@ struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64
 	return context;
 }
 
+static bool is_dispatched(const struct gs_kgsl_batch *batch)
+{
+	return batch->job->dispatch_ns != GS_UNKNOWN;
+}
+
 static void leave_context(struct gs_kgsl_batch *batch)
 {
-	if (batch->context)
-		TAILQ_REMOVE(&batch->context->batches, batch, context_link);
+	if (!batch->context)
+		return;
+	TAILQ_REMOVE(&batch->context->batches, batch, context_link);
 	batch->context = NULL;
+	if (!is_dispatched(batch))
+		return;
+	TAILQ_REMOVE(&batch->decoder->submitted, batch, submitted_link);
+	batch->decoder->submitted_count--;
 }
 
 static void forget_batch(struct gs_job_watch *watch)
@@ -55,11 +65,6 @@ static void forget_batch(struct gs_job_watch *watch)
 	if (batch->profiled)
 		TAILQ_REMOVE(&batch->decoder->profiled, batch, profiled_link);
 	free(batch);
-}
-
-static bool is_dispatched(const struct gs_kgsl_batch *batch)
-{
-	return batch->job->dispatch_ns != GS_UNKNOWN;
 }
 
 /* One that was not seen to be queued is older than all that were and still wait. */
@@ -117,6 +122,9 @@ static void drop_batch(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch
 	struct gs_job *job = batch->job;
 
 	leave_context(batch);
+	/* On an engine that is timed by order, the next one starts at no known time. */
+	if (job->on_engine && !batch->faulted && TAILQ_NEXT(job, engine_link))
+		TAILQ_NEXT(job, engine_link)->disturbed = true;
 	if (batch->faulted && is_dispatched(batch))
 		gs_timeline_retire(self->timeline, job, GS_FAULT);
 	else if (is_dispatched(batch) || gs_timeline_lost_since(self->timeline, job->opened_ns))
@@ -199,6 +207,8 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 		return;
 	if (!like_sync_object)
 		context->last_timestamp = timestamp;
+	if (context->first_timestamp == GS_UNKNOWN)
+		context->first_timestamp = context->last_timestamp;
 	batch = open_batch(self, context, event);
 	batch->syncs_before = context->syncs;
 	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
@@ -231,8 +241,14 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 		return;
 	if (job->submit_ns != GS_UNKNOWN)
 		batch->anchor_ns = gs_max(batch->anchor_ns, job->submit_ns);
+	else if (context->first_timestamp != GS_UNKNOWN)
+		self->timeline->inferred_losses +=
+			(int32_t)(job->seqno - context->first_timestamp) > 0;
 	job->engine = engine_of(event);
+	batch->ring = gs_event_number(event, GS_KGSL_RING);
 	gs_timeline_dispatch(self->timeline, job, batch->anchor_ns);
+	TAILQ_INSERT_TAIL(&self->submitted, batch, submitted_link);
+	self->submitted_count++;
 	gs_kgsl_pass_syncs(self, batch);
 	if (batch->anchor_ticks == GS_UNKNOWN)
 		gs_timeline_enqueue(job, job->engine, GS_UNKNOWN);
@@ -260,6 +276,29 @@ static void drop_older(struct gs_kgsl_decoder *self, const struct gs_kgsl_batch 
 		older->job->tentative |=
 			!gs_timeline_lost_since(self->timeline, older->job->opened_ns);
 		drop_batch(self, older);
+	}
+}
+
+/*
+ * The software dispatcher counts the batches in its rings, this one too, and each ring runs in
+ * order. A lower ring has a higher priority. Hardware scheduling gives no count.
+ */
+static void find_missed_retires(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch,
+				uint64_t in_flight)
+{
+	bool ahead = true;
+
+	if (!in_flight || !is_dispatched(batch))
+		return;
+	for (struct gs_kgsl_batch *other = TAILQ_FIRST(&self->submitted), *next;
+	     other && self->submitted_count > in_flight; other = next) {
+		next = TAILQ_NEXT(other, submitted_link);
+		ahead &= other != batch;
+		batch->may_hide_run |= !ahead && other->ring < batch->ring;
+		if (ahead && other->ring == batch->ring && !other->context->troubled) {
+			self->timeline->inferred_losses++;
+			drop_batch(self, other);
+		}
 	}
 }
 
@@ -295,6 +334,7 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 	if (batch->faulted || (recovery && recovery != GS_UNKNOWN))
 		status = GS_FAULT;
 	drop_older(self, batch);
+	find_missed_retires(self, batch, gs_event_number(event, GS_KGSL_IN_FLIGHT));
 	batch->context->recent_jobs[batch->context->retired_count++ % GS_KGSL_RECENT_JOBS] =
 		(struct gs_kgsl_recent_job){ batch->job->seqno, batch->job->id };
 	leave_context(batch);
@@ -348,7 +388,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	case GS_KGSL_FAULT:
 		batch = find_batch(context, event);
 		if (batch)
-			batch->faulted = true;
+			batch->faulted = context->troubled = true;
 		break;
 	case GS_KGSL_SYNC:
 		self->sync_ticks = gs_event_number(event, GS_KGSL_SYNC_TICKS);
@@ -364,8 +404,10 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		break;
 	case GS_KGSL_DETACH:
 	case GS_KGSL_INVALIDATE:
-		if (context)
-			drop_batches(self, context, false);
+		if (!context)
+			break;
+		context->troubled = true;
+		drop_batches(self, context, false);
 		break;
 	case GS_KGSL_DESTROY:
 		gs_kgsl_end_context(self, context);
@@ -416,6 +458,7 @@ struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding)
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	TAILQ_INIT(&self->contexts);
+	TAILQ_INIT(&self->submitted);
 	TAILQ_INIT(&self->profiled);
 	return &self->decoder;
 }

@@ -88,6 +88,7 @@ uint64_t gs_kgsl_add_spans(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *b
 				.latest_ns = gs_max(timeline->now_ns, end_ns) };
 	stretch_list stretches = { 0 };
 	const bool complete = find_stretches(self, batch, (int64_t)span_ns, &stretches) &&
+			      !batch->may_hide_run &&
 			      !gs_timeline_lost_since(timeline, batch->anchor_ns);
 	uint64_t found_ns = 0, owed_ns;
 

@@ -28,7 +28,8 @@ struct gs_kgsl_context {
 	TAILQ_ENTRY(gs_kgsl_context) link;
 	struct gs_context *context;
 	TAILQ_HEAD(gs_kgsl_batches, gs_kgsl_batch) batches;
-	uint64_t last_timestamp; /* of what was last queued; GS_UNKNOWN at first */
+	uint64_t first_timestamp, last_timestamp; /* of what was queued; GS_UNKNOWN at first */
+	bool troubled; /* it has faulted or is closing, so its batches need not retire */
 	/* Sync objects queued, and how many of those are known to be over. */
 	uint64_t syncs, syncs_passed;
 	GS_VECTOR(struct gs_kgsl_point) points; /* of those not yet passed */
@@ -47,10 +48,12 @@ struct gs_kgsl_batch {
 	struct gs_kgsl_decoder *decoder;
 	struct gs_kgsl_context *context; /* NULL once it has retired */
 	struct gs_job *job;
-	TAILQ_ENTRY(gs_kgsl_batch) context_link, profiled_link;
+	TAILQ_ENTRY(gs_kgsl_batch) context_link, submitted_link, profiled_link;
 	uint32_t context_id;
 	uint64_t syncs_before;
+	uint64_t ring;
 	bool faulted;
+	bool may_hide_run; /* one that can have preempted it lost its retired event */
 	/* A reading of the GPU's clock and ours from its latest submission; no ticks on a3xx. */
 	uint64_t anchor_ticks, anchor_ns;
 
@@ -74,6 +77,8 @@ struct gs_kgsl_decoder {
 	const struct gs_gpu *gpu;
 	struct gs_hash contexts_by_id;
 	TAILQ_HEAD(, gs_kgsl_context) contexts;
+	TAILQ_HEAD(, gs_kgsl_batch) submitted; /* and not retired */
+	uint64_t submitted_count;
 	uint64_t sync_ticks, sync_ns;
 	uint64_t latest_anchor_ticks, latest_anchor_ns;
 	struct gs_kgsl_run recent_runs[GS_KGSL_RECENT_RUNS]; /* on the 3d engine */

@@ -9,6 +9,8 @@
 #define AWAIT_SOFTWARE_NS (200 * GS_MS)
 /* A few vendors' code gives the clock in another unit. */
 #define FASTEST_MHZ 2000
+/* Of the newest open jobs, for the one that a half-seen start was of. */
+#define MOST_JOBS_SEARCHED 256
 
 static struct gs_utgard_thread *thread_of(struct gs_utgard_decoder *self,
 					  const struct gs_event *event, struct gs_utgard_name name)
@@ -59,6 +61,7 @@ static void forget_job(struct gs_job_watch *watch)
 		job->thread->process->newest_job = NULL;
 	leave_idle(job);
 	TAILQ_REMOVE(&job->thread->jobs, job, link);
+	TAILQ_REMOVE(&job->decoder->open, job, open_link);
 	free(job->counts);
 	free(job);
 }
@@ -74,6 +77,7 @@ static struct gs_utgard_job *open_job(struct gs_utgard_decoder *self,
 	job->job = gs_timeline_open(self->timeline, self->device, thread->context, &job->watch);
 	job->job->seqno = name.flush;
 	TAILQ_INSERT_TAIL(&thread->jobs, job, link);
+	TAILQ_INSERT_TAIL(&self->open, job, open_link);
 	return job;
 }
 
@@ -81,6 +85,18 @@ static bool is_same_job(struct gs_utgard_name a, struct gs_utgard_name b)
 {
 	return a.tid == b.tid && a.frame_builder == b.frame_builder && a.flush == b.flush &&
 	       a.fragment == b.fragment;
+}
+
+static bool has_started(const struct gs_utgard_job *job)
+{
+	return job->job->dispatch_ns != GS_UNKNOWN;
+}
+
+static bool can_start_at(const struct gs_utgard_job *job, uint64_t time_ns)
+{
+	return !has_started(job) ||
+	       (job->name.fragment &&
+		(job->cores || gs_less(time_ns, job->idle_since_ns) < BETWEEN_PARTS_NS));
 }
 
 /* Of namesakes: one that is running or else the first that is queued, before one that may be over.
@@ -96,45 +112,124 @@ static struct gs_utgard_job *job_to_start(struct gs_utgard_decoder *self,
 			continue;
 		if (!job->idle_since_ns)
 			return job;
-		if (name.fragment && self->timeline->now_ns - job->idle_since_ns < BETWEEN_PARTS_NS)
+		if (can_start_at(job, self->timeline->now_ns))
 			between_parts = job;
 	}
 	return between_parts ?: open_job(self, thread, name);
 }
 
+static void leave_core(struct gs_utgard_decoder *self, struct gs_utgard_core *core)
+{
+	struct gs_utgard_job *job = core->job;
+
+	core->job = NULL;
+	if (--job->cores)
+		return;
+	job->idle_since_ns = gs_max(self->timeline->now_ns, 1);
+	TAILQ_INSERT_TAIL(&self->idle, job, idle_link);
+}
+
+/* Something else starts, so a job that is still there lost its stop. */
+static void clear_core(struct gs_utgard_decoder *self, struct gs_utgard_core *core)
+{
+	core->loaded_ns = core->stopped_ns = 0;
+	if (!core->job)
+		return;
+	self->timeline->inferred_losses++;
+	core->job->missed = true;
+	leave_core(self, core);
+}
+
+/* A frame builder's flushes start in order, so an earlier one that still waits has run unseen. */
+static void give_up_passed(struct gs_utgard_decoder *self, const struct gs_utgard_job *job)
+{
+	for (struct gs_utgard_job *older = TAILQ_FIRST(&job->thread->jobs), *next; older != job;
+	     older = next) {
+		next = TAILQ_NEXT(older, link);
+		if (has_started(older) || older->name.fragment != job->name.fragment ||
+		    older->name.frame_builder != job->name.frame_builder ||
+		    (int32_t)(older->name.flush - job->name.flush) >= 0)
+			continue;
+		self->timeline->inferred_losses += !older->missed;
+		gs_timeline_give_up(self->timeline, older->job);
+	}
+}
+
+static void put_on_core(struct gs_utgard_decoder *self, struct gs_utgard_job *job, unsigned index,
+			uint64_t time_ns)
+{
+	if (!has_started(job)) {
+		give_up_passed(self, job);
+		gs_utgard_start_counting(self, job);
+		gs_timeline_dispatch(self->timeline, job->job, time_ns);
+		job->job->engine = (int)index;
+	}
+	leave_idle(job);
+	job->cores++;
+	self->cores[index].job = job;
+	self->cores[index].since_ns = time_ns;
+}
+
 static void start(struct gs_utgard_decoder *self, const struct gs_event *event, unsigned index,
 		  struct gs_utgard_name name)
 {
-	struct gs_utgard_core *core = &self->cores[index];
-	struct gs_utgard_job *job;
+	clear_core(self, &self->cores[index]);
+	put_on_core(self, job_to_start(self, thread_of(self, event, name), name), index,
+		    self->timeline->now_ns);
+}
 
-	if (core->job) {
-		self->timeline->inferred_losses++;
-		gs_timeline_give_up(self->timeline, core->job->job);
+static bool is_known_idle(const struct gs_utgard_decoder *self, const struct gs_utgard_core *core)
+{
+	return core->stopped_ns && !gs_timeline_lost_since(self->timeline, core->stopped_ns);
+}
+
+/*
+ * A start is two events: a load names the flush, and the start itself the thread. With only one of
+ * them, and GS_UNKNOWN_ID for the thread if that is the load, the job is known if no other fits.
+ */
+static void start_half_seen(struct gs_utgard_decoder *self, unsigned index, uint32_t tid,
+			    uint64_t time_ns)
+{
+	const struct gs_utgard_name loaded = self->cores[index].next;
+	struct gs_utgard_job *job = TAILQ_LAST(&self->open, gs_utgard_jobs), *found = NULL;
+	bool is_sure = true;
+
+	self->timeline->inferred_losses++;
+	clear_core(self, &self->cores[index]);
+	for (unsigned i = 0; job && i < MOST_JOBS_SEARCHED;
+	     i++, job = TAILQ_PREV(job, gs_utgard_jobs, open_link)) {
+		const bool fits = tid != GS_UNKNOWN_ID ?
+					  job->name.tid == tid :
+					  job->name.frame_builder == loaded.frame_builder &&
+						  job->name.flush == loaded.flush;
+
+		if (!fits || job->name.fragment != (index > 0) || job->job->opened_ns > time_ns ||
+		    !can_start_at(job, time_ns))
+			continue;
+		if (found) {
+			found->missed = job->missed = true;
+			is_sure = false;
+		}
+		found = job;
 	}
-	job = job_to_start(self, thread_of(self, event, name), name);
-	if (!job->counts)
-		gs_utgard_start_counting(self, job);
-	gs_timeline_dispatch(self->timeline, job->job, self->timeline->now_ns);
-	if (job->job->engine == GS_NO_ENGINE)
-		job->job->engine = (int)index;
-	leave_idle(job);
-	job->cores++;
-	core->job = job;
-	core->since_ns = self->timeline->now_ns;
+	if (found && is_sure)
+		put_on_core(self, found, index, time_ns);
 }
 
 static void suspend(struct gs_utgard_decoder *self, unsigned index)
 {
 	struct gs_utgard_core *core = &self->cores[index];
+	struct gs_utgard_job *job = core->job;
 
-	if (core->job && gs_timeline_lost_since(self->timeline, core->job->job->dispatch_ns))
-		gs_timeline_give_up(self->timeline, core->job->job);
-	if (core->job && core->since_ns != GS_UNKNOWN)
+	/* Whole parts of a fragment job can have been lost since it was queued. */
+	if (job && gs_timeline_lost_since(self->timeline,
+					  index ? job->job->opened_ns : job->job->dispatch_ns))
+		job->missed = true;
+	else if (job && core->since_ns != GS_UNKNOWN)
 		gs_timeline_span(self->timeline,
 				 (struct gs_span){ .device = self->device,
-						   .context = core->job->job->context,
-						   .job = core->job->job,
+						   .context = job->job->context,
+						   .job = job->job,
 						   .engine = (int)index,
 						   .timing = GS_INFERRED,
 						   .start_ns = core->since_ns,
@@ -144,26 +239,42 @@ static void suspend(struct gs_utgard_decoder *self, unsigned index)
 
 static void resume(struct gs_utgard_decoder *self, unsigned index)
 {
-	self->cores[index].since_ns = gs_min(self->cores[index].since_ns, self->timeline->now_ns);
+	struct gs_utgard_core *core = &self->cores[index];
+
+	/* Text need not have the event that suspends. */
+	if (core->job && core->since_ns != GS_UNKNOWN && self->has_timeline_data) {
+		self->timeline->inferred_losses++;
+		core->job->missed = true;
+		core->since_ns = GS_UNKNOWN;
+	}
+	core->since_ns = gs_min(core->since_ns, self->timeline->now_ns);
+}
+
+/* What ran unseen on a fragment core may have been a part of any job that is on another. */
+static void stop_unseen(struct gs_utgard_decoder *self, unsigned index)
+{
+	gs_timeline_unseen_job_left(self->timeline, self->device, (int)index);
+	if (!is_known_idle(self, &self->cores[index]))
+		return;
+	self->timeline->inferred_losses++;
+	for (unsigned other = 1; index && other < GS_UTGARD_CORES; other++)
+		if (self->cores[other].job)
+			self->cores[other].job->missed = true;
 }
 
 static void stop(struct gs_utgard_decoder *self, const struct gs_event *event, unsigned index)
 {
-	struct gs_utgard_job *job;
+	struct gs_utgard_core *core = &self->cores[index];
 
 	suspend(self, index);
-	job = self->cores[index].job;
-	if (!job) {
-		gs_timeline_unseen_job_left(self->timeline, self->device, (int)index);
-		return;
+	if (core->job) {
+		self->device->engines[index].last_dispatch_ns = core->job->job->dispatch_ns;
+		gs_utgard_count_core(self, core->job, index, event);
+		leave_core(self, core);
+	} else {
+		stop_unseen(self, index);
 	}
-	self->cores[index].job = NULL;
-	self->device->engines[index].last_dispatch_ns = job->job->dispatch_ns;
-	gs_utgard_count_core(self, job, index, event);
-	if (--job->cores)
-		return;
-	job->idle_since_ns = gs_max(self->timeline->now_ns, 1);
-	TAILQ_INSERT_TAIL(&self->idle, job, idle_link);
+	core->stopped_ns = self->timeline->now_ns;
 }
 
 static void on_core_event(struct gs_utgard_decoder *self, const struct gs_event *event,
@@ -171,15 +282,21 @@ static void on_core_event(struct gs_utgard_decoder *self, const struct gs_event 
 {
 	const uint32_t first = (uint32_t)gs_event_number(event, GS_UTGARD_D0),
 		       second = (uint32_t)gs_event_number(event, GS_UTGARD_D1);
-	struct gs_utgard_name *next = &self->cores[index].next;
+	struct gs_utgard_core *core = &self->cores[index];
 
+	if (core->loaded_ns && moment != GS_UTGARD_START)
+		start_half_seen(self, index, GS_UNKNOWN_ID, core->loaded_ns);
 	if (moment == GS_UTGARD_LOAD) {
-		next->frame_builder = first;
-		next->flush = second;
+		core->next.frame_builder = first;
+		core->next.flush = second;
+		core->loaded_ns = self->timeline->now_ns;
+	} else if (moment == GS_UTGARD_START && !core->loaded_ns &&
+		   (core->job || core->stopped_ns)) {
+		start_half_seen(self, index, second, self->timeline->now_ns);
 	} else if (moment == GS_UTGARD_START) {
 		start(self, event, index,
-		      (struct gs_utgard_name){ first, second, next->frame_builder, next->flush,
-					       index });
+		      (struct gs_utgard_name){ first, second, core->next.frame_builder,
+					       core->next.flush, index });
 	} else if (moment == GS_UTGARD_STOP) {
 		stop(self, event, index);
 	} else if (moment == GS_UTGARD_SUSPEND) {
@@ -265,7 +382,8 @@ static bool parse_activity(const char *text, struct gs_utgard_name *name, unsign
 static void on_activity(struct gs_utgard_decoder *self, const struct gs_event *event)
 {
 	const char *text = gs_event_text(event, 0);
-	const struct gs_utgard_job *running;
+	struct gs_utgard_core *core;
+	bool is_running;
 	struct gs_utgard_name name;
 	unsigned index;
 
@@ -278,13 +396,32 @@ static void on_activity(struct gs_utgard_decoder *self, const struct gs_event *e
 	find_device(self);
 	if (!self->device || index >= self->device->engine_count)
 		return;
-	running = self->cores[index].job;
+	core = &self->cores[index];
+	is_running = core->job && is_same_job(core->job->name, name);
+	/* Here an end names its job, which shows whose start went missing. */
+	if (text[0] == 'F' && !is_running && (core->job || is_known_idle(self, core))) {
+		self->timeline->inferred_losses++;
+		start(self, event, index, name);
+		core->job->missed = true;
+		core->since_ns = GS_UNKNOWN;
+	}
 	if (text[0] == 'F')
 		stop(self, event, index);
-	else if (running && is_same_job(running->name, name))
+	else if (is_running && !name.fragment)
 		resume(self, index);
 	else
 		start(self, event, index, name);
+}
+
+static void close_job(struct gs_utgard_decoder *self, struct gs_utgard_job *job)
+{
+	if (job->missed) {
+		gs_job_forget_time(job->job);
+		gs_timeline_give_up(self->timeline, job->job);
+		return;
+	}
+	gs_utgard_hand_in_counts(self, job);
+	gs_timeline_close(self->timeline, job->job, GS_ENDED, job->idle_since_ns);
 }
 
 static void advance(struct gs_decoder *decoder, bool last)
@@ -293,12 +430,17 @@ static void advance(struct gs_decoder *decoder, bool last)
 		GS_CONTAINER_OF(decoder, struct gs_utgard_decoder, decoder);
 	const uint64_t patience_ns = self->counts_software ? AWAIT_SOFTWARE_NS : BETWEEN_PARTS_NS;
 
+	for (unsigned index = 0; index < GS_UTGARD_CORES; index++) {
+		const uint64_t loaded_ns = self->cores[index].loaded_ns;
+
+		if (loaded_ns && loaded_ns + BETWEEN_PARTS_NS <= self->timeline->now_ns)
+			start_half_seen(self, index, GS_UNKNOWN_ID, loaded_ns);
+	}
 	for (struct gs_utgard_job *job = TAILQ_FIRST(&self->idle), *next;
 	     job && (last || job->idle_since_ns + patience_ns <= self->timeline->now_ns);
 	     job = next) {
 		next = TAILQ_NEXT(job, idle_link);
-		gs_utgard_hand_in_counts(self, job);
-		gs_timeline_close(self->timeline, job->job, GS_ENDED, job->idle_since_ns);
+		close_job(self, job);
 	}
 	if (!last)
 		return;
@@ -377,6 +519,7 @@ struct gs_decoder *gs_utgard_create_decoder(struct gs_decoding *decoding)
 	self->decoder = (struct gs_decoder){ decode, destroy, advance, forget_stale };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
+	TAILQ_INIT(&self->open);
 	TAILQ_INIT(&self->idle);
 	for (size_t i = 0; !self->device && i < decoding->gpu_count; i++)
 		if (decoding->gpus[i].driver == &gs_utgard_driver)

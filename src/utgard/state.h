@@ -12,7 +12,7 @@ struct gs_utgard_name {
 
 struct gs_utgard_job {
 	struct gs_job_watch watch;
-	TAILQ_ENTRY(gs_utgard_job) link, idle_link;
+	TAILQ_ENTRY(gs_utgard_job) link, open_link, idle_link;
 	struct gs_utgard_decoder *decoder;
 	struct gs_utgard_thread *thread;
 	struct gs_job *job;
@@ -20,6 +20,7 @@ struct gs_utgard_job {
 	unsigned cores;		/* that it is on now */
 	uint64_t idle_since_ns; /* when it left the last; 0 unless it is among the idle */
 	uint64_t *counts;	/* for each of the device's counters */
+	bool missed;		/* one of its events went missing, or may have */
 };
 
 struct gs_utgard_process {
@@ -40,7 +41,9 @@ struct gs_utgard_thread {
 struct gs_utgard_core {
 	struct gs_utgard_name next; /* as far as it has been told */
 	struct gs_utgard_job *job;
-	uint64_t since_ns; /* GS_UNKNOWN while it waits for memory */
+	uint64_t since_ns;   /* GS_UNKNOWN while it waits for memory */
+	uint64_t loaded_ns;  /* when `next` was told; 0 once that has started */
+	uint64_t stopped_ns; /* 0 unless it is known to be idle */
 };
 
 struct gs_utgard_decoder {
@@ -52,6 +55,7 @@ struct gs_utgard_decoder {
 	struct gs_hash threads_by_id, processes_by_id;
 	GS_VECTOR(struct gs_utgard_thread *) threads;
 	GS_VECTOR(struct gs_utgard_process *) processes;
+	TAILQ_HEAD(gs_utgard_jobs, gs_utgard_job) open;
 	/* Jobs that have left every core, and may yet get another part or software counts. */
 	TAILQ_HEAD(, gs_utgard_job) idle;
 	uint64_t *sample_counts; /* since the last reply */

@@ -2,32 +2,9 @@
 
 import random
 
+from driver_traces import OTHER, Requests
 from support import Case, report
 from traces import Trace
-
-APP, OTHER = ("app", 10, 10), ("other", 20, 20)
-
-
-class Requests(Trace):
-    def request(self, time_us, what, context, seqno, rest="tail=0", task=APP, minor=0):
-        fields = f"dev={minor}, engine=0:0, ctx={context}, seqno={seqno}, {rest}"
-        self.event(time_us, f"i915_request_{what}", fields, task)
-
-    def submit(self, time_us, context, seqno, **keywords):
-        self.request(time_us, "queue", context, seqno, "flags=0x0", **keywords)
-        self.request(time_us, "add", context, seqno, **keywords)
-
-    def signal(self, time_us, what, context, seqno):
-        self.fence(time_us, what, "0000:00:02.0", "signaled", (context, seqno))
-
-    def write_ports(self, time_us, *requests):
-        for request in requests:
-            self.request(time_us, "execute", *request)
-        for port, request in reversed(list(enumerate(requests))):
-            self.request(time_us, "in", *request, f"prio=-1, port={port}")
-
-    def out(self, time_us, context, seqno, completed):
-        self.request(time_us, "out", context, seqno, f"completed?={completed:d}")
 
 
 def jobs_of(trace):

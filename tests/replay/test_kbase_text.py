@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
+from driver_traces import APP, IDLE, OTHER, SOFT_STOP, START, STOP, MaliTrace
 from support import REFERENCE_DATA, Case, gpusnoop, needs_reference_data, report, total_by
-from traces import Trace, microseconds
 
 RECORDINGS = REFERENCE_DATA / "kbase-dummy-model"
 ENGINES = ("fragment", "vertex-tiler", "compute")
@@ -17,9 +17,6 @@ EVENT_SETS = {
     "gator and ktrace": "mali_",
     "gator": "mali_job_slots",
 }
-APP, OTHER, IDLE = ("app", 10, 10), ("other", 20, 20), ("<idle>", 0, 0)
-START, STOP, SOFT_STOP = 1, 2, 3
-RAW_AT_0_NS = 40 * 10**9
 
 
 def truth_of(recording, kind):
@@ -139,41 +136,6 @@ class Recordings(Case):
                 )
                 lifetime_ns = (max(ended_s) - min(kicked_s)) * 1e9
                 self.assertTrue(lifetime_ns / 2 < context["gpu_ns"] < lifetime_ns + 1e7, context)
-
-
-class MaliTrace(Trace):
-    def gator(self, time_us, kind, atom=0, owner=IDLE, task=IDLE):
-        fields = f"event={kind << 24} tgid={owner[2]} pid={owner[1]} job_id={atom}"
-        self.event(time_us, "mali_job_slots_event", fields, task)
-
-    def sysgraph(self, time_us, message, context, atom, task=IDLE):
-        self.event(time_us, "sysgraph", f"msg={message} proc_id={context}, param1={atom}", task)
-
-    def on_gpu(self, time_us, message, context, atom, slot=0):
-        fields = f"msg={message} proc_id={context}, param1={atom}, param2={slot}"
-        self.event(time_us, "sysgraph_gpu", fields, OTHER)
-
-    def group(self, time_us, name, owner, slot, group=0):
-        fields = f"kctx={owner[2]}_{owner[2] // 10} group={group} slot={slot} prio=15 info=0x0"
-        self.event(time_us, f"mali_{name}", fields)
-
-    def period(self, time_us, uid, start_us, end_us, active_us=None, gpu=0):
-        start_ns, end_ns = (RAW_AT_0_NS + us * 1000 for us in (start_us, end_us))
-        active_ns = end_ns - start_ns if active_us is None else active_us * 1000
-        self.event(
-            time_us,
-            "gpu_work_period",
-            f"gpu_id={gpu} uid={uid} start_time_ns={start_ns} end_time_ns={end_ns} "
-            f"total_active_duration_ns={active_ns}",
-        )
-
-    def timed(self):
-        records = report(bytes(self), "--by", "job")
-        return [
-            (r["pid"], microseconds(r["start_ns"]), microseconds(r["end_ns"]), r["gpu_ns"] // 1000)
-            for r in records.jobs + records.intervals
-            if r["gpu_ns"]
-        ]
 
 
 class JobManager(Case):

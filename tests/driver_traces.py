@@ -1,0 +1,65 @@
+"""Writes small ftrace texts in the shapes that i915 and kbase produce."""
+
+from support import report
+from traces import Trace, microseconds
+
+APP, OTHER, IDLE = ("app", 10, 10), ("other", 20, 20), ("<idle>", 0, 0)
+START, STOP, SOFT_STOP = 1, 2, 3
+RAW_AT_0_NS = 40 * 10**9
+
+
+class Requests(Trace):
+    def request(self, time_us, what, context, seqno, rest="tail=0", task=APP, minor=0):
+        fields = f"dev={minor}, engine=0:0, ctx={context}, seqno={seqno}, {rest}"
+        self.event(time_us, f"i915_request_{what}", fields, task)
+
+    def submit(self, time_us, context, seqno, **keywords):
+        self.request(time_us, "queue", context, seqno, "flags=0x0", **keywords)
+        self.request(time_us, "add", context, seqno, **keywords)
+
+    def signal(self, time_us, what, context, seqno):
+        self.fence(time_us, what, "0000:00:02.0", "signaled", (context, seqno))
+
+    def write_ports(self, time_us, *requests):
+        for request in requests:
+            self.request(time_us, "execute", *request)
+        for port, request in reversed(list(enumerate(requests))):
+            self.request(time_us, "in", *request, f"prio=-1, port={port}")
+
+    def out(self, time_us, context, seqno, completed):
+        self.request(time_us, "out", context, seqno, f"completed?={completed:d}")
+
+
+class MaliTrace(Trace):
+    def gator(self, time_us, kind, atom=0, owner=IDLE, task=IDLE):
+        fields = f"event={kind << 24} tgid={owner[2]} pid={owner[1]} job_id={atom}"
+        self.event(time_us, "mali_job_slots_event", fields, task)
+
+    def sysgraph(self, time_us, message, context, atom, task=IDLE):
+        self.event(time_us, "sysgraph", f"msg={message} proc_id={context}, param1={atom}", task)
+
+    def on_gpu(self, time_us, message, context, atom, slot=0):
+        fields = f"msg={message} proc_id={context}, param1={atom}, param2={slot}"
+        self.event(time_us, "sysgraph_gpu", fields, OTHER)
+
+    def group(self, time_us, name, owner, slot, group=0):
+        fields = f"kctx={owner[2]}_{owner[2] // 10} group={group} slot={slot} prio=15 info=0x0"
+        self.event(time_us, f"mali_{name}", fields)
+
+    def period(self, time_us, uid, start_us, end_us, active_us=None, gpu=0):
+        start_ns, end_ns = (RAW_AT_0_NS + us * 1000 for us in (start_us, end_us))
+        active_ns = end_ns - start_ns if active_us is None else active_us * 1000
+        self.event(
+            time_us,
+            "gpu_work_period",
+            f"gpu_id={gpu} uid={uid} start_time_ns={start_ns} end_time_ns={end_ns} "
+            f"total_active_duration_ns={active_ns}",
+        )
+
+    def timed(self):
+        records = report(bytes(self), "--by", "job")
+        return [
+            (r["pid"], microseconds(r["start_ns"]), microseconds(r["end_ns"]), r["gpu_ns"] // 1000)
+            for r in records.jobs + records.intervals
+            if r["gpu_ns"]
+        ]
