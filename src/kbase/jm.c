@@ -5,6 +5,9 @@
 #include "kbase/kbase.h"
 #include "kbase_slots.h"
 
+/* Of the newest, for the atom that only gator's event named. */
+#define MOST_CONTEXTS_SEARCHED 256
+
 struct context {
 	struct gs_hash_node node;
 	LIST_ENTRY(context) link;
@@ -20,6 +23,7 @@ struct atom {
 	struct jm_decoder *decoder;
 	struct context *context;
 	struct gs_job *job;
+	bool missed; /* it may have been written to a slot unseen */
 };
 
 struct jm_decoder {
@@ -30,6 +34,7 @@ struct jm_decoder {
 	struct gs_hash contexts_by_id, atoms_by_key;
 	LIST_HEAD(, context) contexts;
 	struct gs_kbase_slot slots[GS_KBASE_JOB_SLOTS];
+	uint64_t done_ns[GS_KBASE_JOB_SLOTS]; /* of each slot's latest JOB_DONE */
 	uint64_t slots_cleared_ns;
 	enum gs_kbase_numbering numbering;
 	uint64_t closing_context;
@@ -198,12 +203,16 @@ static void complete_atom(struct jm_decoder *self, int slot, const struct gs_kba
 		return;
 	atom->job->tentative = false;
 	atom->job->engine = slot;
-	if (news->completed_on_slot && !from_before)
+	if (atom->missed) {
+		gs_job_forget_time(atom->job);
+		gs_timeline_give_up(self->timeline, atom->job);
+	} else if (news->completed_on_slot && !from_before) {
 		gs_timeline_close(self->timeline, atom->job, status_of(self, news), now_ns);
-	else if (from_before || gs_timeline_lost_since(self->timeline, atom->job->opened_ns))
+	} else if (from_before || gs_timeline_lost_since(self->timeline, atom->job->opened_ns)) {
 		gs_timeline_retire(self->timeline, atom->job, status_of(self, news));
-	else /* it passes through the slot unrun, as what it depends on has failed */
+	} else { /* it passes through the slot unrun, as what it depends on has failed */
 		cancel_atom(self, atom);
+	}
 }
 
 static void take_news(struct jm_decoder *self, uint64_t slot, const struct gs_kbase_news *news,
@@ -213,6 +222,20 @@ static void take_news(struct jm_decoder *self, uint64_t slot, const struct gs_kb
 		add_stretch(self, (int)slot, news, now_ns);
 	if (news->completed > GS_KBASE_UNSEEN_ATOM)
 		complete_atom(self, (int)slot, news, now_ns);
+}
+
+/* A head that was written to an empty slot has run, so it cannot go without a stop. */
+static void find_missed_stop(struct jm_decoder *self, uint64_t index, uint64_t key, uint64_t now_ns)
+{
+	struct gs_kbase_slot *slot = &self->slots[index];
+	struct gs_kbase_news news = { .left_earlier = true };
+
+	if (self->source != BY_SYSGRAPH || !slot->tells_stops || slot->promoted ||
+	    (!slot->next.atom && slot->head.atom != key))
+		return;
+	self->timeline->inferred_losses++;
+	gs_kbase_head_leaves(slot, now_ns, &news);
+	take_news(self, index, &news, now_ns);
 }
 
 static void write_atom(struct jm_decoder *self, uint64_t slot, uint64_t key, uint32_t tid,
@@ -230,6 +253,7 @@ static void write_atom(struct jm_decoder *self, uint64_t slot, uint64_t key, uin
 	atom = atom ?: open_atom(self, key);
 	atom->job->engine = (int)slot;
 	gs_timeline_dispatch(self->timeline, atom->job, now_ns);
+	find_missed_stop(self, slot, key, now_ns);
 	gs_kbase_written(&self->slots[slot], key, tid, now_ns, &news);
 	take_news(self, slot, &news, now_ns);
 }
@@ -274,6 +298,81 @@ static void decide_for_gator(struct jm_decoder *self)
 	self->gator_ns = 0;
 }
 
+/* Gator's event names the atom's number and its process, which may leave one choice. */
+static void write_by_gator(struct jm_decoder *self, uint64_t slot, uint64_t now_ns)
+{
+	const uint64_t pid = gs_event_number(&self->gator, GS_KBASE_GATOR_PID),
+		       number = gs_event_number(&self->gator, GS_KBASE_GATOR_ATOM);
+	const struct context *context = LIST_FIRST(&self->contexts);
+	struct atom *found = NULL;
+	bool is_sure = true;
+
+	for (unsigned i = 0; context && i < MOST_CONTEXTS_SEARCHED;
+	     i++, context = LIST_NEXT(context, link)) {
+		struct atom *atom = find_atom(self, GS_KBASE_KEY(context->node.key, number));
+
+		if (!atom || (context->pid && context->pid != pid))
+			continue;
+		if (found) {
+			found->missed = atom->missed = true;
+			is_sure = false;
+		}
+		found = atom;
+	}
+	if (found && is_sure)
+		write_atom(self, slot, found->node.key, GS_KBASE_NO_TID, now_ns);
+}
+
+static void complete_head(struct jm_decoder *self, uint64_t slot, uint64_t now_ns)
+{
+	struct gs_kbase_news news = { 0 };
+
+	gs_kbase_stopped(&self->slots[slot], GS_KBASE_NO_TID, now_ns, &news);
+	take_news(self, slot, &news, now_ns);
+}
+
+/* Call when sysgraph_gpu should have spoken by now of a waiting gator event. */
+static void make_up_for_sysgraph(struct jm_decoder *self)
+{
+	const uint64_t what = gs_event_number(&self->gator, GS_KBASE_GATOR_EVENT),
+		       time_ns = self->gator_ns;
+
+	if (self->source != BY_SYSGRAPH || !time_ns)
+		return;
+	self->gator_ns = 0;
+	if (gs_timeline_lost_since(self->timeline, time_ns))
+		return;
+	self->timeline->inferred_losses++;
+	if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_START)
+		write_by_gator(self, GS_KBASE_GATOR_SLOT(what), time_ns);
+	else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_STOP)
+		complete_head(self, GS_KBASE_GATOR_SLOT(what), time_ns);
+}
+
+/* Likewise of a JOB_DONE, which an atom's completion follows at once. */
+static void make_up_for_completion(struct jm_decoder *self, uint64_t slot)
+{
+	if (self->source != BY_SYSGRAPH || self->slots[slot].status != GS_KBASE_DONE)
+		return;
+	self->timeline->inferred_losses++;
+	complete_head(self, slot, self->done_ns[slot]);
+}
+
+/* JOB_DONE comes only for an atom that has run. */
+static void find_missed_write(struct jm_decoder *self, const struct gs_kbase_slot *slot,
+			      uint64_t key)
+{
+	struct atom *atom = find_atom(self, key);
+
+	if (!atom || slot->status != GS_KBASE_DONE || slot->head.atom == key ||
+	    slot->next.atom == key ||
+	    (slot->left == key && gs_kbase_just_left(slot, self->timeline->now_ns)) ||
+	    gs_timeline_lost_since(self->timeline, atom->job->opened_ns))
+		return;
+	self->timeline->inferred_losses++;
+	atom->missed = true;
+}
+
 static void on_gator(struct jm_decoder *self, const struct gs_event *event)
 {
 	const uint64_t what = gs_event_number(event, GS_KBASE_GATOR_EVENT);
@@ -282,6 +381,7 @@ static void on_gator(struct jm_decoder *self, const struct gs_event *event)
 		return;
 	self->slots[GS_KBASE_GATOR_SLOT(what)].tells_stops = true;
 	decide_for_gator(self);
+	make_up_for_sysgraph(self);
 	if (self->source == BY_GATOR || GS_KBASE_GATOR_KIND(what) == GS_KBASE_SOFT_STOP) {
 		follow_gator(self, event, self->timeline->now_ns);
 		return;
@@ -324,8 +424,10 @@ static void on_sysgraph_gpu(struct jm_decoder *self, const struct gs_event *even
 		if (self->gator_ns && gs_event_number(&self->gator, GS_KBASE_GATOR_ATOM) ==
 					      gs_event_number(event, GS_KBASE_ATOM))
 			name_gator_creator(self, key, &self->gator);
+		make_up_for_completion(self, slot);
 		write_atom(self, slot, key, GS_KBASE_NO_TID, now_ns);
 	} else if (message == GS_KBASE_COMPLETED) {
+		find_missed_write(self, &self->slots[slot], key);
 		gs_kbase_completed(&self->slots[slot], key, now_ns, &news);
 	} else {
 		gs_kbase_completed(&self->slots[slot], GS_KBASE_UNSEEN_ATOM, now_ns, &news);
@@ -373,11 +475,22 @@ static void on_sysgraph(struct jm_decoder *self, const struct gs_event *event)
 	struct atom *atom = message <= GS_KBASE_POSTED ? find_atom(self, key_of(event)) : NULL;
 	struct gs_kbase_news news = { 0 };
 
+	if (atom && was_written(atom) && message == GS_KBASE_POSTED) {
+		const uint64_t its_slot = (uint64_t)atom->job->engine;
+		const uint64_t key = atom->node.key;
+
+		if (self->slots[its_slot].head.atom == key || self->slots[its_slot].left == key) {
+			make_up_for_sysgraph(self);
+			make_up_for_completion(self, its_slot);
+		}
+		atom = find_atom(self, key);
+	}
 	if (message == GS_KBASE_ARRIVED) {
 		on_arrival(self, event);
 	} else if (atom) {
 		on_atom_over(self, atom, event, message == GS_KBASE_POSTED);
 	} else if (message == GS_KBASE_SLOT_EMPTY && slot < GS_KBASE_JOB_SLOTS) {
+		make_up_for_sysgraph(self);
 		gs_kbase_emptied(&self->slots[slot], self->timeline->now_ns, &news);
 		take_news(self, slot, &news, self->timeline->now_ns);
 	}
@@ -392,6 +505,9 @@ static void on_job_done(struct jm_decoder *self, const struct gs_event *event)
 	if (slot >= GS_KBASE_JOB_SLOTS)
 		return;
 	decide_for_gator(self);
+	make_up_for_sysgraph(self);
+	make_up_for_completion(self, slot);
+	self->done_ns[slot] = self->timeline->now_ns;
 	if (id < GS_KBASE_BY_THREAD)
 		name_creator(self, id, gs_event_number(event, GS_KBASE_PID), GS_UNKNOWN_ID, NULL);
 	gs_kbase_job_done(&self->slots[slot], (uint32_t)gs_event_number(event, GS_KBASE_STATUS),

@@ -240,8 +240,11 @@ static void on_retired(struct msm_decoder *self, const struct gs_gpu *gpu, struc
 		       start_ticks = gs_event_number(event, GS_MSM_START);
 	uint64_t latest_ns;
 
-	if (!job && stands_alone(self, gpu, event))
+	if (!job && stands_alone(self, gpu, event)) {
+		/* After one that was seen whole, none is left from before the trace. */
+		self->timeline->inferred_losses += ring->free_ns != 0;
 		gs_timeline_retire(self->timeline, open_job(self, gpu, event, NULL), GS_INCOMPLETE);
+	}
 	if (!job || job->retired_ns)
 		return;
 	/* A ring's jobs retire in order, so that event was lost for any still ahead. */

@@ -3,8 +3,8 @@
 import re
 
 from capture_writer import Capture
-from driver_traces import APP, OTHER, MaliTrace, Requests
-from support import REFERENCE_DATA, Case, needs_reference_data, report
+from driver_traces import APP, OTHER, SOFT_STOP, START, STOP, MaliTrace, Requests
+from support import Case, report
 from traces import Trace
 
 TICKS = 4_700_000_000_000
@@ -235,3 +235,88 @@ class Utgard(Deletions):
         for time_us, text in lines:
             trace.event(time_us, "mali_core_active", text)
         self.delete_each(trace, [i for i, line in enumerate(lines) if 9000 < line[0] < 20_000])
+
+
+class Atoms(MaliTrace):
+    """With sysgraph, and either gator's events or JOB_DONE."""
+
+    def __init__(self, with_gator):
+        super().__init__()
+        self.with_gator = with_gator
+
+    def write(self, time_us, owner, atom, arrives=True):
+        if arrives:
+            self.sysgraph(time_us, 0, owner[2], atom, owner)
+        if self.with_gator:
+            self.gator(time_us, START, atom, owner)
+        self.on_gpu(time_us, 1, owner[2], atom)
+
+    def stop(self, time_us, owner, kind):
+        if self.with_gator:
+            self.gator(time_us, kind)
+        else:
+            fields = f"kctx={owner[2]}_{owner[2]} jobslot=0 info={1 if kind == STOP else 3:#x}"
+            self.event(time_us, "mali_JM_JOB_DONE", fields)
+
+    def complete(self, time_us, owner, atom):
+        self.stop(time_us, owner, STOP)
+        self.on_gpu(time_us, 2, owner[2], atom)
+        self.sysgraph(time_us + 1, 3, owner[2], atom)
+
+
+class Kbase(Deletions):
+    def scene(self, middle):
+        for with_gator in (True, False):
+            trace = Atoms(with_gator)
+            trace.write(1000, APP, 1)
+            trace.complete(1500, APP, 1)
+            first = len(trace.lines)
+            middle(trace)
+            lines = range(first, len(trace.lines))
+            trace.write(50_000, OTHER, 20)
+            trace.complete(50_500, OTHER, 20)
+            # Only sysgraph_gpu, and a soft stop, have nothing to stand in for them.
+            spare = f"sysgraph:|event={START << 24}|event={STOP << 24}|info=0x1"
+            self.delete_each(trace, lines, uncounted=spare)
+
+    def test_a_full_slot(self):
+        def middle(trace):
+            trace.write(10_000, APP, 10)
+            trace.write(10_100, OTHER, 11)
+            trace.complete(11_000, APP, 10)
+            trace.write(11_010, APP, 12)
+            trace.complete(13_000, OTHER, 11)
+            trace.complete(16_000, APP, 12)
+
+        self.scene(middle)
+
+    def test_a_preemption_that_went_unseen_gives_upper_bounds(self):
+        for with_gator in (True, False):
+            trace = Atoms(with_gator)
+            trace.write(1000, APP, 1)
+            trace.complete(1500, APP, 1)
+            trace.write(10_000, APP, 10)
+            trace.write(10_100, OTHER, 11)
+            trace.write(11_000, APP, 10, arrives=False)
+            trace.complete(13_000, OTHER, 11)
+            trace.complete(16_000, APP, 10)
+            records = report(bytes(trace), "--by", "job")
+            self.assertEqual(
+                [(job["seqno"], job["gpu_ns"] // 1000, job["timing"]) for job in records.jobs[1:]],
+                [(11, 2000, "inferred"), (10, 4000, "upper-bound")],
+            )
+            self.assertEqual(records.summary["lost_events"], 1)
+
+
+class Msm(Case):
+    def test_a_missing_flush_is_counted_once_the_ring_has_shown_one(self):
+        trace = Trace()
+        for seqno in (1, 2, 3, 4):
+            names, ticks = f"id={seqno} pid=10 ring=0:{seqno}", seqno * 19_200
+            if seqno % 2 == 0:
+                trace.event(seqno * 1000, "msm_gpu_submit_flush", f"{names} ticks={ticks}", APP)
+            times = f"elapsed=500000 ns mhz=300 start={ticks} end={ticks + 9600}"
+            trace.event(seqno * 1000 + 600, "msm_gpu_submit_retired", f"{names} {times}")
+        records = report(bytes(trace), "--by", "job")
+        self.assertEqual([job["gpu_ns"] for job in records.jobs], [None, 500_000] * 2)
+        self.assertEqual(records.summary["lost_events"], 1)
