@@ -18,6 +18,7 @@ TYPES = {
     "kgsl.submitted": (("context", "timestamp"), None),
     "kgsl.retired": (("context", "timestamp", "in_flight"), None),
     "utgard.timeline": (("event_id", "d0", "d1", "d2", "d3"), None),
+    "kbase.sysgraph_gpu": (("context", "message", "atom", "slot"), None),
     "kbase.activity": (("context", "pid", "uid", "active", "raw_ns"), None),
     "android.work_period": (("uid", "gpu", "start_raw_ns", "end_raw_ns", "active_ns"), None),
 }
@@ -47,6 +48,7 @@ class Capture:
     def __init__(self, driver="panfrost", counters="", **facts):
         self.driver, self.counters = driver, counters
         self.facts = {**(G52 if driver == "panfrost" else {}), **facts}
+        self.more_gpus = []  # the facts of each
         self.inputs, self.seqnos = [], Counter()
 
     def process(self, time_us, pid, name):
@@ -74,9 +76,10 @@ class Capture:
     def session(self):
         stored = string("0.1.0", "6.12", "bpf", "monotonic")
         stored += varint(0, START_NS, START_NS, 10**18, 10**6) + string(self.counters)
-        stored += varint(1) + string(self.driver, "gpu", "") + varint(len(self.facts))
-        for name, value in self.facts.items():
-            stored += string(name) + varint(value)
+        stored += varint(1 + len(self.more_gpus))
+        for facts in (self.facts, *self.more_gpus):
+            stored += string(self.driver, "gpu", "") + varint(len(facts))
+            stored += b"".join(string(name) + varint(value) for name, value in facts.items())
         stored += varint(len(TYPES))
         for name, (numbers, text) in TYPES.items():
             stored += string(name) + varint(len(numbers))

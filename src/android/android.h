@@ -12,6 +12,9 @@
 /* How far off a raw time may be once it is on our clock, if the slew has just changed. */
 #define GS_RAW_CLOCK_SLACK_NS (750 * GS_US)
 
+/* The number by which a GPU's work periods name it, for a driver that can have several. */
+#define GS_PERIOD_GPU_FACT "gpu_id"
+
 /* On the trace's clock. It may reach back to before the trace. */
 struct gs_work_period {
 	uint32_t uid;

@@ -14,14 +14,14 @@
 
 struct held_period {
 	struct gs_work_period period;
-	uint64_t reported_ns;
+	uint64_t gpu_id, reported_ns;
 	bool on_raw_clock;
 };
 
 struct uid {
 	struct gs_hash_node node;
 	SLIST_ENTRY(uid) link;
-	struct gs_context *context; /* NULL until some work is left to it */
+	struct gs_context *contexts[GS_MAX_DEVICES]; /* NULL until some work is left to it */
 };
 
 struct period_decoder {
@@ -30,7 +30,8 @@ struct period_decoder {
 	GS_VECTOR(struct held_period) held;
 	struct gs_hash uids_by_number;
 	SLIST_HEAD(, uid) uids;
-	uint64_t gpu_id; /* of the first period; GS_UNKNOWN before it */
+	uint64_t gpu_id;       /* of the first period; GS_UNKNOWN before it */
+	bool has_several_gpus; /* that raise work periods */
 	/* For text: our clock less MONOTONIC_RAW, modulo 2^64, and when that was last judged. */
 	uint64_t offset_ns, offset_judged_ns;
 };
@@ -56,14 +57,16 @@ struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device
 				  uint32_t number)
 {
 	struct uid *uid = uid_for(decoder_of(decoding->decoders[GS_FAMILY_WORK_PERIOD]), number);
+	struct gs_context *context = uid->contexts[device->id];
 
-	if (uid->context)
-		return uid->context;
-	uid->context = gs_model_add_context(decoding->timeline->model, device);
-	uid->context->scope = GS_SCOPE_UID;
-	snprintf(uid->context->driver_id, sizeof(uid->context->driver_id), "%" PRIu32, number);
-	uid->context->owner = gs_model_uid_owner(decoding->timeline->model, number);
-	return uid->context;
+	if (context)
+		return context;
+	context = uid->contexts[device->id] =
+		gs_model_add_context(decoding->timeline->model, device);
+	context->scope = GS_SCOPE_UID;
+	snprintf(context->driver_id, sizeof(context->driver_id), "%" PRIu32, number);
+	context->owner = gs_model_uid_owner(decoding->timeline->model, number);
+	return context;
 }
 
 size_t gs_work_period_uids(const struct gs_decoding *decoding)
@@ -92,12 +95,21 @@ void gs_add_interval(struct gs_timeline *timeline, struct gs_context *context,
 	gs_timeline_span(timeline, how);
 }
 
-/* In text, periods with no other GPU event around them are the only sign of the GPU. */
-static const struct gs_gpu *find_gpu(struct gs_decoding *decoding)
+static bool raises_periods(const struct gs_gpu *gpu)
 {
-	for (size_t i = 0; i < decoding->gpu_count; i++)
-		if (gs_device_families(&decoding->gpus[i].facts) & 1U << GS_FAMILY_WORK_PERIOD)
-			return &decoding->gpus[i];
+	return gs_device_families(&gpu->facts) & 1U << GS_FAMILY_WORK_PERIOD;
+}
+
+/* In text, periods with no other GPU event around them are the only sign of the GPU. */
+static const struct gs_gpu *find_gpu(const struct period_decoder *self, uint64_t id)
+{
+	struct gs_decoding *decoding = self->decoding;
+
+	for (const struct gs_gpu *gpu = decoding->gpus; gpu < decoding->gpus + decoding->gpu_count;
+	     gpu++)
+		if (raises_periods(gpu) && (!self->has_several_gpus ||
+					    gs_facts_get(&gpu->facts, GS_PERIOD_GPU_FACT) == id))
+			return gpu;
 	return decoding->gpu_count ? NULL : gs_decoding_find_gpu(decoding, &gs_android_driver, "");
 }
 
@@ -130,12 +142,13 @@ static struct gs_work_period on_our_clock(const struct gs_raw_clock *clock,
 
 static void pass_on(struct period_decoder *self, struct held_period *held)
 {
-	const struct gs_gpu *gpu = find_gpu(self->decoding);
+	const struct gs_gpu *gpu = find_gpu(self, held->gpu_id);
 	struct gs_work_period *period = &held->period;
 
 	if (held->on_raw_clock)
 		period->time = shifted(period->time, self->offset_ns);
-	if (gpu && gpu->driver->take_work_period)
+	/* A driver's other events do not tell its GPUs apart, so it has nothing to add. */
+	if (gpu && gpu->driver->take_work_period && !self->has_several_gpus)
 		gpu->driver->take_work_period(self->decoding, gpu, period);
 	else if (gpu)
 		gs_add_interval(
@@ -185,10 +198,10 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		  gs_event_number(event, GS_PERIOD_END_NS) },
 		gs_event_number(event, GS_PERIOD_ACTIVE_NS),
 	};
+	const uint64_t gpu_id = gs_event_number(event, GS_PERIOD_GPU);
 
-	self->gpu_id =
-		self->gpu_id == GS_UNKNOWN ? gs_event_number(event, GS_PERIOD_GPU) : self->gpu_id;
-	if (gs_event_number(event, GS_PERIOD_GPU) != self->gpu_id) {
+	self->gpu_id = self->gpu_id == GS_UNKNOWN ? gpu_id : self->gpu_id;
+	if (gpu_id != self->gpu_id && !self->has_several_gpus) {
 		gs_model_warn(timeline->model, "work periods of a second GPU are left out");
 		return;
 	}
@@ -203,7 +216,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	if (!self->decoding->raw_clock.count)
 		judge_offset(self, period.time.end_ns);
 	GS_PUSH(&self->held,
-		((struct held_period){ on_our_clock(&self->decoding->raw_clock, period),
+		((struct held_period){ on_our_clock(&self->decoding->raw_clock, period), gpu_id,
 				       timeline->now_ns, !self->decoding->raw_clock.count }));
 	if (self->held.count == MOST_HELD_PERIODS)
 		pass_on_those_before(self, GS_UNKNOWN);
@@ -227,11 +240,11 @@ static void advance(struct gs_decoder *decoder, bool last)
 
 static void forget_stale(struct gs_decoder *decoder)
 {
-	struct uid *uid;
-
-	SLIST_FOREACH(uid, &decoder_of(decoder)->uids, link)
-	if (gs_context_is_stale(uid->context))
-		uid->context = NULL;
+	for (struct uid *uid = SLIST_FIRST(&decoder_of(decoder)->uids); uid;
+	     uid = SLIST_NEXT(uid, link))
+		for (size_t i = 0; i < GS_MAX_DEVICES; i++)
+			if (gs_context_is_stale(uid->contexts[i]))
+				uid->contexts[i] = NULL;
 }
 
 static void destroy(struct gs_decoder *decoder)
@@ -250,12 +263,16 @@ static void destroy(struct gs_decoder *decoder)
 static struct gs_decoder *create_decoder(struct gs_decoding *decoding)
 {
 	struct period_decoder *self = GS_NEW(struct period_decoder);
+	unsigned gpu_count = 0;
 
 	self->decoder = (struct gs_decoder){
 		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance
 	};
 	self->decoding = decoding;
 	self->gpu_id = GS_UNKNOWN;
+	for (size_t i = 0; i < decoding->gpu_count; i++)
+		gpu_count += raises_periods(&decoding->gpus[i]);
+	self->has_several_gpus = gpu_count > 1;
 	return &self->decoder;
 }
 

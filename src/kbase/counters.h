@@ -6,8 +6,6 @@
 
 /* 1 or 0. Missing, as in imported text, only where neither the node, sysfs nor tracefs tells. */
 #define GS_KBASE_CSF_FACT "csf"
-/* The N of /dev/maliN, which is the `gpu_id` of the driver's events. */
-#define GS_KBASE_ID_FACT "gpu_id"
 
 /* A job manager's engines are its slots. CSF shows only one, for the whole GPU. */
 enum { GS_KBASE_FRAGMENT, GS_KBASE_VERTEX_TILER, GS_KBASE_COMPUTE, GS_KBASE_SLOTS };

@@ -2,63 +2,20 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "kbase/kbase.h"
-#include "kbase_slots.h"
+#include "kbase/jm.h"
 
-/* Of the newest, for the atom that only gator's event named. */
-#define MOST_CONTEXTS_SEARCHED 256
-
-struct context {
-	struct gs_hash_node node;
-	LIST_ENTRY(context) link;
-	struct gs_context *context;
-	LIST_HEAD(, atom) atoms;
-	uint32_t pid; /* as an event named it; 0 if none has */
-};
-
-struct atom {
-	struct gs_job_watch watch;
-	struct gs_hash_node node;
-	LIST_ENTRY(atom) link;
-	struct jm_decoder *decoder;
-	struct context *context;
-	struct gs_job *job;
-	bool missed; /* it may have been written to a slot unseen */
-};
-
-struct jm_decoder {
-	struct gs_decoder decoder;
-	struct gs_decoding *decoding;
-	struct gs_timeline *timeline;
-	const struct gs_gpu *gpu;
-	struct gs_hash contexts_by_id, atoms_by_key;
-	LIST_HEAD(, context) contexts;
-	struct gs_kbase_slot slots[GS_KBASE_JOB_SLOTS];
-	uint64_t done_ns[GS_KBASE_JOB_SLOTS]; /* of each slot's latest JOB_DONE */
-	uint64_t slots_cleared_ns;
-	enum gs_kbase_numbering numbering;
-	uint64_t closing_context;
-	/*
-	 * Each gator START or STOP comes just before sysgraph_gpu's word on the same thing. So the
-	 * latest waits here: to name the owner, or to show that gator's events are all there is.
-	 */
-	enum { UNDECIDED, BY_SYSGRAPH, BY_GATOR } source;
-	struct gs_event gator;
-	uint64_t gator_ns; /* 0 if none waits */
-};
-
-static struct context *find_context(const struct jm_decoder *self, uint64_t id)
+static struct gs_jm_context *find_context(const struct gs_jm_decoder *self, uint64_t id)
 {
-	return GS_HASH_FIND(&self->contexts_by_id, id, struct context, node);
+	return GS_HASH_FIND(&self->contexts_by_id, id, struct gs_jm_context, node);
 }
 
-static struct context *context_for(struct jm_decoder *self, uint64_t id)
+static struct gs_jm_context *context_for(struct gs_jm_decoder *self, uint64_t id)
 {
-	struct context *context = find_context(self, id);
+	struct gs_jm_context *context = find_context(self, id);
 
 	if (context)
 		return context;
-	context = GS_NEW(struct context);
+	context = GS_NEW(struct gs_jm_context);
 	context->context = gs_model_add_context(self->timeline->model, self->gpu->device);
 	context->context->scope = id & GS_KBASE_BY_THREAD ? GS_SCOPE_THREAD : GS_SCOPE_CONTEXT;
 	snprintf(context->context->driver_id, sizeof(context->context->driver_id), "%" PRIu32,
@@ -68,23 +25,23 @@ static struct context *context_for(struct jm_decoder *self, uint64_t id)
 	return context;
 }
 
-static struct atom *find_atom(const struct jm_decoder *self, uint64_t key)
+struct gs_jm_atom *gs_jm_find_atom(const struct gs_jm_decoder *self, uint64_t key)
 {
-	return GS_HASH_FIND(&self->atoms_by_key, key, struct atom, node);
+	return GS_HASH_FIND(&self->atoms_by_key, key, struct gs_jm_atom, node);
 }
 
 static void forget_atom(struct gs_job_watch *watch)
 {
-	struct atom *atom = GS_CONTAINER_OF(watch, struct atom, watch);
+	struct gs_jm_atom *atom = GS_CONTAINER_OF(watch, struct gs_jm_atom, watch);
 
 	gs_hash_remove(&atom->decoder->atoms_by_key, &atom->node);
 	LIST_REMOVE(atom, link);
 	free(atom);
 }
 
-static struct atom *open_atom(struct jm_decoder *self, uint64_t key)
+static struct gs_jm_atom *open_atom(struct gs_jm_decoder *self, uint64_t key)
 {
-	struct atom *atom = GS_NEW(struct atom);
+	struct gs_jm_atom *atom = GS_NEW(struct gs_jm_atom);
 
 	atom->watch.closed = forget_atom;
 	atom->decoder = self;
@@ -97,13 +54,13 @@ static struct atom *open_atom(struct jm_decoder *self, uint64_t key)
 	return atom;
 }
 
-static bool was_written(const struct atom *atom)
+static bool was_written(const struct gs_jm_atom *atom)
 {
 	return atom->job->dispatch_ns != GS_UNKNOWN;
 }
 
 /* For an atom that is over without having completed on a slot. */
-static void cancel_atom(struct jm_decoder *self, struct atom *atom)
+static void cancel_atom(struct gs_jm_decoder *self, struct gs_jm_atom *atom)
 {
 	if (gs_timeline_lost_since(self->timeline, atom->job->opened_ns))
 		gs_timeline_give_up(self->timeline, atom->job);
@@ -111,11 +68,11 @@ static void cancel_atom(struct jm_decoder *self, struct atom *atom)
 		gs_timeline_close(self->timeline, atom->job, GS_CANCELLED, self->timeline->now_ns);
 }
 
-static void end_context(struct jm_decoder *self, struct context *context)
+static void end_context(struct gs_jm_decoder *self, struct gs_jm_context *context)
 {
 	if (!context)
 		return;
-	for (struct atom *atom = LIST_FIRST(&context->atoms), *next; atom; atom = next) {
+	for (struct gs_jm_atom *atom = LIST_FIRST(&context->atoms), *next; atom; atom = next) {
 		next = LIST_NEXT(atom, link);
 		cancel_atom(self, atom);
 	}
@@ -135,13 +92,13 @@ static void place_in_process(struct gs_model *model, struct gs_owner *owner, uin
 	*owner = gs_kbase_owner(model, pid, task.tid, &task);
 }
 
-static void name_creator(struct jm_decoder *self, uint64_t id, uint64_t pid, uint64_t tid,
+static void name_creator(struct gs_jm_decoder *self, uint64_t id, uint64_t pid, uint64_t tid,
 			 const struct gs_task *task)
 {
 	struct gs_model *model = self->timeline->model;
-	struct context *context = find_context(self, id);
+	struct gs_jm_context *context = find_context(self, id);
 	struct gs_owner *owner;
-	struct atom *atom;
+	struct gs_jm_atom *atom;
 
 	if (!pid || pid >= GS_UNKNOWN_ID)
 		return;
@@ -162,10 +119,10 @@ static void name_creator(struct jm_decoder *self, uint64_t id, uint64_t pid, uin
 	place_in_process(model, &atom->job->owner, context->pid);
 }
 
-static void add_stretch(struct jm_decoder *self, int slot, const struct gs_kbase_news *news,
+static void add_stretch(struct gs_jm_decoder *self, int slot, const struct gs_kbase_news *news,
 			uint64_t now_ns)
 {
-	const struct atom *atom = find_atom(self, news->ran.atom);
+	const struct gs_jm_atom *atom = gs_jm_find_atom(self, news->ran.atom);
 	struct gs_span span = { .device = self->gpu->device,
 				.engine = slot,
 				.start_ns = gs_max(news->start_ns, self->timeline->start_ns),
@@ -180,7 +137,7 @@ static void add_stretch(struct jm_decoder *self, int slot, const struct gs_kbase
 	gs_timeline_span(self->timeline, span);
 }
 
-static enum gs_status status_of(const struct jm_decoder *self, const struct gs_kbase_news *news)
+static enum gs_status status_of(const struct gs_jm_decoder *self, const struct gs_kbase_news *news)
 {
 	if (news->status == GS_KBASE_UNTOLD)
 		return GS_ENDED;
@@ -190,10 +147,10 @@ static enum gs_status status_of(const struct jm_decoder *self, const struct gs_k
 	return news->status == GS_KBASE_DONE ? GS_OK : GS_FAULT;
 }
 
-static void complete_atom(struct jm_decoder *self, int slot, const struct gs_kbase_news *news,
+static void complete_atom(struct gs_jm_decoder *self, int slot, const struct gs_kbase_news *news,
 			  uint64_t now_ns)
 {
-	struct atom *atom = find_atom(self, news->completed);
+	struct gs_jm_atom *atom = gs_jm_find_atom(self, news->completed);
 	/* Gator's STOP has nothing to open a job with. */
 	const bool from_before =
 		!atom && !(GS_KBASE_CONTEXT_OF(news->completed) & GS_KBASE_BY_THREAD);
@@ -215,8 +172,8 @@ static void complete_atom(struct jm_decoder *self, int slot, const struct gs_kba
 	}
 }
 
-static void take_news(struct jm_decoder *self, uint64_t slot, const struct gs_kbase_news *news,
-		      uint64_t now_ns)
+void gs_jm_take_news(struct gs_jm_decoder *self, uint64_t slot, const struct gs_kbase_news *news,
+		     uint64_t now_ns)
 {
 	if (news->ran.atom)
 		add_stretch(self, (int)slot, news, now_ns);
@@ -224,48 +181,36 @@ static void take_news(struct jm_decoder *self, uint64_t slot, const struct gs_kb
 		complete_atom(self, (int)slot, news, now_ns);
 }
 
-/* A head that was written to an empty slot has run, so it cannot go without a stop. */
-static void find_missed_stop(struct jm_decoder *self, uint64_t index, uint64_t key, uint64_t now_ns)
+void gs_jm_write_atom(struct gs_jm_decoder *self, uint64_t slot, uint64_t key, uint32_t tid,
+		      uint64_t now_ns)
 {
-	struct gs_kbase_slot *slot = &self->slots[index];
-	struct gs_kbase_news news = { .left_earlier = true };
-
-	if (self->source != BY_SYSGRAPH || !slot->tells_stops || slot->promoted ||
-	    (!slot->next.atom && slot->head.atom != key))
-		return;
-	self->timeline->inferred_losses++;
-	gs_kbase_head_leaves(slot, now_ns, &news);
-	take_news(self, index, &news, now_ns);
-}
-
-static void write_atom(struct jm_decoder *self, uint64_t slot, uint64_t key, uint32_t tid,
-		       uint64_t now_ns)
-{
-	struct atom *atom = find_atom(self, key);
+	struct gs_jm_atom *atom = gs_jm_find_atom(self, key);
 	struct gs_kbase_news news = { 0 };
 
 	/* With no arrivals to go by, this may be a new atom of that number. */
-	if (atom && self->source == BY_GATOR &&
+	if (atom && self->source == GS_JM_BY_GATOR &&
 	    gs_timeline_lost_since(self->timeline, atom->job->opened_ns)) {
 		gs_timeline_give_up(self->timeline, atom->job);
 		atom = NULL;
 	}
 	atom = atom ?: open_atom(self, key);
 	atom->job->engine = (int)slot;
+	atom->preempted = false;
 	gs_timeline_dispatch(self->timeline, atom->job, now_ns);
-	find_missed_stop(self, slot, key, now_ns);
+	gs_jm_find_missed_stop(self, slot, key, now_ns);
 	gs_kbase_written(&self->slots[slot], key, tid, now_ns, &news);
-	take_news(self, slot, &news, now_ns);
+	gs_jm_take_news(self, slot, &news, now_ns);
 }
 
-static void name_gator_creator(struct jm_decoder *self, uint64_t key, const struct gs_event *gator)
+static void name_gator_creator(struct gs_jm_decoder *self, uint64_t key,
+			       const struct gs_event *gator)
 {
 	name_creator(self, GS_KBASE_CONTEXT_OF(key), gs_event_number(gator, GS_KBASE_GATOR_PID),
 		     gs_event_number(gator, GS_KBASE_GATOR_TID),
 		     gator->has_task ? &gator->task : NULL);
 }
 
-static void follow_gator(struct jm_decoder *self, const struct gs_event *event, uint64_t now_ns)
+static void follow_gator(struct gs_jm_decoder *self, const struct gs_event *event, uint64_t now_ns)
 {
 	const uint64_t what = gs_event_number(event, GS_KBASE_GATOR_EVENT),
 		       slot = GS_KBASE_GATOR_SLOT(what);
@@ -278,102 +223,27 @@ static void follow_gator(struct jm_decoder *self, const struct gs_event *event, 
 
 	if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_START) {
 		name_gator_creator(self, gs_kbase_gator_atom(numbers), event);
-		write_atom(self, slot, gs_kbase_gator_atom(numbers),
-			   gs_kbase_bystander(&event->task, numbers), now_ns);
+		gs_jm_write_atom(self, slot, gs_kbase_gator_atom(numbers),
+				 gs_kbase_bystander(&event->task, numbers), now_ns);
 	} else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_STOP) {
 		gs_kbase_stopped(&self->slots[slot], event->task.tid, now_ns, &news);
 	} else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_SOFT_STOP) {
 		gs_kbase_soft_stopped(&self->slots[slot], now_ns, &news);
 	}
-	take_news(self, slot, &news, now_ns);
+	gs_jm_take_news(self, slot, &news, now_ns);
 }
 
 /* Call when something other than sysgraph_gpu has happened to a slot. */
-static void decide_for_gator(struct jm_decoder *self)
+static void decide_for_gator(struct gs_jm_decoder *self)
 {
-	if (self->source != UNDECIDED || !self->gator_ns)
+	if (self->source != GS_JM_UNDECIDED || !self->gator_ns)
 		return;
-	self->source = BY_GATOR;
+	self->source = GS_JM_BY_GATOR;
 	follow_gator(self, &self->gator, self->gator_ns);
 	self->gator_ns = 0;
 }
 
-/* Gator's event names the atom's number and its process, which may leave one choice. */
-static void write_by_gator(struct jm_decoder *self, uint64_t slot, uint64_t now_ns)
-{
-	const uint64_t pid = gs_event_number(&self->gator, GS_KBASE_GATOR_PID),
-		       number = gs_event_number(&self->gator, GS_KBASE_GATOR_ATOM);
-	const struct context *context = LIST_FIRST(&self->contexts);
-	struct atom *found = NULL;
-	bool is_sure = true;
-
-	for (unsigned i = 0; context && i < MOST_CONTEXTS_SEARCHED;
-	     i++, context = LIST_NEXT(context, link)) {
-		struct atom *atom = find_atom(self, GS_KBASE_KEY(context->node.key, number));
-
-		if (!atom || (context->pid && context->pid != pid))
-			continue;
-		if (found) {
-			found->missed = atom->missed = true;
-			is_sure = false;
-		}
-		found = atom;
-	}
-	if (found && is_sure)
-		write_atom(self, slot, found->node.key, GS_KBASE_NO_TID, now_ns);
-}
-
-static void complete_head(struct jm_decoder *self, uint64_t slot, uint64_t now_ns)
-{
-	struct gs_kbase_news news = { 0 };
-
-	gs_kbase_stopped(&self->slots[slot], GS_KBASE_NO_TID, now_ns, &news);
-	take_news(self, slot, &news, now_ns);
-}
-
-/* Call when sysgraph_gpu should have spoken by now of a waiting gator event. */
-static void make_up_for_sysgraph(struct jm_decoder *self)
-{
-	const uint64_t what = gs_event_number(&self->gator, GS_KBASE_GATOR_EVENT),
-		       time_ns = self->gator_ns;
-
-	if (self->source != BY_SYSGRAPH || !time_ns)
-		return;
-	self->gator_ns = 0;
-	if (gs_timeline_lost_since(self->timeline, time_ns))
-		return;
-	self->timeline->inferred_losses++;
-	if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_START)
-		write_by_gator(self, GS_KBASE_GATOR_SLOT(what), time_ns);
-	else if (GS_KBASE_GATOR_KIND(what) == GS_KBASE_STOP)
-		complete_head(self, GS_KBASE_GATOR_SLOT(what), time_ns);
-}
-
-/* Likewise of a JOB_DONE, which an atom's completion follows at once. */
-static void make_up_for_completion(struct jm_decoder *self, uint64_t slot)
-{
-	if (self->source != BY_SYSGRAPH || self->slots[slot].status != GS_KBASE_DONE)
-		return;
-	self->timeline->inferred_losses++;
-	complete_head(self, slot, self->done_ns[slot]);
-}
-
-/* JOB_DONE comes only for an atom that has run. */
-static void find_missed_write(struct jm_decoder *self, const struct gs_kbase_slot *slot,
-			      uint64_t key)
-{
-	struct atom *atom = find_atom(self, key);
-
-	if (!atom || slot->status != GS_KBASE_DONE || slot->head.atom == key ||
-	    slot->next.atom == key ||
-	    (slot->left == key && gs_kbase_just_left(slot, self->timeline->now_ns)) ||
-	    gs_timeline_lost_since(self->timeline, atom->job->opened_ns))
-		return;
-	self->timeline->inferred_losses++;
-	atom->missed = true;
-}
-
-static void on_gator(struct jm_decoder *self, const struct gs_event *event)
+static void on_gator(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	const uint64_t what = gs_event_number(event, GS_KBASE_GATOR_EVENT);
 
@@ -381,8 +251,8 @@ static void on_gator(struct jm_decoder *self, const struct gs_event *event)
 		return;
 	self->slots[GS_KBASE_GATOR_SLOT(what)].tells_stops = true;
 	decide_for_gator(self);
-	make_up_for_sysgraph(self);
-	if (self->source == BY_GATOR || GS_KBASE_GATOR_KIND(what) == GS_KBASE_SOFT_STOP) {
+	gs_jm_make_up_for_sysgraph(self);
+	if (self->source == GS_JM_BY_GATOR || GS_KBASE_GATOR_KIND(what) == GS_KBASE_SOFT_STOP) {
 		follow_gator(self, event, self->timeline->now_ns);
 		return;
 	}
@@ -396,7 +266,7 @@ static uint64_t key_of(const struct gs_event *event)
 			    gs_event_number(event, GS_KBASE_ATOM));
 }
 
-static void clear_slots(struct jm_decoder *self)
+static void clear_slots(struct gs_jm_decoder *self)
 {
 	for (struct gs_kbase_slot *slot = self->slots; slot < self->slots + GS_KBASE_JOB_SLOTS;
 	     slot++)
@@ -406,41 +276,41 @@ static void clear_slots(struct jm_decoder *self)
 	self->slots_cleared_ns = self->timeline->now_ns;
 }
 
-static void on_sysgraph_gpu(struct jm_decoder *self, const struct gs_event *event)
+static void on_sysgraph_gpu(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	const uint64_t key = key_of(event), slot = gs_event_number(event, GS_KBASE_ATOM_SLOT),
 		       now_ns = self->timeline->now_ns;
 	const enum gs_kbase_message message =
 		gs_kbase_message_of(&self->numbering, gs_event_number(event, GS_KBASE_MESSAGE),
-				    true, find_atom(self, key));
+				    true, gs_jm_find_atom(self, key));
 	struct gs_kbase_news news = { 0 };
 
 	if (slot >= GS_KBASE_JOB_SLOTS)
 		return;
-	if (self->source == BY_GATOR)
+	if (self->source == GS_JM_BY_GATOR)
 		clear_slots(self);
-	self->source = BY_SYSGRAPH;
+	self->source = GS_JM_BY_SYSGRAPH;
 	if (message == GS_KBASE_SUBMITTED) {
 		if (self->gator_ns && gs_event_number(&self->gator, GS_KBASE_GATOR_ATOM) ==
 					      gs_event_number(event, GS_KBASE_ATOM))
 			name_gator_creator(self, key, &self->gator);
-		make_up_for_completion(self, slot);
-		write_atom(self, slot, key, GS_KBASE_NO_TID, now_ns);
+		gs_jm_make_up_for_completion(self, slot);
+		gs_jm_write_atom(self, slot, key, GS_KBASE_NO_TID, now_ns);
 	} else if (message == GS_KBASE_COMPLETED) {
-		find_missed_write(self, &self->slots[slot], key);
+		gs_jm_find_missed_write(self, &self->slots[slot], key);
 		gs_kbase_completed(&self->slots[slot], key, now_ns, &news);
 	} else {
 		gs_kbase_completed(&self->slots[slot], GS_KBASE_UNSEEN_ATOM, now_ns, &news);
 		gs_timeline_unseen_job_left(self->timeline, self->gpu->device, (int)slot);
 	}
-	take_news(self, slot, &news, now_ns);
+	gs_jm_take_news(self, slot, &news, now_ns);
 	self->gator_ns = 0;
 }
 
-static void on_arrival(struct jm_decoder *self, const struct gs_event *event)
+static void on_arrival(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	struct gs_owner owner = gs_model_owner(self->timeline->model, &event->task);
-	struct atom *atom = find_atom(self, key_of(event));
+	struct gs_jm_atom *atom = gs_jm_find_atom(self, key_of(event));
 
 	if (atom) {
 		self->timeline->inferred_losses += was_written(atom);
@@ -455,11 +325,11 @@ static void on_arrival(struct jm_decoder *self, const struct gs_event *event)
 }
 
 /* A pure dependency is posted by the call that submits it; a cancelled atom, by a worker. */
-static void on_atom_over(struct jm_decoder *self, struct atom *atom, const struct gs_event *event,
-			 bool posted)
+static void on_atom_over(struct gs_jm_decoder *self, struct gs_jm_atom *atom,
+			 const struct gs_event *event, bool posted)
 {
-	if (was_written(atom) ||
-	    (posted && self->source == BY_SYSGRAPH && event->task.tid != atom->job->owner.tid)) {
+	if (was_written(atom) || (posted && self->source == GS_JM_BY_SYSGRAPH &&
+				  event->task.tid != atom->job->owner.tid)) {
 		atom->job->tentative = false;
 		cancel_atom(self, atom);
 	} else {
@@ -467,55 +337,54 @@ static void on_atom_over(struct jm_decoder *self, struct atom *atom, const struc
 	}
 }
 
-static void on_sysgraph(struct jm_decoder *self, const struct gs_event *event)
+static void on_sysgraph(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	const enum gs_kbase_message message = gs_kbase_message_of(
 		&self->numbering, gs_event_number(event, GS_KBASE_MESSAGE), false, false);
 	const uint64_t slot = gs_event_number(event, GS_KBASE_ATOM);
-	struct atom *atom = message <= GS_KBASE_POSTED ? find_atom(self, key_of(event)) : NULL;
+	struct gs_jm_atom *atom =
+		message <= GS_KBASE_POSTED ? gs_jm_find_atom(self, key_of(event)) : NULL;
 	struct gs_kbase_news news = { 0 };
 
 	if (atom && was_written(atom) && message == GS_KBASE_POSTED) {
-		const uint64_t its_slot = (uint64_t)atom->job->engine;
-		const uint64_t key = atom->node.key;
-
-		if (self->slots[its_slot].head.atom == key || self->slots[its_slot].left == key) {
-			make_up_for_sysgraph(self);
-			make_up_for_completion(self, its_slot);
-		}
-		atom = find_atom(self, key);
+		gs_jm_before_post(self, atom);
+		atom = gs_jm_find_atom(self, key_of(event));
 	}
 	if (message == GS_KBASE_ARRIVED) {
 		on_arrival(self, event);
 	} else if (atom) {
 		on_atom_over(self, atom, event, message == GS_KBASE_POSTED);
 	} else if (message == GS_KBASE_SLOT_EMPTY && slot < GS_KBASE_JOB_SLOTS) {
-		make_up_for_sysgraph(self);
+		gs_jm_make_up_for_sysgraph(self);
 		gs_kbase_emptied(&self->slots[slot], self->timeline->now_ns, &news);
-		take_news(self, slot, &news, self->timeline->now_ns);
+		gs_jm_take_news(self, slot, &news, self->timeline->now_ns);
 	}
 }
 
-static void on_job_done(struct jm_decoder *self, const struct gs_event *event)
+static void on_job_done(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	const uint64_t slot = gs_event_number(event, GS_KBASE_SLOT),
-		       id = gs_event_number(event, GS_KBASE_CONTEXT);
+		       id = gs_event_number(event, GS_KBASE_CONTEXT),
+		       status = gs_event_number(event, GS_KBASE_STATUS);
 	struct gs_kbase_news news = { 0 };
+	struct gs_jm_atom *left;
 
 	if (slot >= GS_KBASE_JOB_SLOTS)
 		return;
 	decide_for_gator(self);
-	make_up_for_sysgraph(self);
-	make_up_for_completion(self, slot);
+	gs_jm_make_up_for_sysgraph(self);
+	gs_jm_make_up_for_completion(self, slot);
 	self->done_ns[slot] = self->timeline->now_ns;
 	if (id < GS_KBASE_BY_THREAD)
 		name_creator(self, id, gs_event_number(event, GS_KBASE_PID), GS_UNKNOWN_ID, NULL);
-	gs_kbase_job_done(&self->slots[slot], (uint32_t)gs_event_number(event, GS_KBASE_STATUS),
-			  self->timeline->now_ns, &news);
-	take_news(self, slot, &news, self->timeline->now_ns);
+	gs_kbase_job_done(&self->slots[slot], (uint32_t)status, self->timeline->now_ns, &news);
+	gs_jm_take_news(self, slot, &news, self->timeline->now_ns);
+	left = gs_jm_find_atom(self, self->slots[slot].left);
+	if (left && status == GS_KBASE_STOPPED)
+		left->preempted = true;
 }
 
-static void on_power(struct jm_decoder *self, const struct gs_event *event)
+static void on_power(struct gs_jm_decoder *self, const struct gs_event *event)
 {
 	if (gs_event_number(event, GS_KBASE_CORE_TYPE) != GS_KBASE_L2_CORES ||
 	    gs_event_number(event, GS_KBASE_CORES_ON))
@@ -526,7 +395,7 @@ static void on_power(struct jm_decoder *self, const struct gs_event *event)
 
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 {
-	struct jm_decoder *self = GS_CONTAINER_OF(decoder, struct jm_decoder, decoder);
+	struct gs_jm_decoder *self = GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder);
 	const uint64_t id = gs_event_number(event, GS_KBASE_CONTEXT);
 
 	/* CSF kernels raise the last few events too, so they are no sign of a job manager. */
@@ -566,14 +435,14 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 static void advance(struct gs_decoder *decoder, bool last)
 {
 	if (last)
-		decide_for_gator(GS_CONTAINER_OF(decoder, struct jm_decoder, decoder));
+		decide_for_gator(GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder));
 }
 
 static void forget_stale(struct gs_decoder *decoder)
 {
-	struct jm_decoder *self = GS_CONTAINER_OF(decoder, struct jm_decoder, decoder);
+	struct gs_jm_decoder *self = GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder);
 
-	for (struct context *context = LIST_FIRST(&self->contexts), *next; context;
+	for (struct gs_jm_context *context = LIST_FIRST(&self->contexts), *next; context;
 	     context = next) {
 		next = LIST_NEXT(context, link);
 		if (gs_context_is_stale(context->context))
@@ -583,9 +452,9 @@ static void forget_stale(struct gs_decoder *decoder)
 
 static void destroy(struct gs_decoder *decoder)
 {
-	struct jm_decoder *self = GS_CONTAINER_OF(decoder, struct jm_decoder, decoder);
+	struct gs_jm_decoder *self = GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder);
 
-	for (struct context *context = LIST_FIRST(&self->contexts), *next; context;
+	for (struct gs_jm_context *context = LIST_FIRST(&self->contexts), *next; context;
 	     context = next) {
 		next = LIST_NEXT(context, link);
 		free(context);
@@ -597,7 +466,7 @@ static void destroy(struct gs_decoder *decoder)
 
 struct gs_decoder *gs_kbase_create_jm_decoder(struct gs_decoding *decoding)
 {
-	struct jm_decoder *self = GS_NEW(struct jm_decoder);
+	struct gs_jm_decoder *self = GS_NEW(struct gs_jm_decoder);
 
 	self->decoder = (struct gs_decoder){
 		.decode = decode, .destroy = destroy, .forget = forget_stale, .advance = advance

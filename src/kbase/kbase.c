@@ -38,18 +38,28 @@ const struct gs_gpu *gs_kbase_find_gpu(struct gs_decoding *decoding, bool csf)
 {
 	struct gs_device_facts facts = { 0 };
 	const struct gs_gpu *found = NULL;
+	bool has_several = false;
 
 	for (const struct gs_gpu *gpu = decoding->gpus; gpu < decoding->gpus + decoding->gpu_count;
 	     gpu++) {
 		if (gpu->driver != &gs_kbase_driver || is_csf(&gpu->facts) != csf)
 			continue;
 		if (found) {
-			gs_model_warn(
-				decoding->timeline->model,
-				"kbase's events do not tell its GPUs apart, so no work is shown");
-			return NULL;
+			/* Their busy time is then unknown, not 0. */
+			found->device->has_untimed_jobs = gpu->device->has_untimed_jobs = true;
+			has_several = true;
 		}
 		found = gpu;
+	}
+	if (has_several) {
+		gs_model_warn(decoding->timeline->model,
+			      csf ? "kbase has several GPUs here, and only its work periods tell "
+				    "them apart, so work is shown by uid if at all. For contexts, "
+				    "unbind the driver from all but one" :
+				    "kbase has several GPUs here, and its events do not tell them "
+				    "apart, so no jobs or GPU times are shown. Unbind the driver "
+				    "from all but one");
+		return NULL;
 	}
 	if (found || !decoding->imported)
 		return found;

@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "android/android.h"
 #include "base/bytes.h"
 #include "devfreq/devfreq.h"
 #include "kbase/counters.h"
@@ -194,7 +195,7 @@ static void add_facts(struct gs_device_facts *facts, unsigned number)
 	const bool opened = !gs_kbase_open_node(facts->node, &node);
 	char path[PATH_MAX], target[PATH_MAX] = "";
 
-	gs_facts_add(facts, GS_KBASE_ID_FACT, number);
+	gs_facts_add(facts, GS_PERIOD_GPU_FACT, number);
 	if (!opened || !ask_for_properties(&node, facts))
 		add_product_from_sysfs(facts, number);
 	if (opened) {

@@ -59,8 +59,19 @@ struct gs_utgard_decoder {
 	/* Jobs that have left every core, and may yet get another part or software counts. */
 	TAILQ_HEAD(, gs_utgard_job) idle;
 	uint64_t *sample_counts; /* since the last reply */
-	bool counts_software, has_timeline_data;
+	bool counts_software, has_timeline_data, has_named_job;
 };
+
+/* jobs.c */
+void gs_utgard_on_queue(struct gs_utgard_decoder *self, const struct gs_event *event,
+			bool fragment);
+void gs_utgard_on_core(struct gs_utgard_decoder *self, const struct gs_event *event,
+		       enum gs_utgard_moment moment, unsigned index);
+/* For text, where one event starts or ends a named part. */
+void gs_utgard_on_activity(struct gs_utgard_decoder *self, const struct gs_event *event,
+			   unsigned index, struct gs_utgard_name name, bool ends);
+/* Those that can get nothing more. */
+void gs_utgard_close_jobs(struct gs_utgard_decoder *self, bool last);
 
 /* counts.c */
 struct gs_utgard_process *gs_utgard_process_of(struct gs_utgard_decoder *self,

@@ -2,7 +2,7 @@
 
 import random
 
-from driver_traces import OTHER, Requests
+from driver_traces import APP, OTHER, Requests
 from support import Case, report
 from traces import Trace
 
