@@ -116,24 +116,46 @@ static int fail_name(const struct gs_expression *expression, const struct gs_exp
 			  parent ? parent->name : "they", parent ? "has" : "have", members);
 }
 
+/* The values that the field can have; none if it is free text. */
+static void list_choices(gs_name_list *choices, const char *field)
+{
+	static const char *const scopes[] = { "context", "thread", "uid" };
+	const char *name = strrchr(field, '.') ? strrchr(field, '.') + 1 : field;
+
+	for (enum gs_status i = GS_OK; !strcmp(name, "status") && i <= GS_ENDED; i++)
+		GS_PUSH(choices, gs_status_name(i));
+	for (enum gs_timing i = GS_HARDWARE; !strcmp(name, "timing") && i <= GS_UPPER_BOUND; i++)
+		GS_PUSH(choices, gs_timing_name(i));
+	for (enum gs_basis i = GS_BASIS_JOBS; !strcmp(name, "basis") && i <= GS_BASIS_RESIDENCY;
+	     i++)
+		GS_PUSH(choices, gs_basis_name(i));
+	for (enum gs_method i = GS_EXACT; !strcmp(name, "method") && i <= GS_FITTED; i++)
+		GS_PUSH(choices, gs_method_name(i));
+	for (size_t i = 0; !strcmp(name, "scope") && i < GS_COUNT_OF(scopes); i++)
+		GS_PUSH(choices, scopes[i]);
+}
+
 static int check_text(const struct gs_expression *expression, const struct gs_expression_term *term,
 		      const struct gs_flat_field *field, struct gs_error *error)
 {
-	char statuses[128] = "";
+	gs_name_list choices = { 0 };
+	char listed[128] = "";
+	bool found = false;
 
 	if (!is_comparable(term, field))
 		return gs_fail_at(expression, term->relation_place, error,
 				  "%s is text: compare it with = or !=", field->name);
-	if (strcmp(field->name, "status") != 0)
-		return 0;
-	/* A misspelt status would never be met, and the gate would pass. */
-	for (enum gs_status status = GS_OK; status <= GS_ENDED; status++) {
-		if (!strcmp(term->text, gs_status_name(status)))
-			return 0;
-		gs_append(statuses, sizeof(statuses), "%s%s", status ? ", " : "",
-			  gs_status_name(status));
+	/* A misspelt value would never be met, and the gate would pass. */
+	list_choices(&choices, field->name);
+	GS_FOR_EACH(choice, &choices) {
+		found |= !strcmp(term->text, *choice);
+		gs_append(listed, sizeof(listed), "%s%s", listed[0] ? ", " : "", *choice);
 	}
-	return gs_fail_at(expression, term->value_place, error, "status is one of %s", statuses);
+	free(choices.items);
+	if (found || !listed[0])
+		return 0;
+	return gs_fail_at(expression, term->value_place, error, "%s is one of %s", field->name,
+			  listed);
 }
 
 static const char *fault_in_number(const struct gs_expression_term *term, const char *name,

@@ -125,6 +125,9 @@ class Gates(Case):
             ("name=é comm>b", "           ^", "is text"),
             ("name=game", "         ^", "only chooses rows"),
             ("status=falt", "       ^~~~", "ok, fault"),
+            ("timing==infered", "        ^~~~~~~", "hardware, inferred, upper-bound"),
+            ("basis=job", "      ^~~", "jobs, activity, work-period, residency"),
+            ("scope!=app jobs>0", "       ^~~", "context, thread, uid"),
             ("type=row jobs>1", "     ^~~", "type=context"),
             ("counters.GPU_ACTIVE>1", "^~~~~~~~~~~~~~~~~~~", "-e chose"),
             ("", "^", "a field's name"),
@@ -137,6 +140,11 @@ class Gates(Case):
                     result.stderr.splitlines()[1:], [f"    {expression}", f"    {pointer}"]
                 )
         self.assert_refused(self.gate("jobs>" + "1" * 300), 2, "at most 240")
+
+    def test_a_method_must_be_one_that_exists(self):
+        for method, status in (("fitted", 3), ("fit", 2)):
+            result = gpusnoop("report", CAPTURE, "--fail-if", f"counters.JS0_ACTIVE.method!={method}")
+            self.assert_refused(result, status, "method is")
 
 
 class Requirements(Case):
