@@ -1,6 +1,9 @@
 #include "capture/chunk.h"
 
 #define LARGEST_PAYLOAD ((size_t)4 * 1024 * 1024)
+/* Else a file full of false markers would cost a checksum of 4 MiB for every few bytes. */
+#define FREE_VAIN_CHECKS (UINT64_C(64) << 20)
+#define VAIN_CHECKS_PER_BYTE 32
 
 static const uint8_t marker[] = { 0x89, 'G', 'S', 'C' };
 
@@ -49,14 +52,19 @@ void gs_frame_chunk(const struct gs_chunk *chunk, bool compress, gs_bytes *frame
 	frame->count = HEADER_BYTES + stored_size;
 }
 
-static bool open_frame(const uint8_t *header, size_t stored_size, struct gs_chunk *chunk,
-		       gs_bytes *scratch)
+static bool open_frame(struct gs_file *file, size_t stored_size, struct gs_chunk *chunk,
+		       struct gs_chunk_search *search)
 {
+	const uint8_t *header = file->at;
 	uLongf size = (uLongf)gs_load_little_endian(header + SIZE, 4);
 
-	if (gs_load_little_endian(header + CHECKSUM, 4) != checksum(header, stored_size) ||
-	    size > LARGEST_PAYLOAD)
+	if (search->vainly_checked_bytes + stored_size >
+	    FREE_VAIN_CHECKS + VAIN_CHECKS_PER_BYTE * search->passed_bytes)
 		return false;
+	if (gs_load_little_endian(header + CHECKSUM, 4) != checksum(header, stored_size)) {
+		search->vainly_checked_bytes += stored_size;
+		return false;
+	}
 	*chunk = (struct gs_chunk){
 		.kind = header[KIND],
 		.sequence = (uint32_t)gs_load_little_endian(header + SEQUENCE, 4),
@@ -67,31 +75,38 @@ static bool open_frame(const uint8_t *header, size_t stored_size, struct gs_chun
 	};
 	if (!header[COMPRESSED])
 		return true;
-	GS_RESERVE(scratch, size + 1);
-	if (uncompress(scratch->items, &size, header + HEADER_BYTES, stored_size) != Z_OK)
+	GS_RESERVE(&search->unpacked, size + 1);
+	if (!gs_file_count_unpacked(file, size) ||
+	    uncompress(search->unpacked.items, &size, header + HEADER_BYTES, stored_size) != Z_OK)
 		return false;
-	chunk->payload = scratch->items;
+	chunk->payload = search->unpacked.items;
 	chunk->size = size;
 	return true;
 }
 
-enum gs_chunk_result gs_next_chunk(struct gs_file *file, struct gs_chunk *chunk, gs_bytes *scratch)
+enum gs_chunk_result gs_next_chunk(struct gs_file *file, struct gs_chunk *chunk,
+				   struct gs_chunk_search *search)
 {
 	bool damaged = false, cut_short = false;
 
-	for (; gs_file_peek(file, HEADER_BYTES) >= HEADER_BYTES; file->at++) {
-		const size_t stored_size = (size_t)gs_load_little_endian(file->at + STORED_SIZE, 4);
+	for (; !file->over_limit && gs_file_peek(file, HEADER_BYTES) >= HEADER_BYTES;
+	     file->at++, search->passed_bytes++) {
+		const uint64_t stored_size = gs_load_little_endian(file->at + STORED_SIZE, 4);
+		const size_t frame_size = HEADER_BYTES + (size_t)stored_size;
 
-		if (!memcmp(file->at, marker, sizeof(marker)) && stored_size <= LARGEST_PAYLOAD) {
-			if (gs_file_peek(file, HEADER_BYTES + stored_size) <
-			    HEADER_BYTES + stored_size) {
-				cut_short = true;
-			} else if (open_frame(file->at, stored_size, chunk, scratch)) {
-				file->at += HEADER_BYTES + stored_size;
-				return GS_CHUNK_READ;
-			}
+		if (memcmp(file->at, marker, sizeof(marker)) != 0) {
+			/* Not the start of a chunk. */
+		} else if (gs_max(stored_size, gs_load_little_endian(file->at + SIZE, 4)) >
+			   LARGEST_PAYLOAD) {
+			search->met_oversized = true;
+		} else if (gs_file_peek(file, frame_size) < frame_size) {
+			cut_short = true;
+		} else if (open_frame(file, (size_t)stored_size, chunk, search)) {
+			file->at += frame_size;
+			search->passed_bytes += frame_size;
+			return GS_CHUNK_READ;
 		}
-		damaged |= !cut_short;
+		damaged |= !cut_short && !file->over_limit;
 	}
 	return damaged ? GS_CHUNKS_END_DAMAGED : GS_CHUNKS_END;
 }

@@ -24,7 +24,15 @@ void gs_frame_chunk(const struct gs_chunk *chunk, bool compress, gs_bytes *frame
 /* Where reading stopped, if it did. */
 enum gs_chunk_result { GS_CHUNK_READ, GS_CHUNKS_END, GS_CHUNKS_END_DAMAGED };
 
+/* All zeroes at first. The caller frees `unpacked`. */
+struct gs_chunk_search {
+	gs_bytes unpacked;
+	uint64_t passed_bytes, vainly_checked_bytes;
+	bool met_oversized;
+};
+
 /* Finds the next sound chunk. Its payload lasts until the next call. */
-enum gs_chunk_result gs_next_chunk(struct gs_file *file, struct gs_chunk *chunk, gs_bytes *scratch);
+enum gs_chunk_result gs_next_chunk(struct gs_file *file, struct gs_chunk *chunk,
+				   struct gs_chunk_search *search);
 
 #endif

@@ -8,6 +8,7 @@
 #define GS_MOST_STREAMS 4096
 #define GS_MOST_STORED_TYPES 256
 #define GS_MOST_REPLY_WORDS 65536
+#define GS_MOST_STORED_COUNTERS 2048
 
 /* A record's head below this is a gs_input_kind; GS_INPUT_EVENT opens a new stream. */
 #define GS_FIRST_STREAM_HEAD 8

@@ -14,6 +14,7 @@ struct reader {
 	struct gs_consumer *consumer;
 	struct gs_session session;
 	gs_stored_types types;
+	struct gs_chunk_search search;
 	bool begun, ended, met_unknown_event;
 	uint64_t time_ns, events, damaged_chunks;
 	uint32_t next_sequence;
@@ -147,6 +148,15 @@ static bool read_inputs(struct reader *self, const struct gs_chunk *chunk)
 	return true;
 }
 
+static size_t count_names(const char *list)
+{
+	size_t count = 0;
+
+	for (; list; list = strchr(list + 1, ','))
+		count++;
+	return count;
+}
+
 static int read_session(struct reader *self, const struct gs_chunk *chunk, struct gs_error *error)
 {
 	struct gs_cursor cursor = { chunk->payload, chunk->payload + chunk->size, false };
@@ -154,6 +164,11 @@ static int read_session(struct reader *self, const struct gs_chunk *chunk, struc
 	if (!gs_get_session(&cursor, &self->session, &self->types) ||
 	    self->session.start_ns > INT64_MAX || self->session.lead_in_ns > INT64_MAX)
 		return gs_fail(error, "this capture's header makes no sense: record it again");
+	if (count_names(self->session.counters) > GS_MOST_STORED_COUNTERS)
+		return gs_fail(error,
+			       "this capture names over %d counters, which no GPU can read: record "
+			       "it again",
+			       GS_MOST_STORED_COUNTERS);
 	self->begun = true;
 	self->time_ns = self->session.start_ns;
 	return self->consumer->begin(self->consumer, &self->session, error);
@@ -187,7 +202,7 @@ static void warn_of_flaws(const struct reader *self, struct gs_file *file)
 	if (self->damaged_chunks)
 		consumer->warn(consumer, text);
 	file->cut_short = !self->ended && !consumer->stopped;
-	if (file->cut_short)
+	if (file->cut_short && !file->over_limit)
 		consumer->warn(consumer,
 			       "the capture has no end, as when gpusnoop was killed or the disk "
 			       "filled up: this is all that reached the file");
@@ -222,13 +237,15 @@ int gs_read_capture(struct gs_file *file, struct gs_consumer *consumer, struct g
 	struct reader *self = GS_NEW(struct reader);
 	enum gs_chunk_result found = GS_CHUNK_READ;
 	int result = check_version(file, error);
-	gs_bytes scratch = { 0 };
 	struct gs_chunk chunk;
 
 	self->consumer = consumer;
 	while (!result && !self->ended && !consumer->stopped &&
-	       (found = gs_next_chunk(file, &chunk, &scratch)) == GS_CHUNK_READ)
+	       (found = gs_next_chunk(file, &chunk, &self->search)) == GS_CHUNK_READ)
 		result = take_chunk(self, &chunk, error);
+	if (self->search.met_oversized)
+		consumer->warn(consumer, "a chunk that claims more than the limit of 4 MiB is "
+					 "skipped as damaged");
 	if (!result && !self->begun)
 		result = gs_fail(error, "this capture's header is cut short or damaged: copy it "
 					"from the device again");
@@ -237,7 +254,7 @@ int gs_read_capture(struct gs_file *file, struct gs_consumer *consumer, struct g
 			report_damage(self, 1, 0, 0);
 		warn_of_flaws(self, file);
 	}
-	free(scratch.items);
+	free(self->search.unpacked.items);
 	free(self->session.counters);
 	free(self->types.items);
 	free(self);

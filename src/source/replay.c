@@ -58,7 +58,7 @@ static int refuse_lookalikes(struct gs_file *file, struct gs_error *error)
 int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_error *error)
 {
 	uint8_t *capture;
-	char warning[160];
+	char warning[192];
 	int result;
 
 	unpack_if_compressed(file);
@@ -76,6 +76,8 @@ int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_erro
 				 (gs_is_adreno_pipe(file) ? gs_read_adreno_pipe :
 							    gs_read_text)(file, consumer, error);
 	}
+	if (result && file->over_limit)
+		return gs_fail(error, "%s", file->failure);
 	if (file->failure) {
 		snprintf(warning, sizeof(warning), "the file could not be read to its end: %s",
 			 file->failure);

@@ -49,14 +49,15 @@ int gs_read_adreno_pipe(struct gs_file *file, struct gs_consumer *consumer, stru
 	struct gs_input input = { .kind = GS_INPUT_REPLY, .reply.words = words };
 	uint64_t line_number = 0, garbled = 0, first_garbled = 0;
 	struct gs_kgsl_pipe_line line;
-	bool begun = false, is_whole;
+	enum gs_line_end how;
+	bool begun = false;
 	char warning[128];
 	const char *text;
 
-	while (!consumer->stopped && (text = gs_file_line(file, &is_whole))) {
+	while (!consumer->stopped && (text = gs_file_line(file, &how))) {
 		line_number++;
 		text = gs_kgsl_skip_would_block(text);
-		if (is_whole && strlen(text) < LONGEST_PIPE_LINE &&
+		if (how == GS_LINE_WHOLE && strlen(text) < LONGEST_PIPE_LINE &&
 		    gs_kgsl_parse_pipe_line(text, &line)) {
 			if (!begun && begin(consumer, &line, error))
 				return -1;

@@ -14,6 +14,9 @@
 #define WATERMARK_EVENTS 4096
 /* An event that is out of order by more than this cannot just be moved. */
 #define TOLERATED_DISORDER_NS (100 * GS_US)
+#define TOO_LONG                                                                                 \
+	"line %" PRIu64 " is longer than 64 KiB, so its events are left out: give each event a " \
+			"line of its own, ended with LF or CR LF"
 
 struct importer {
 	struct gs_consumer *consumer;
@@ -28,7 +31,8 @@ struct importer {
 	uint32_t events_seen[GS_FAMILIES];
 	struct flaw {
 		uint64_t count, first_line;
-	} garbled, hidden;
+	} garbled, hidden, too_long;
+	bool skipped_long_line; /* even one that names no event */
 };
 
 static const char capture_again[] =
@@ -229,6 +233,13 @@ static void take_remark(struct importer *self, const char *text)
 	}
 }
 
+static void take_long_line(struct importer *self, const char *start)
+{
+	self->skipped_long_line = true;
+	if (mentions_tracepoint(start))
+		note_flaw(self, &self->too_long);
+}
+
 /* With commas between them. */
 static void name_tracepoints(char *text, size_t size, const struct gs_family *family,
 			     uint32_t events)
@@ -257,10 +268,12 @@ static int check_for_jobs(const struct importer *self)
 			       "perf script writes one. Capture again with their usual options, "
 			       "and leave the text as it is",
 			       self->garbled.first_line);
+	if (self->too_long.count)
+		return gs_fail(self->error, TOO_LONG, self->too_long.first_line);
 	return gs_fail(self->error,
-		       "this is not a gpusnoop capture, and as ftrace text it has no GPU events. "
+		       "this is not a gpusnoop capture, and as ftrace text it has no GPU events%s. "
 		       "Capture again with these enabled, as far as the kernel has them: %s",
-		       names);
+		       self->skipped_long_line ? " on lines of up to 64 KiB" : "", names);
 }
 
 static void warn_of_flaws(const struct importer *self)
@@ -275,6 +288,9 @@ static void warn_of_flaws(const struct importer *self)
 		 self->garbled.count, self->garbled.count == 1 ? "" : "s",
 		 self->garbled.first_line);
 	if (self->garbled.count)
+		consumer->warn(consumer, text);
+	snprintf(text, sizeof(text), TOO_LONG, self->too_long.first_line);
+	if (self->too_long.count)
 		consumer->warn(consumer, text);
 	for (size_t i = 0; i < GS_FAMILIES; i++) {
 		const uint32_t needed = gs_families[i]->job_events,
@@ -295,15 +311,17 @@ static void warn_of_flaws(const struct importer *self)
 static int read_lines(struct importer *self, struct gs_file *file)
 {
 	const char *text;
-	bool is_whole;
+	enum gs_line_end how;
 
-	while (!self->consumer->stopped && (text = gs_file_line(file, &is_whole))) {
+	while (!self->consumer->stopped && (text = gs_file_line(file, &how))) {
 		struct gs_line line;
 
 		self->line_number++;
-		if (text[0] == '#' || !gs_parse_line(text, &line))
+		if (how == GS_LINE_TOO_LONG)
+			take_long_line(self, text);
+		else if (text[0] == '#' || !gs_parse_line(text, &line))
 			take_remark(self, text);
-		else if (take_event(self, &line, is_whole))
+		else if (take_event(self, &line, how == GS_LINE_WHOLE))
 			return -1;
 	}
 	if (check_for_jobs(self))
