@@ -15,7 +15,9 @@ LIBRARY_CFLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBR
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) $(if $(STATIC),--static) --libs $(LIBRARIES)) -lm -pthread \
 	$(if $(STATIC),$(STATIC_FLAGS))
 # libtraceevent can load plugins, which would need glibc's files; gpusnoop never asks it to.
-STATIC_FLAGS := -static -s -Wl,--gc-sections,--wrap=dlopen,--defsym=__wrap_dlopen=abort
+STATIC_FLAGS = -static -s -Wl,--gc-sections,--wrap=dlopen,--defsym=__wrap_dlopen=abort,-Map=$@.map
+# C has no exceptions, and a stripped binary no backtraces.
+STATIC_CFLAGS := -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables -fno-unwind-tables
 # Fused multiply-add would make a replay differ from one architecture to another.
 SOURCE_FLAGS = -std=gnu11 -ffp-contract=off -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DGS_VERSION='"$(VERSION)"' \
 	-Isrc -Iinclude -isystem $(BUILD)/generated $(LIBRARY_CFLAGS) $(WARNINGS)
@@ -42,7 +44,7 @@ $(BUILD)/gpusnoop: $(call objects,plain,$(SOURCES))
 
 $(BUILD)/plain/%.o: %.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+	$(CC) $(SOURCE_FLAGS) $(if $(STATIC),$(STATIC_CFLAGS)) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile | build-tools
 	@mkdir -p $(@D)
@@ -65,10 +67,11 @@ $(BUILD)/generated/%.inc: data/%.txt
 TRIPLET_arm64 := aarch64-linux-gnu
 TRIPLET_armhf := arm-linux-gnueabihf
 TRIPLET = $(or $(TRIPLET_$(ARCH)),$(error make static takes ARCH=arm64 or ARCH=armhf))
+STATIC_ROOT = $(or $(SYSROOT),$$(scripts/fetch-sysroot.sh libraries $(ARCH) \
+	libbpf-dev libelf-dev zlib1g-dev libtraceevent-dev))
 static:
 	@scripts/install-packages.sh build $(if $(TRIPLET),cross-$(ARCH))
-	@root=$(or $(SYSROOT),$$(scripts/fetch-sysroot.sh libraries $(ARCH) \
-		libbpf-dev libelf-dev zlib1g-dev libtraceevent-dev)) && \
+	@root=$(STATIC_ROOT) && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET)/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/$(ARCH) CC="$(TRIPLET)-gcc --sysroot=$$root" \
 		STATIC=1 $(BUILD)/$(ARCH)/gpusnoop
@@ -76,5 +79,5 @@ static:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include packaging/packaging.mk tests/tests.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*/*.d)

@@ -11,12 +11,13 @@ declare -A groups=(
 	[rig]='python3:python3 qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		kmod:depmod pahole:pahole xz-utils:xz libdrm-dev:libdrm/drm.h apt:apt-get'
 	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node
-		bsdutils:script tmux:tmux jq:jq zsh:zsh groff-base:groff
+		bsdutils:script tmux:tmux jq:jq zsh:zsh git:git groff-base:groff
 		qemu-system-arm:qemu-system-aarch64'
 	[cross-arm64]='gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc apt:apt-get'
 	[cross-armhf]='gcc-arm-linux-gnueabihf:arm-linux-gnueabihf-gcc apt:apt-get'
 	[bench]='time:time python3:python3 bpftrace:bpftrace trace-cmd:trace-cmd linux-perf:perf'
 	[fuzz]='libclang-rt-14-dev:clang llvm-14:llvm-symbolizer-14'
+	[deb]='dpkg-dev:dpkg-shlibdeps binutils:strip'
 	[lint]='clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
 		libegl-dev:EGL/egl.h libgles-dev:GLES2/gl2.h'
 )
