@@ -13,15 +13,15 @@ check: $(TEST_PROGRAMS)
 	@$(RUN) tests/run.py unit replay
 
 test:
-	@scripts/install-packages.sh build cross-arm64 cross-armhf rig test
-	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(GUEST_PROGRAMS)
+	@scripts/install-packages.sh build cross-arm64 cross-armhf rig test fuzz deb
+	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(GUEST_PROGRAMS) fuzzers
 	@$(IN_PARALLEL) static ARCH=arm64
 	@$(IN_PARALLEL) static ARCH=armhf
 	@$(RUN) tests/run.py unit replay perfetto vm
 
 # T is `unit`, a folder such as `replay`, or a file such as `vm/test_edges.py`.
 test-one: $(if $(filter unit,$(T)),$(BUILD)/unit $(BUILD)/unit-sanitized,$(BUILD)/gpusnoop-sanitized) \
-		$(if $(filter vm%,$(T)),$(BUILD)/gpusnoop $(GUEST_PROGRAMS))
+		$(if $(filter vm%,$(T)),$(BUILD)/gpusnoop $(GUEST_PROGRAMS)) $(if $(filter fuzz%,$(T)),fuzzers)
 	@$(RUN) tests/run.py $(T)
 
 demo:
@@ -59,4 +59,4 @@ $(WORKLOADS): $(BUILD)/%: $(BUILD)/plain/tests/vm/%.o
 $(BUILD)/trace-and-record: $(call objects,plain,$(CORE_SOURCES) tests/vm/trace_and_record.c)
 	$(CC) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
 
-include tests/bench/bench.mk
+include tests/bench/bench.mk tests/fuzz/fuzz.mk

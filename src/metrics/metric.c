@@ -183,5 +183,5 @@ double gs_metric_value(const struct gs_metric *metric, const struct gs_device *d
 		}
 	}
 	/* Nothing here is below zero but a difference of estimates that disagree. */
-	return depth && stack[0] >= 0 ? stack[0] : NAN;
+	return depth && stack[0] >= 0 && isfinite(stack[0]) ? stack[0] : NAN;
 }

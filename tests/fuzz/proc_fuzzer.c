@@ -1,0 +1,38 @@
+/* A process's files in /proc: stat, status, comm, cmdline and fdinfo. Each holds the input. */
+#include <assert.h>
+
+#include "drm/clients.h"
+#include "fuzz.h"
+#include "source/process.h"
+
+static struct gs_cursor content;
+
+/* The linker puts it in the place of gs_read_file(). */
+ssize_t read_input(char *text, size_t size, const char *path_format,
+		   ...) __asm__("__wrap_gs_read_file");
+
+ssize_t read_input(char *text, size_t size, const char *path_format, ...)
+{
+	const size_t length = gs_min(size - 1, (size_t)(content.end - content.at));
+
+	(void)path_format;
+	*(char *)mempcpy(text, content.at, length) = '\0';
+	return (ssize_t)length;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct gs_task task = { .pid = 1, .tid = 2 };
+	struct gs_process_facts facts;
+	char *text = fuzz_text(data, size);
+
+	content = (struct gs_cursor){ data, data + size, false };
+	gs_read_task(&task);
+	gs_read_process(&task, &facts);
+	gs_process_is_gone(task.pid);
+	assert(strlen(task.comm) < sizeof(task.comm) && strlen(facts.comm) < sizeof(facts.comm) &&
+	       strlen(facts.name) < sizeof(facts.name));
+	gs_drm_fdinfo_sum(text, "\ndrm-engine-");
+	free(text);
+	return 0;
+}
