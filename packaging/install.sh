@@ -45,6 +45,6 @@ install_completion zsh "$zsh_completion"
 # Laid out as in the source, so that their links hold. A page that is gone must not linger.
 rm -rf "$documents"
 for file in README.md LICENSE docs/* licenses/*; do
-	[ "$file" = docs/gpusnoop.1 ] || install -D -m 644 "$file" "$documents/$file"
+	install -D -m 644 "$file" "$documents/$file"
 done
 [ -z "$STATIC_ROOT" ] || install_static_notices "$documents/licenses/static"
