@@ -16,14 +16,13 @@ const struct gs_command_entry gs_command_table[] = {
 	  "[-- CMD ...]",
 	  "totals for each GPU context, at the end",
 	  "Traces the whole GPU until CMD exits, --duration passes or a signal comes. CMD starts "
-	  "once "
-	  "everything is attached, and filters nothing. Needs root.",
+	  "once everything is attached, and filters nothing. Needs root.",
 	  { { "GPU time, latency and the usual counters",
 	      "sudo gpusnoop stat -e default --unlock -- ./app" },
 	    { "Find what the compositor waits behind",
 	      "sudo gpusnoop stat --why --name weston -d 10s" },
-	    { "Pass a variable that sudo would drop",
-	      "sudo gpusnoop stat -- env LD_LIBRARY_PATH=/opt/mesa/lib ./app" },
+	    { "Run it as yourself, with a variable that sudo would drop",
+	      "sudo gpusnoop stat --as-caller -- env LD_LIBRARY_PATH=/opt/mesa/lib ./app" },
 	    { "Fail a test run that is too slow", "sudo gpusnoop stat --require no-loss --fail-if "
 						  "'name=app latency_ns.p99>16ms' -- ./app" } } },
 	{ "trace",
@@ -76,10 +75,8 @@ const struct gs_command_entry gs_command_table[] = {
 	  "OLD NEW",
 	  "compare captures, by process name",
 	  "Shows the change in jobs, GPU time, waiting, latency and counters, and warns if the "
-	  "runs "
-	  "are unlike. Given repeated captures, as OLD ... --vs NEW ..., it compares their means "
-	  "and "
-	  "shows their spread.",
+	  "runs are unlike. Given repeated captures, as OLD ... --vs NEW ..., it compares their "
+	  "means and shows their spread.",
 	  { { "Two runs", "gpusnoop diff before.gsnoop after.gsnoop" },
 	    { "Repeated runs; fail if jobs take 5% longer",
 	      "gpusnoop diff old-*.gsnoop --vs new-*.gsnoop --fail-if 'name=game "
@@ -101,7 +98,8 @@ const struct gs_command_entry gs_command_table[] = {
 	  "Checks the kernel, privileges and each GPU. Without root it goes as far as it can. "
 	  "CMD, -d and -e are for the capture in --bundle.",
 	  { { "Check this machine", "sudo gpusnoop doctor" },
-	    { "Save what a bug report needs", "sudo gpusnoop doctor --bundle report.tar" } } },
+	    { "Save what a bug report needs", "sudo gpusnoop doctor --bundle report.tar" },
+	    { "Clean up after a run that was killed", "sudo gpusnoop doctor --undo" } } },
 	{ "pin",
 	  GS_PIN,
 	  gs_run_pin,

@@ -15,18 +15,9 @@ void gs_print_overview(FILE *file)
 	GS_FOR_EACH_COMMAND(command)
 	fprintf(file, "  gpusnoop %-9s%-22s%s\n", command->name, command->operands,
 		command->summary);
-	fputs("\n`gpusnoop COMMAND --help` shows a command's options and examples.\n", file);
-}
-
-static void print_wrapped(FILE *file, const char *text)
-{
-	while (strlen(text) > GS_TABLE_WIDTH) {
-		const char *space = memrchr(text, ' ', GS_TABLE_WIDTH);
-
-		fprintf(file, "%.*s\n", (int)(space - text), text);
-		text = space + 1;
-	}
-	fprintf(file, "%s\n", text);
+	fputs("\n`gpusnoop COMMAND --help` shows a command's options and examples.\n"
+	      "`gpusnoop --version` shows what a bug report needs to say of this build.\n",
+	      file);
 }
 
 static void print_option(FILE *file, const struct gs_option_entry *option)
@@ -48,7 +39,7 @@ void gs_print_help(FILE *file, const struct gs_command_entry *command)
 {
 	fprintf(file, "usage: gpusnoop %s [OPTION ...]%s%s\n\n", command->name,
 		command->operands[0] ? " " : "", command->operands);
-	print_wrapped(file, command->description);
+	gs_print_wrapped(file, 0, command->description);
 	fputs("\noptions:\n", file);
 	GS_FOR_EACH_OPTION(option)
 	if (option->verbs & command->verb)

@@ -17,7 +17,8 @@ const struct gs_option_entry gs_option_table[] = {
 	{ GS_OPTION_UNLOCK, GS_TRACING_VERBS, "unlock", NULL,
 	  "flip the driver's counter switch for this run",
 	  "It is put back afterwards. With kgsl this restarts the GPU; with panfrost it taints the "
-	  "kernel. It also lets the ftrace source borrow the global trace buffer." },
+	  "kernel; with Utgard it can slow every GL application. It also lets the ftrace source "
+	  "borrow the global trace buffer." },
 	{ GS_OPTION_AS_CALLER, GS_TRACING_VERBS, "as-caller", NULL,
 	  "run CMD as the user who ran sudo, not as root",
 	  "It gets that user's groups, HOME and XDG_RUNTIME_DIR." },

@@ -208,8 +208,8 @@ int gs_kgsl_fail_no_slot(const struct gs_counter *counter, struct gs_error *erro
 	return gs_fail(
 		error,
 		"there is no free slot for %s in the group %s, or this GPU lacks the group: ask "
-		"for fewer of "
-		"that group, or stop the other profiler. `gpusnoop list` shows the slots in use",
+		"for fewer of that group, or stop the other profiler. `gpusnoop list` shows the "
+		"slots in use",
 		counter->name, counter->block);
 }
 

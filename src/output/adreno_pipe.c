@@ -38,8 +38,8 @@ static void write_job(struct gs_output *output, const struct gs_job *job)
 		if (estimate.method != GS_EXACT)
 			output->warning =
 				"the start and end values are made from estimates: the counters "
-				"were sampled "
-				"for the whole GPU. --format jsonl gives each job's bounds";
+				"were sampled for the whole GPU. --format jsonl gives each job's "
+				"bounds";
 		fprintf(output->file, " %s %" PRIu64 " %" PRIu64,
 			gs_inert(counters->items[i].driver_name).text, self->totals[i],
 			self->totals[i] + estimate.value);

@@ -1,6 +1,7 @@
 #include "output/grid.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "output/text.h"
 
@@ -63,4 +64,18 @@ void gs_grid_print(struct gs_grid *grid, FILE *file)
 		free(*cell);
 	free(grid->cells.items);
 	free(widths);
+}
+
+void gs_print_wrapped(FILE *file, unsigned indent, const char *text)
+{
+	const size_t width = GS_TABLE_WIDTH - indent;
+
+	while (*text) {
+		const size_t left = strlen(text);
+		const char *space = left > width ? memrchr(text, ' ', width) : NULL;
+		const size_t length = space ? (size_t)(space - text) : left;
+
+		fprintf(file, "%*s%.*s\n", (int)indent, "", (int)length, text);
+		text += length + (space != NULL);
+	}
 }

@@ -1,4 +1,4 @@
-/* Aligns cells into columns. All zeroes is an empty grid. */
+/* Aligns cells into columns, and wraps text. All zeroes is an empty grid. */
 #ifndef GS_GRID_H
 #define GS_GRID_H
 
@@ -18,5 +18,8 @@ struct gs_grid {
 void gs_grid_add(struct gs_grid *grid, const char *format, ...) GS_PRINTF(2);
 /* Prints the grid in as many bands as GS_TABLE_WIDTH needs, and frees it. */
 void gs_grid_print(struct gs_grid *grid, FILE *file);
+
+/* Breaks it at spaces, into lines that GS_TABLE_WIDTH holds. */
+void gs_print_wrapped(FILE *file, unsigned indent, const char *text);
 
 #endif

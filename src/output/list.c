@@ -1,13 +1,12 @@
 #include "output/list.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "output/grid.h"
 #include "output/records.h"
 #include "output/text.h"
 
-#define FORMULA_COLUMNS 96
+#define FORMULA_INDENT 4
 
 static void print_counters(FILE *file, const struct gs_device *device, bool usual)
 {
@@ -30,20 +29,6 @@ static void print_counters(FILE *file, const struct gs_device *device, bool usua
 	gs_grid_print(&grid, file);
 }
 
-/* A formula can be far longer than a line, so it gets lines of its own, broken at spaces. */
-static void print_formula(FILE *file, const char *formula)
-{
-	while (*formula) {
-		const size_t left = strlen(formula);
-		const char *space =
-			left > FORMULA_COLUMNS ? memrchr(formula, ' ', FORMULA_COLUMNS) : NULL;
-		const size_t length = space ? (size_t)(space - formula) : left;
-
-		fprintf(file, "    %.*s\n", (int)length, formula);
-		formula += length + (space != NULL);
-	}
-}
-
 static void print_metrics(FILE *file, const struct gs_device *device, bool usual)
 {
 	const char *heading = usual ? "\nDEFAULT METRICS\n" : "\nOTHER METRICS\n";
@@ -54,7 +39,7 @@ static void print_metrics(FILE *file, const struct gs_device *device, bool usual
 		fprintf(file, "%s%s (%s%s)%s%s\n", heading, metric->name, metric->unit,
 			metric->whole_gpu_only ? ", whole GPU only" : "", usual ? ": " : "",
 			metric->meaning);
-		print_formula(file, metric->formula);
+		gs_print_wrapped(file, FORMULA_INDENT, metric->formula);
 		heading = "";
 	}
 }

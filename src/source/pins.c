@@ -155,8 +155,8 @@ static int check_pinnable(const struct gs_loader *loader, struct gs_error *error
 				error,
 				"this kernel detaches a classic tracepoint's program when its "
 				"process exits, so the %s source cannot be pinned. Use Linux 5.15 "
-				"or "
-				"later, or keep `gpusnoop stat` running and read its maps by name",
+				"or later, or keep `gpusnoop stat` running and read its maps by "
+				"name",
 				loader->source_name);
 	}
 	return 0;
@@ -207,8 +207,7 @@ static int pin_loader(const struct gs_pins *pins, const struct gs_loader *loader
 	if (!fill_draft(pins, loader) || rename(path_in(pins, DRAFT_SUFFIX).text, pins->folder)) {
 		gs_set_error(error, false,
 			     "cannot pin under %s: %s. Check that it is not mounted read-only, and "
-			     "look in "
-			     "dmesg for an SELinux denial",
+			     "look in dmesg for an SELinux denial",
 			     pins->folder, strerror(errno));
 		gs_pins_remove(pins, &ignored);
 		return -1;
