@@ -24,6 +24,7 @@ class CommandLine(Case):
             (("stat", "--require", "counters"), "add -e default"),
             (("stat", "--require", "no-loss,trigger"), "not 'trigger'"),
             (("stat", "--ready-fd", "9"), "not open for writing"),
+            (("stat", "--as-caller"), "add -- CMD"),
             (("--refresh", "1ms"), "from 100ms to 1h"),
             (("top", "-n", "0"), "at least 1"),
             (("list", "--format", "adreno-pipe"), "table|jsonl|csv,"),
@@ -52,6 +53,48 @@ class CommandLine(Case):
     def test_failures_to_read_and_write_are_named(self):
         self.assert_refused(gpusnoop("report", "absent"), 1, "cannot read absent")
         self.assert_refused(gpusnoop("report", CAPTURE, "-o", "/dev/full"), 1, "No space left")
+
+    def test_our_own_links_are_followed_and_kept(self):
+        folder = self.scratch()
+        (folder / "real").mkdir()
+        (folder / "folder").symlink_to("real")
+        (folder / "real/link").symlink_to(folder / "folder/../real/new")
+        (folder / "loop").symlink_to("loop")
+        self.assertEqual(gpusnoop("report", CAPTURE, "-o", folder / "folder/link").returncode, 0)
+        self.assertTrue((folder / "real/link").is_symlink())
+        self.assertEqual((folder / "real/new").read_bytes(), gpusnoop("report", CAPTURE).stdout)
+        for path, cause in (
+            ("loop", "Too many levels"),
+            ("real", "Is a directory"),
+            ("real/", "Is a directory"),
+            ("real/new/x", "Not a directory"),
+            ("x" * 256, "too long"),
+        ):
+            self.assert_refused(gpusnoop("report", CAPTURE, "-o", f"{folder}/{path}"), 1, cause)
+
+    def test_a_descriptor_or_the_longest_name_will_do_for_a_file(self):
+        table = gpusnoop("report", CAPTURE).stdout
+        self.assertEqual(gpusnoop("report", CAPTURE, "-o", "/dev/fd/1").stdout, table)
+        self.assertEqual(gpusnoop("report", CAPTURE, "-o", "/dev/stderr").stderr, table.decode())
+        longest = self.scratch() / ("x" * 255)
+        gpusnoop("report", CAPTURE, "-o", longest)
+        self.assertEqual(longest.read_bytes(), table)
+
+    def test_a_private_file_stays_private_when_it_is_replaced(self):
+        output = self.scratch() / "private"
+        output.touch(0o600)
+        gpusnoop("report", CAPTURE, "-o", output)
+        self.assertIn("GPU 0", output.read_text())
+        self.assertEqual(output.stat().st_mode & 0o777, 0o600)
+
+    def test_the_version_comes_first_and_then_the_build(self):
+        first, *rest = gpusnoop("--version").stdout.decode().splitlines()
+        details = {key: value.strip() for key, value in (line.split(":", 1) for line in rest)}
+        self.assertRegex(first, r"^gpusnoop \d+\.\d+\.\d+$")
+        self.assertRegex(details["libraries"], r"^libbpf \d+\.\d+, zlib \d")
+        self.assertIn("dynamic", details["build"])
+        self.assertIn(os.uname().release, details["kernel"])
+        self.assertLessEqual({"panfrost", "kgsl"}, set(details["drivers"].split()))
 
     def test_a_long_report_shows_progress_on_a_terminal(self):
         screen, terminal = pty.openpty()
