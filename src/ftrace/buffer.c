@@ -13,6 +13,8 @@
 #include "source/tracefs.h"
 
 #define SETTING_BYTES 256
+#define LOCK_TRIES 100
+#define LOCK_PAUSE_US 10000
 
 /* The global buffer's settings are one switch, which goes by this file's name. */
 #define LOAN "tracing_on"
@@ -29,16 +31,20 @@ static struct path path_in(const char *folder, const char *file)
 	return path;
 }
 
-/* Gives the folder, or -1. */
-static int open_locked(const char *path, int locking)
+/* Gives the folder, or -1. Whoever can read tracefs can hold such a lock, so no wait is endless. */
+static int open_locked(const char *path, unsigned tries)
 {
 	const int folder = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 
-	if (folder < 0 || !flock(folder, locking))
-		return folder;
-	close(folder);
-	errno = EBUSY;
-	return -1;
+	while (folder >= 0 && flock(folder, LOCK_EX | LOCK_NB)) {
+		if (!--tries) {
+			close(folder);
+			errno = EBUSY;
+			return -1;
+		}
+		usleep(LOCK_PAUSE_US);
+	}
+	return folder;
 }
 
 int gs_trace_buffer_set(const struct gs_trace_buffer *buffer, const char *file, const char *value)
@@ -54,7 +60,7 @@ static void remove_orphans(const char *instances)
 	if (glob(path_in(instances, "gpusnoop-*").text, 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const int lock = open_locked(found.gl_pathv[i], LOCK_EX | LOCK_NB);
+		const int lock = open_locked(found.gl_pathv[i], 1);
 
 		if (lock < 0)
 			continue;
@@ -71,7 +77,7 @@ static int clean_up(const char *tracefs)
 	int lock;
 
 	gs_switch_recover(path_in(tracefs, LOAN).text);
-	lock = open_locked(instances.text, LOCK_EX);
+	lock = open_locked(instances.text, LOCK_TRIES);
 	if (lock >= 0)
 		remove_orphans(instances.text);
 	return lock;
@@ -166,7 +172,7 @@ static int make_instance(struct gs_trace_buffer *buffer, const char *tracefs)
 			return -errno;
 		}
 	}
-	buffer->lock = open_locked(buffer->path, LOCK_EX);
+	buffer->lock = open_locked(buffer->path, LOCK_TRIES);
 	return 0;
 }
 
@@ -179,7 +185,7 @@ int gs_trace_buffer_open(struct gs_trace_buffer *buffer, bool may_borrow, struct
 	if (!tracefs)
 		return -1;
 	lock = clean_up(tracefs);
-	result = lock < 0 ? -errno : make_instance(buffer, tracefs);
+	result = lock < 0 && errno != EBUSY ? -errno : make_instance(buffer, tracefs);
 	if (lock >= 0)
 		close(lock);
 	if (result && result != -ENOENT)
