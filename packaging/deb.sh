@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# deb.sh VERSION [ARCH]: packs what install.sh installs, and leaves the package beside BINARY.
+# deb.sh FOLDER VERSION [ARCH]: packs what install.sh installs, and leaves the package there.
 set -euo pipefail
 umask 022
-version=$1 architecture=${2:-$(dpkg --print-architecture)}
+folder=$1 version=$2 architecture=${3:-$(dpkg --print-architecture)}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 tree=$work/tree
@@ -32,7 +32,7 @@ relations() {
 	(cd "$work" && dpkg-shlibdeps -O tree/usr/bin/gpusnoop) | sed 's/^shlibs:Depends=/Depends: /'
 }
 
-indented() { sed -e 's/^$/./' -e 's/^/ /' "$@"; }
+indented() { sed -e 's/^$/./' -e 's/^/ /'; }
 
 copyright() {
 	cat packaging/copyright
@@ -67,7 +67,7 @@ Description: GPU tracer for phones and Arm boards
 END
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 
-package=$(dirname "$BINARY")/gpusnoop_${version}_$architecture.deb
+package=$folder/gpusnoop_${version}_$architecture.deb
 # Older boards' dpkg cannot read zstd, which Ubuntu's would choose.
 dpkg-deb --root-owner-group -Zxz --build "$tree" "$package" >/dev/null
 echo "$package"

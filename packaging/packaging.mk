@@ -1,6 +1,7 @@
 # Installing, and the packages. Included by the Makefile.
 
 PREFIX ?= /usr/local
+DEB_FOLDER ?= $(BUILD)$(if $(ARCH),/$(ARCH))
 # With ARCH, it is the static binary that ships. The host's still writes the completions.
 SHIPPED = BINARY=$(BUILD)/$(if $(ARCH),$(ARCH)/)gpusnoop HOST_BINARY=$(BUILD)/gpusnoop \
 	STATIC_ROOT=$(if $(ARCH),$(STATIC_ROOT))
@@ -14,7 +15,7 @@ install uninstall:
 
 deb:
 	@scripts/install-packages.sh deb
-	@$(SHIPPED) packaging/deb.sh $(VERSION) $(ARCH)
+	@$(SHIPPED) packaging/deb.sh "$(DEB_FOLDER)" $(VERSION) $(ARCH)
 
 dist:
 	@packaging/dist.sh $(VERSION) $(BUILD)

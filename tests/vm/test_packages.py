@@ -44,10 +44,10 @@ def make_here(*arguments, **environment):
 @functools.cache
 def package(*settings, **environment):
     """Gives its fields, and the folder where it is unpacked."""
-    path = ROOT / make_here("deb", *settings, **{**NO_IDENTITY, **environment}).splitlines()[-1]
-    tree = Path(tempfile.mkdtemp(dir=WORK))
+    folder = Path(tempfile.mkdtemp(dir=WORK))
+    make_here("deb", f"DEB_FOLDER={folder}", *settings, **{**NO_IDENTITY, **environment})
+    (path,), tree = folder.glob("*.deb"), folder / "tree"
     output_of("dpkg-deb", "--extract", path, tree)
-    tree.chmod(0o755)
     fields = dict(re.findall(r"^([\w-]+): (.*)", output_of("dpkg-deb", "--field", path), re.M))
     return fields, tree
 
