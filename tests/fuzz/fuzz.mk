@@ -26,7 +26,8 @@ $(BUILD)/fuzzing/gpusnoop.a: $(call objects,fuzzing,$(SOURCES) \
 $(BUILD)/fuzz/proc: FUZZ_LDFLAGS := -Wl,--wrap=gs_read_file
 $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzing/tests/fuzz/%_fuzzer.o $(BUILD)/fuzzing/gpusnoop.a
 	@mkdir -p $(@D)
-	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -no-pie $(FUZZ_LDFLAGS) $^ $(LIBRARY_LIBS) -o $@
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -no-pie -Wl,--wrap=gs_clock_ns $(FUZZ_LDFLAGS) \
+		$^ $(LIBRARY_LIBS) -o $@
 
 # Each target, or those in TARGETS, for FUZZ_SECONDS.
 fuzz:

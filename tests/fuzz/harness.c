@@ -11,6 +11,17 @@
 
 int gpusnoop_main(int argc, char **argv);
 
+/* The linker puts it in the place of gs_clock_ns(), so that no run depends on the host's speed. */
+uint64_t count_ticks(clockid_t clock) __asm__("__wrap_gs_clock_ns");
+
+uint64_t count_ticks(clockid_t clock)
+{
+	static uint64_t now_ns = 1000 * GS_SECOND;
+
+	(void)clock;
+	return now_ns++;
+}
+
 uint8_t *fuzz_copy(const uint8_t *data, size_t size)
 {
 	return memcpy(gs_allocated(malloc(size ?: 1)), data, size);

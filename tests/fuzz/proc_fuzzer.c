@@ -20,16 +20,30 @@ ssize_t read_input(char *text, size_t size, const char *path_format, ...)
 	return (ssize_t)length;
 }
 
+/* In a container, /proc would otherwise be left unread. */
+static void pass_for_the_host(void)
+{
+	static const uint8_t kthreadd[] = "2 (kthreadd) S 0 0 0 0 -1 2129984";
+	bool passes;
+
+	content = (struct gs_cursor){ kthreadd, kthreadd + sizeof(kthreadd), false };
+	passes = gs_proc_has_traced_pids();
+	assert(passes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct gs_task task = { .pid = 1, .tid = 2 };
 	struct gs_process_facts facts;
 	char *text = fuzz_text(data, size);
 
+	pass_for_the_host();
 	content = (struct gs_cursor){ data, data + size, false };
-	gs_read_task(&task);
-	gs_read_process(&task, &facts);
-	gs_process_is_gone(task.pid);
+	gs_read_task(&task, GS_UNKNOWN);
+	gs_read_process(&task, GS_UNKNOWN, &facts);
+	/* With nothing after its name, a stat line tells of no process. */
+	if (!gs_process_is_gone(task.pid))
+		assert(strstr(text, ") "));
 	assert(strlen(task.comm) < sizeof(task.comm) && strlen(facts.comm) < sizeof(facts.comm) &&
 	       strlen(facts.name) < sizeof(facts.name));
 	gs_drm_fdinfo_sum(text, "\ndrm-engine-");

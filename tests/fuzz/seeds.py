@@ -210,7 +210,7 @@ def lay_out_tracefs(folder):
 
 PROC_FILES = (
     b"7 (a) b) S " + b"1 " * 30,
-    b"Name:\tgame\nUid:\t1000\t0\t0\t0\n",
+    b"7 (game) S " + b"1 " * 30 + b"\nName:\tgame\nUid:\t1000\t0\t0\t0\n",
     b"pos:\t0\ndrm-client-id:\t4\ndrm-engine-fragment:\t120 ns\ndrm-engine-vertex-tiler:\t7 ns\n",
 )
 
