@@ -50,7 +50,27 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 			SET_NUMBER(record, index, READ_FIELD(trace, field)); \
 	} while (0)
 
-#define READ_FIELD(trace, field) BPF_CORE_READ_BITFIELD_PROBED(trace, field)
+#define FIELD_INFO(trace, field, kind) \
+	__builtin_preserve_field_info((trace)->field, BPF_FIELD_##kind)
+
+/* A plain load spares a helper's call, but must be of the declared size, aligned, and past the
+ * record's header. The verifier keeps only the branch that applies. */
+#define READ_FIELD(trace, field)                                                                \
+	(FIELD_INFO(trace, field, BYTE_SIZE) == sizeof((trace)->field) &&                       \
+			 FIELD_INFO(trace, field, BYTE_OFFSET) % sizeof((trace)->field) == 0 && \
+			 FIELD_INFO(trace, field, BYTE_OFFSET) >= sizeof(__u64) ?               \
+		 widen(*(const volatile __typeof__((trace)->field) *)&(trace)->field,           \
+		       sizeof((trace)->field), FIELD_INFO(trace, field, SIGNED)) :              \
+		 BPF_CORE_READ_BITFIELD_PROBED(trace, field))
+
+/* By the kernel's signedness, which need not be the declared one. */
+static __always_inline __u64 widen(__u64 value, unsigned bytes, bool is_signed)
+{
+	const unsigned spare_bits = 64 - 8 * bytes;
+
+	value <<= spare_bits;
+	return is_signed ? (__u64)((__s64)value >> spare_bits) : value >> spare_bits;
+}
 
 #define DYNAMIC_STRING(trace, field) \
 	((const char *)(trace) + (READ_FIELD(trace, __data_loc_##field) & 0xffff))
@@ -72,16 +92,19 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 		char text[text_count][GS_TEXT_BYTES]; \
 	}
 
-/* Declares a stamped record, or leaves the program if tracing is not on. */
-#define BEGIN_RECORD(type, name, family_id, event_id, idle_result)         \
-	struct gs_control *const control = armed_control();                \
-	if (!control)                                                      \
-		return idle_result;                                        \
-	struct type name = { .head = { .time_ns = bpf_ktime_get_ns(),      \
-				       .family = (family_id),              \
+#define BLANK_RECORD(type, name, family_id, event_id)                      \
+	struct type name = { .head = { .family = (family_id),              \
 				       .event = (event_id),                \
 				       .numbers = sizeof(name.number) / 8, \
 				       .texts = sizeof(name.text) / GS_TEXT_BYTES } }
+
+/* Declares a stamped record, or leaves the program if tracing is not on. */
+#define BEGIN_RECORD(type, name, family_id, event_id, idle_result) \
+	struct gs_control *const control = armed_control();        \
+	if (!control)                                              \
+		return idle_result;                                \
+	BLANK_RECORD(type, name, family_id, event_id);             \
+	(name).head.time_ns = bpf_ktime_get_ns()
 
 static __always_inline struct gs_control *armed_control(void)
 {
@@ -96,6 +119,27 @@ static __always_inline __u64 handle_of(const struct gs_control *control, __u64 a
 	return gs_handle_of(control->handle_salt, address);
 }
 
+/* Ones up to the word's first zero byte, or all ones if it has none. */
+static __always_inline __u64 mask_of_text(__u64 word)
+{
+	const __u64 zeroes = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+
+	return zeroes ^ (zeroes - 1);
+}
+
+/* Before 5.17, what is left of an older name can follow the end of a comm. */
+static __always_inline void read_own_task(struct gs_task *into)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	const __u64 *comm = (const __u64 *)task->comm;
+	__u64 words[2] = { comm[0], comm[1] };
+
+	words[0] &= mask_of_text(words[0]);
+	words[1] &= words[0] >> 56 ? mask_of_text(words[1]) : 0;
+	__builtin_memcpy(into->comm, words, sizeof(words));
+	into->uid = task->cred->uid.val;
+}
+
 static __always_inline void stamp_task(struct gs_record *head)
 {
 	const __u64 ids = bpf_get_current_pid_tgid();
@@ -103,23 +147,42 @@ static __always_inline void stamp_task(struct gs_record *head)
 	head->flags |= GS_RECORD_HAS_TASK;
 	head->task.pid = ids >> 32;
 	head->task.tid = (__u32)ids;
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf)) {
+		read_own_task(&head->task);
+		return;
+	}
 	head->task.uid = (__u32)bpf_get_current_uid_gid();
 	bpf_get_current_comm(head->task.comm, sizeof(head->task.comm));
 }
 
 /* A wake-up costs ten times the tracing, so the reader is mostly left to its timer. */
+static __always_inline bool must_wake(struct gs_control *control, const struct gs_record *head,
+				      __u64 events)
+{
+	if (control->wake_on_event) {
+		control->wake_on_event = false;
+		return true;
+	}
+	return head->flags & GS_RECORD_NEW_OWNER ||
+	       (!(events & control->fill_check_mask) &&
+		bpf_ringbuf_query(&gs_ring, BPF_RB_AVAIL_DATA) > control->wake_at_bytes);
+}
+
 static __always_inline void send(struct gs_control *control, struct gs_record *head, __u64 bytes)
 {
 	const __u32 only = 0;
 	struct gs_statistics *stats = bpf_map_lookup_elem(&gs_stats, &only);
-	const bool wake = head->flags & GS_RECORD_NEW_OWNER ||
-			  bpf_ringbuf_query(&gs_ring, BPF_RB_AVAIL_DATA) > control->wake_at_bytes;
+	struct gs_record *room;
 
 	if (!stats || control->pinned)
 		return;
-	if (!bpf_ringbuf_output(&gs_ring, head, bytes,
-				wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP)) {
+	room = bpf_ringbuf_reserve(&gs_ring, bytes, 0);
+	if (room) {
+		__builtin_memcpy(room, head, bytes);
 		__sync_fetch_and_add(&stats->events, 1);
+		bpf_ringbuf_submit(room, must_wake(control, head, stats->events) ?
+						 BPF_RB_FORCE_WAKEUP :
+						 BPF_RB_NO_WAKEUP);
 		return;
 	}
 	if (!control->first_drop_ns)

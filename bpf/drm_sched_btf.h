@@ -7,33 +7,59 @@
 #define PANFROST_JD_REQ_FS 1
 #define PAN_JS 0x736a5f6e6170ULL /* "pan_js" */
 
-static __always_inline void read_job(struct job_record *record, const struct drm_sched_job *job)
+/* For a new entity, or one that has moved to another ring while idle. */
+static __always_inline struct gs_entity *read_scheduler(const struct gs_control *control,
+							struct job_record *record,
+							const struct drm_sched_job *job,
+							struct gs_entity *entity)
+{
+	const struct drm_gpu_scheduler *scheduler = job->sched;
+	const __u64 address = (__u64)BPF_CORE_READ(job, sched);
+
+	SET_TEXT(record, GS_SCHED_RING, scheduler->name);
+	if (bpf_core_field_exists(scheduler->dev))
+		SET_TEXT(record, GS_SCHED_DEVICE, BPF_CORE_READ(scheduler, dev, kobj.name));
+	entity = entity ?: add_entity(control, record);
+	if (!entity)
+		return NULL;
+	remember_names(entity, record);
+	if (bpf_core_type_exists(struct panfrost_job) &&
+	    entity->names[GS_SCHED_RING][0] == PAN_JS) {
+		const struct panfrost_job *outer = (const struct panfrost_job *)job;
+
+		entity->slot_plus_one =
+			BPF_CORE_READ(outer, requirements) & PANFROST_JD_REQ_FS ? 1 : 2;
+	}
+	entity->scheduler_handle = handle_of(control, address);
+	entity->scheduler_address = address;
+	return entity;
+}
+
+static __always_inline struct gs_entity *read_job(const struct gs_control *control,
+						  struct job_record *record,
+						  const struct drm_sched_job *job)
 {
 	const struct drm_sched_fence *fence = job->s_fence;
-	const struct drm_gpu_scheduler *scheduler = job->sched;
+	struct gs_entity *entity = entities_find(fence->finished.context);
 
 	SET_NUMBER(record, GS_SCHED_CONTEXT, fence->finished.context);
 	SET_NUMBER(record, GS_SCHED_SEQNO, fence->finished.seqno);
-	SET_TEXT(record, GS_SCHED_RING, scheduler->name);
 	if (bpf_core_field_exists(fence->drm_client_id))
 		SET_NUMBER(record, GS_SCHED_CLIENT, fence->drm_client_id);
-	if (bpf_core_field_exists(scheduler->dev))
-		SET_TEXT(record, GS_SCHED_DEVICE, BPF_CORE_READ(scheduler, dev, kobj.name));
-	if (bpf_core_type_exists(struct panfrost_job) &&
-	    *(const __u64 *)record->text[GS_SCHED_RING] == PAN_JS) {
-		const struct panfrost_job *outer = (const struct panfrost_job *)job;
-
-		SET_NUMBER(record, GS_SCHED_SLOT,
-			   !(BPF_CORE_READ(outer, requirements) & PANFROST_JD_REQ_FS));
-	}
+	if (entity && entity->scheduler_address == (__u64)job->sched)
+		recall_names(record, entity);
+	else
+		entity = read_scheduler(control, record, job, entity);
+	if (entity && entity->slot_plus_one)
+		SET_NUMBER(record, GS_SCHED_SLOT, entity->slot_plus_one - 1);
+	return entity;
 }
 
 static __always_inline int on_queue(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_QUEUE, 0);
 
-	read_job(&record, job);
-	job_queued(control, &record, true);
+	job_queued(control, &record, read_job(control, &record, job), true);
 	return 0;
 }
 
@@ -41,18 +67,16 @@ static __always_inline int on_run(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_RUN, 0);
 	const struct drm_gpu_scheduler *scheduler = job->sched;
-	struct gs_entity *entity;
+	struct gs_entity *entity = read_job(control, &record, job);
 
-	read_job(&record, job);
-	SET_NUMBER(&record, GS_SCHED_SCHEDULER_HANDLE,
-		   handle_of(control, (__u64)BPF_CORE_READ(job, sched)));
 	if (bpf_core_field_exists(scheduler->credit_count))
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->credit_count.counter);
 	else if (bpf_core_field_exists(scheduler->hw_rq_count))
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->hw_rq_count.counter);
-	entity = entity_for(control, &record);
-	if (entity)
+	if (entity) {
+		SET_NUMBER(&record, GS_SCHED_SCHEDULER_HANDLE, entity->scheduler_handle);
 		job_dispatched(entity, &record);
+	}
 	SEND(control, &record);
 	return 0;
 }
@@ -68,7 +92,10 @@ static __always_inline int on_done(const struct drm_sched_fence *fence)
 {
 	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, 0);
 	const struct dma_fence *hardware = fence->parent;
-	const __u64 scheduler = handle_of(control, (__u64)BPF_CORE_READ(fence, sched));
+	struct gs_entity *entity = entities_find(fence->finished.context);
+	const __u64 scheduler = entity && entity->scheduler_address == (__u64)fence->sched ?
+					entity->scheduler_handle :
+					handle_of(control, (__u64)BPF_CORE_READ(fence, sched));
 
 	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->finished.context);
 	SET_NUMBER(&record, GS_SCHED_SEQNO, fence->finished.seqno);
@@ -84,9 +111,7 @@ static __always_inline int on_done(const struct drm_sched_fence *fence)
 			   restarting_after_reset(fence->sched) ? GS_SCHED_ABANDONED :
 								  GS_SCHED_SKIPPED);
 	}
-	job_done(control, &record,
-		 bpf_map_lookup_elem(&gs_entities, &record.number[GS_SCHED_CONTEXT]),
-		 engine_for(scheduler, 0));
+	job_done(control, &record, entity, engine_for(scheduler, 0));
 	return 0;
 }
 
@@ -132,8 +157,7 @@ DEPENDENCY_PROGRAM(gs_old_dep, drm_sched_job_wait_dep)
 
 static __always_inline int on_run_if_missed(const struct drm_sched_job *job)
 {
-	const __u64 context = job->s_fence->finished.context;
-	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const struct gs_entity *entity = entities_find(job->s_fence->finished.context);
 
 	return entity && entity->last_run_seqno == (__u32)job->s_fence->finished.seqno ?
 		       0 :
@@ -142,8 +166,7 @@ static __always_inline int on_run_if_missed(const struct drm_sched_job *job)
 
 static __always_inline int on_queue_if_missed(const struct drm_sched_job *job)
 {
-	const __u64 context = job->s_fence->finished.context;
-	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const struct gs_entity *entity = entities_find(job->s_fence->finished.context);
 	const __u32 seqno = job->s_fence->finished.seqno;
 
 	/* Another thread may have queued the next job since. */
@@ -152,8 +175,7 @@ static __always_inline int on_queue_if_missed(const struct drm_sched_job *job)
 
 static __always_inline int on_done_if_missed(const struct drm_sched_fence *fence)
 {
-	const __u64 context = fence->finished.context;
-	const struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	const struct gs_entity *entity = entities_find(fence->finished.context);
 	const __u32 seqno = fence->finished.seqno;
 
 	if (!entity || !entity->first_run_seqno || seqno < entity->first_run_seqno)
@@ -176,14 +198,14 @@ int gs_signal(const void *const *arguments)
 {
 	const struct dma_fence *fence = arguments[0];
 
-	if (!fence || !fence->context)
+	if (!fence || !fence->context || !armed_control() ||
+	    !signal_is_news(fence->context, fence->seqno))
 		return 0;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
 
 	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->context);
 	SET_NUMBER(&record, GS_SCHED_SEQNO, (__u32)fence->seqno);
-	if (signal_is_news(fence->context, fence->seqno, record.head.time_ns))
-		SEND(control, &record);
+	SEND(control, &record);
 	return 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include "drm_sched.h"
 
-#include "common.h"
+#include "cached_map.h"
 #include "drm_sched_events.h"
 
 #define IN_FLIGHT 8 /* at least as many jobs as an in-order ring can have on the hardware */
@@ -15,8 +15,9 @@ RECORD_TYPE(done_record, GS_SCHED_DONE_NUMBERS, 0);
 RECORD_TYPE(dependency_record, GS_SCHED_DEPENDENCY_NUMBERS, 0);
 RECORD_TYPE(fence_record, GS_SCHED_FENCE_NUMBERS, GS_SCHED_FENCE_TEXTS);
 
-#define BEGIN_SCHED_RECORD(type, name, event, idle_result) \
-	BEGIN_RECORD(type, name, GS_FAMILY_DRM_SCHED, event, idle_result)
+#define BEGIN_SCHED_RECORD(type, name, event, idle_result)                 \
+	BEGIN_RECORD(type, name, GS_FAMILY_DRM_SCHED, event, idle_result); \
+	recent_ns = (name).head.time_ns
 
 struct gs_dispatch {
 	__u64 time_ns;
@@ -39,6 +40,11 @@ struct gs_entity {
 	__u64 abandoned_ns;
 	__u32 next_dispatch;
 	struct gs_dispatch dispatches[IN_FLIGHT];
+	/* As last read, which costs more than all the rest of an event. */
+	__u64 names[GS_SCHED_JOB_TEXTS][GS_TEXT_BYTES / sizeof(__u64)];
+	__u32 names_present;
+	/* With BTF: the scheduler that those are of. */
+	__u64 scheduler_address, scheduler_handle;
 };
 
 struct gs_engine {
@@ -49,9 +55,9 @@ struct gs_engine {
 };
 
 /* Keyed by finished-fence context. */
-LRU_MAP(gs_entities, __u64, struct gs_entity, GS_MAX_TRACKED_CONTEXTS);
+CACHED_MAP(entities, gs_entity, GS_MAX_TRACKED_CONTEXTS, 2048)
 /* Keyed by hardware-fence context, and with BTF by scheduler handle too. */
-LRU_MAP(gs_engines, __u64, struct gs_engine, 4096);
+CACHED_MAP(engines, gs_engine, 4096, 1024)
 
 const volatile struct gs_known_ring known_rings[GS_SCHED_MAX_RINGS];
 static const struct gs_entity new_entity;
@@ -88,17 +94,31 @@ static __always_inline struct gs_context_account *open_account(const struct gs_c
 	return kind == GS_RING_ON_CPU ? NULL : account_for(control, key, kind == GS_RING_IN_ORDER);
 }
 
-static __always_inline struct gs_entity *entity_for(const struct gs_control *control,
+static __always_inline void remember_names(struct gs_entity *entity,
+					   const struct job_record *record)
+{
+	__builtin_memcpy(entity->names, __builtin_assume_aligned(record->text, 8),
+			 sizeof(entity->names));
+	entity->names_present =
+		record->head.present & (GS_TEXT_BIT(GS_SCHED_RING) | GS_TEXT_BIT(GS_SCHED_DEVICE));
+}
+
+static __always_inline void recall_names(struct job_record *record, const struct gs_entity *entity)
+{
+	__builtin_memcpy(__builtin_assume_aligned(record->text, 8), entity->names,
+			 sizeof(entity->names));
+	record->head.present |= entity->names_present;
+}
+
+/* NULL if the event does not name its entity. */
+static __always_inline struct gs_entity *add_entity(const struct gs_control *control,
 						    const struct job_record *record)
 {
 	const struct gs_context_key key = job_key(record->number[GS_SCHED_CONTEXT], 0).context;
-	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &key.driver_id);
+	struct gs_entity *entity = key.driver_id ? entities_add(key.driver_id, &new_entity) : NULL;
 
-	if (entity || !key.driver_id)
-		return entity;
-	bpf_map_update_elem(&gs_entities, &key.driver_id, &new_entity, BPF_NOEXIST);
-	entity = bpf_map_lookup_elem(&gs_entities, &key.driver_id);
 	if (entity) {
+		remember_names(entity, record);
 		entity->kind = ring_kind(record);
 		/* The verifier is to forget which ring it was, and not follow each. */
 		barrier();
@@ -109,19 +129,13 @@ static __always_inline struct gs_entity *entity_for(const struct gs_control *con
 
 static __always_inline struct gs_engine *engine_for(__u64 key, __u32 first_seqno)
 {
-	const struct gs_engine fresh = { .first_seqno = first_seqno };
-	struct gs_engine *engine = bpf_map_lookup_elem(&gs_engines, &key);
-
-	if (engine)
-		return engine;
-	bpf_map_update_elem(&gs_engines, &key, &fresh, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&gs_engines, &key);
+	return engines_find(key) ?:
+		       engines_add(key, &(struct gs_engine){ .first_seqno = first_seqno });
 }
 
 static __always_inline void job_queued(struct gs_control *control, struct job_record *record,
-				       bool has_btf)
+				       struct gs_entity *entity, bool has_btf)
 {
-	struct gs_entity *entity = entity_for(control, record);
 	const struct gs_job_key job =
 		job_key(record->number[GS_SCHED_CONTEXT], record->number[GS_SCHED_SEQNO]);
 	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
@@ -252,10 +266,9 @@ static __always_inline void dependency_seen(struct gs_control *control,
  * Most signals repeat what run and done say. The rest are news: a job killed while queued, a slow
  * hand-over, the end of a job older than this trace, or a foreign fence that a job may wait for.
  */
-static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now_ns)
+static __always_inline bool signal_is_news(__u64 context, __u32 seqno)
 {
-	const __u64 finished_context = context + 1;
-	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
+	struct gs_entity *entity = entities_find(context);
 	struct gs_engine *engine;
 
 	if (entity) {
@@ -268,9 +281,10 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now
 			job_left(entity, account, seqno);
 		return true;
 	}
-	entity = bpf_map_lookup_elem(&gs_entities, &finished_context);
+	entity = entities_find(context + 1);
 	if (entity) {
 		struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
+		const __u64 now_ns = bpf_ktime_get_ns();
 
 		if (!dispatch)
 			return false;
@@ -280,17 +294,17 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno, __u64 now
 		dispatch->time_ns = now_ns;
 		return true;
 	}
-	engine = bpf_map_lookup_elem(&gs_engines, &context);
+	engine = engines_find(context);
 	if (!engine)
 		return true;
 	engine->signaled_seqno = seqno;
 	if (engine->nameless_jobs & 1ULL << seqno % 64) {
 		engine->nameless_jobs &= ~(1ULL << seqno % 64);
-		engine->free_ns = now_ns;
+		engine->free_ns = bpf_ktime_get_ns();
 	}
 	if (seqno >= engine->first_seqno)
 		return false;
-	engine->free_ns = now_ns;
+	engine->free_ns = bpf_ktime_get_ns();
 	return true;
 }
 

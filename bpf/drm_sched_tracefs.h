@@ -21,20 +21,15 @@ struct gs_thread {
 	struct gs_fence running; /* the job that it is handing to the driver */
 };
 
-LRU_MAP(gs_threads, __u32, struct gs_thread, 4096);
+CACHED_MAP(threads, gs_thread, 4096, 1024)
 /* Keyed by fence handle, from queue to done. */
-LRU_MAP(gs_jobs, __u64, struct gs_fence, 16384);
+CACHED_MAP(jobs, gs_fence, 16384, 4096)
 
 static __always_inline struct gs_thread *current_thread(void)
 {
 	const __u32 tid = (__u32)bpf_get_current_pid_tgid();
-	struct gs_thread *thread = bpf_map_lookup_elem(&gs_threads, &tid);
-	const struct gs_thread fresh = { 0 };
 
-	if (thread)
-		return thread;
-	bpf_map_update_elem(&gs_threads, &tid, &fresh, BPF_NOEXIST);
-	return bpf_map_lookup_elem(&gs_threads, &tid);
+	return threads_find(tid) ?: threads_add(tid, &(struct gs_thread){ 0 });
 }
 
 #define SET_FENCE(record, fence)                                 \
@@ -44,54 +39,77 @@ static __always_inline struct gs_thread *current_thread(void)
 /* A handle changes with every job, so it goes out only when nothing better names the job. */
 #define DROP_NUMBER(record, index) ((record)->head.present &= ~GS_NUMBER_BIT(index))
 
-#define READ_JOB_RECORD(control, record, trace)                                        \
-	do {                                                                           \
-		COPY_FIELD(record, GS_SCHED_CONTEXT, trace, fence_context);            \
-		COPY_FIELD(record, GS_SCHED_SEQNO, trace, fence_seqno);                \
-		COPY_FIELD(record, GS_SCHED_CLIENT, trace, client_id);                 \
-		if (bpf_core_field_exists((trace)->fence)) {                           \
-			SET_NUMBER(record, GS_SCHED_FENCE_HANDLE,                      \
-				   handle_of(control, (__u64)(trace)->fence));         \
-			SET_NUMBER(record, GS_SCHED_ENTITY_HANDLE,                     \
-				   handle_of(control, (__u64)(trace)->entity));        \
-		}                                                                      \
-		if (bpf_core_field_exists((trace)->__data_loc_name))                   \
-			SET_TEXT(record, GS_SCHED_RING, DYNAMIC_STRING(trace, name));  \
-		else                                                                   \
-			SET_TEXT(record, GS_SCHED_RING, (trace)->name);                \
-		if (bpf_core_field_exists((trace)->__data_loc_dev))                    \
-			SET_TEXT(record, GS_SCHED_DEVICE, DYNAMIC_STRING(trace, dev)); \
+#define READ_JOB_RECORD(control, record, trace)                                 \
+	do {                                                                    \
+		COPY_FIELD(record, GS_SCHED_CONTEXT, trace, fence_context);     \
+		COPY_FIELD(record, GS_SCHED_SEQNO, trace, fence_seqno);         \
+		COPY_FIELD(record, GS_SCHED_CLIENT, trace, client_id);          \
+		if (bpf_core_field_exists((trace)->fence)) {                    \
+			SET_NUMBER(record, GS_SCHED_FENCE_HANDLE,               \
+				   handle_of(control, (__u64)(trace)->fence));  \
+			SET_NUMBER(record, GS_SCHED_ENTITY_HANDLE,              \
+				   handle_of(control, (__u64)(trace)->entity)); \
+		}                                                               \
 	} while (0)
 
-static __always_inline void classic_queue(struct gs_control *control, struct job_record *record)
-{
-	struct gs_thread *thread = current_thread();
-	const __u64 *handle = &record->number[GS_SCHED_FENCE_HANDLE];
+/* Where a record's strings are; NULL for one that it lacks. */
+struct job_names {
+	const char *ring, *device;
+};
 
-	if (*handle && thread && thread->armed.context) {
-		SET_FENCE(record, &thread->armed);
-		if (!bpf_map_update_elem(&gs_jobs, handle, &thread->armed, BPF_ANY))
-			DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
-		thread->armed.context = 0;
-	} else if (*handle) {
-		/* A killed job may have left this pointer behind. */
-		bpf_map_delete_elem(&gs_jobs, handle);
+#define JOB_NAMES(trace)                                                                        \
+	((struct job_names){                                                                    \
+		bpf_core_field_exists((trace)->__data_loc_name) ? DYNAMIC_STRING(trace, name) : \
+								  (trace)->name,                \
+		bpf_core_field_exists((trace)->__data_loc_dev) ? DYNAMIC_STRING(trace, dev) :   \
+								 NULL })
+
+static __always_inline struct gs_entity *name_job(const struct gs_control *control,
+						  struct job_record *record, struct job_names names)
+{
+	struct gs_entity *entity = entities_find(record->number[GS_SCHED_CONTEXT]);
+
+	/* Any other entity may have moved to another ring. */
+	if (entity && entity->kind == GS_RING_IN_ORDER) {
+		recall_names(record, entity);
+		return entity;
 	}
-	job_queued(control, record, false);
+	SET_TEXT(record, GS_SCHED_RING, names.ring);
+	if (names.device)
+		SET_TEXT(record, GS_SCHED_DEVICE, names.device);
+	return entity ?: add_entity(control, record);
 }
 
-static __always_inline void classic_run(struct gs_control *control, struct job_record *record)
+static __always_inline void classic_queue(struct gs_control *control, struct job_record *record,
+					  struct job_names names)
 {
-	const struct gs_fence *fence =
-		bpf_map_lookup_elem(&gs_jobs, &record->number[GS_SCHED_FENCE_HANDLE]);
 	struct gs_thread *thread = current_thread();
+	const __u64 handle = record->number[GS_SCHED_FENCE_HANDLE];
+
+	/* A killed job may have left this pointer behind. */
+	if (handle)
+		jobs_remove(handle);
+	if (handle && thread && thread->armed.context) {
+		SET_FENCE(record, &thread->armed);
+		if (jobs_add(handle, &thread->armed))
+			DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
+		thread->armed.context = 0;
+	}
+	job_queued(control, record, name_job(control, record, names), false);
+}
+
+static __always_inline void classic_run(struct gs_control *control, struct job_record *record,
+					struct job_names names)
+{
+	const struct gs_fence *fence = jobs_find(record->number[GS_SCHED_FENCE_HANDLE]);
+	struct gs_thread *thread;
 	struct gs_entity *entity;
 
 	if (fence) {
 		SET_FENCE(record, fence);
 		DROP_NUMBER(record, GS_SCHED_FENCE_HANDLE);
 	}
-	entity = entity_for(control, record);
+	entity = name_job(control, record, names);
 	if (entity)
 		job_dispatched(entity, record);
 	/* Until the engine is known, the decoder pairs this event with the next fence by thread. */
@@ -99,6 +117,7 @@ static __always_inline void classic_run(struct gs_control *control, struct job_r
 		SET_NUMBER(record, GS_SCHED_SLOT, entity->slot_plus_one - 1);
 	else if (!entity || !entity->engine)
 		stamp_task(&record->head);
+	thread = current_thread();
 	if (thread) {
 		thread->running.context = record->number[GS_SCHED_CONTEXT];
 		thread->running.seqno = entity ? record->number[GS_SCHED_SEQNO] : 1;
@@ -110,10 +129,9 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 {
 	const __u64 context = record->number[GS_SCHED_CONTEXT];
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
-	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &context);
-	struct gs_engine *engine =
-		entity ? bpf_map_lookup_elem(&gs_engines, &entity->engine) : NULL;
-	struct gs_thread *thread = current_thread();
+	struct gs_entity *entity = entities_find(context);
+	struct gs_engine *engine = entity ? engines_find(entity->engine) : NULL;
+	struct gs_thread *thread = threads_find((__u32)bpf_get_current_pid_tgid());
 
 	if (entity && thread && thread->running.context == context &&
 	    thread->running.seqno == seqno) {
@@ -137,7 +155,7 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 		BEGIN_SCHED_RECORD(job_record, record, event, KEEP_EVENT);  \
 		READ_JOB_RECORD(control, &record, trace);                   \
 		COPY_FIELD(&record, index, trace, field);                   \
-		handler(control, &record);                                  \
+		handler(control, &record, JOB_NAMES(trace));                \
 		return KEEP_EVENT;                                          \
 	}
 #define QUEUE_PROGRAM(name, tracepoint) \
@@ -167,11 +185,11 @@ int gs_tp_old_done(const struct trace_event_raw_drm_sched_process_job *trace)
 {
 	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, KEEP_EVENT);
 	const __u64 handle = handle_of(control, (__u64)trace->fence);
-	const struct gs_fence *fence = bpf_map_lookup_elem(&gs_jobs, &handle);
+	const struct gs_fence *fence = jobs_find(handle);
 
 	if (fence) {
 		SET_FENCE(&record, fence);
-		bpf_map_delete_elem(&gs_jobs, &handle);
+		jobs_remove(handle);
 	} else {
 		SET_NUMBER(&record, GS_SCHED_FENCE_HANDLE, handle);
 	}
@@ -212,52 +230,63 @@ int gs_tp_old_dep(const struct trace_event_raw_drm_sched_job_wait_dep *trace)
 		SET_TEXT(record, GS_SCHED_FENCE_TIMELINE, DYNAMIC_STRING(trace, timeline)); \
 	} while (0)
 
-static __always_inline void hardware_fence_made(struct gs_control *control,
-						struct fence_record *record,
-						const struct gs_fence *job)
+/* Tells the decoder the job's engine, and gives panfrost's slot, or 0. */
+static __always_inline __u32 send_hardware_fence(const struct trace_event_raw_dma_fence_init *trace)
 {
-	struct gs_entity *entity = bpf_map_lookup_elem(&gs_entities, &job->context);
-	const char *timeline = record->text[GS_SCHED_FENCE_TIMELINE];
-	const __u32 seqno = record->number[GS_SCHED_SEQNO];
+	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_INIT, 0);
+	const char *timeline = record.text[GS_SCHED_FENCE_TIMELINE];
+
+	READ_FENCE_RECORD(&record, trace);
+	stamp_task(&record.head);
+	SEND(control, &record);
+	return *(const __u64 *)timeline == PANFROST ? timeline[PANFROST_SLOT_DIGIT] - '0' + 1 : 0;
+}
+
+static __always_inline void hardware_fence_made(const struct trace_event_raw_dma_fence_init *trace,
+						struct gs_fence made, const struct gs_fence *job)
+{
+	struct gs_entity *entity = entities_find(job->context);
 	struct gs_dispatch *dispatch = entity ? dispatch_of(entity, job->seqno) : NULL;
 	struct gs_engine *engine;
 
 	if (dispatch && dispatch->handed)
 		return;
-	engine = engine_for(record->number[GS_SCHED_CONTEXT], seqno);
-	if (engine && !entity)
-		engine->nameless_jobs |= 1ULL << seqno % 64;
-	if (!entity || !entity->engine) {
-		stamp_task(&record->head);
-		SEND(control, record);
-	}
-	if (!entity)
-		return;
-	entity->engine = record->number[GS_SCHED_CONTEXT];
 	if (dispatch)
-		dispatch->hardware_seqno = seqno;
-	if (*(const __u64 *)timeline == PANFROST)
-		entity->slot_plus_one = timeline[PANFROST_SLOT_DIGIT] - '0' + 1;
+		dispatch->hardware_seqno = made.seqno;
+	engine = engine_for(made.context, made.seqno);
+	if (engine && !entity)
+		engine->nameless_jobs |= 1ULL << made.seqno % 64;
+	if (!entity || !entity->engine) {
+		const __u32 slot_plus_one = send_hardware_fence(trace);
+
+		if (entity)
+			entity->slot_plus_one = slot_plus_one;
+	}
+	if (entity)
+		entity->engine = made.context;
 }
 
 SEC("tp/dma_fence/dma_fence_init")
 int gs_tp_fence(const struct trace_event_raw_dma_fence_init *trace)
 {
-	if (!READ_FIELD(trace, context))
-		return KEEP_EVENT;
-	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_INIT, KEEP_EVENT);
-	struct gs_thread *thread = current_thread();
+	const struct gs_fence made = { READ_FIELD(trace, context), READ_FIELD(trace, seqno) };
+	struct gs_thread *thread;
+	__u64 driver = 0;
 
+	if (!made.context || !armed_control())
+		return KEEP_EVENT;
+	thread = current_thread();
 	if (!thread)
 		return KEEP_EVENT;
-	READ_FENCE_RECORD(&record, trace);
-	if (*(const __u64 *)record.text[GS_SCHED_FENCE_DRIVER] == DRM_SCHE) {
+	bpf_probe_read_kernel(&driver, sizeof(driver), DYNAMIC_STRING(trace, driver));
+	if (driver == DRM_SCHE) {
 		/* Of a job's two fences, the finished one is made last. */
-		thread->armed.context = record.number[GS_SCHED_CONTEXT];
-		thread->armed.seqno = record.number[GS_SCHED_SEQNO];
+		thread->armed = made;
 	} else if (thread->running.seqno) {
-		hardware_fence_made(control, &record, &thread->running);
+		const struct gs_fence job = thread->running;
+
 		thread->running.seqno = 0;
+		hardware_fence_made(trace, made, &job);
 	}
 	return KEEP_EVENT;
 }
@@ -267,14 +296,12 @@ int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
 {
 	const __u64 context = READ_FIELD(trace, context);
 
-	if (!context)
+	if (!context || !armed_control() || !signal_is_news(context, READ_FIELD(trace, seqno)))
 		return KEEP_EVENT;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, KEEP_EVENT);
 
-	if (signal_is_news(context, READ_FIELD(trace, seqno), record.head.time_ns)) {
-		READ_FENCE_RECORD(&record, trace);
-		SEND(control, &record);
-	}
+	READ_FENCE_RECORD(&record, trace);
+	SEND(control, &record);
 	return KEEP_EVENT;
 }
 

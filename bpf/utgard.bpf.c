@@ -96,36 +96,44 @@ static __always_inline void follow_core(struct gs_control *control, struct timel
 	}
 }
 
-/* Most timeline events are about interrupt handlers and the GL library, and neither program takes
- * them. */
-SEC("tp/mali/mali_timeline_event")
-int gs_utgard_queue(const struct trace_event_raw_mali_timeline_event *trace)
+/* The arguments are the record's fields, in order. */
+#define COPY_ARGUMENT(index, field, kind)                                                       \
+	if (bpf_core_field_exists(((struct trace_event_raw_mali_timeline_event *)NULL)->field)) \
+		SET_NUMBER(&record, index, (__u32)arguments[index]);
+
+/*
+ * Most timeline events are about interrupt handlers and the GL library, and neither program takes
+ * them. They are raw, and two, so that an interrupt's events get through while a job is being
+ * queued.
+ */
+SEC("raw_tp/mali_timeline_event")
+int gs_utgard_run(const __u64 *arguments)
 {
-	const enum gs_utgard_moment moment = gs_utgard_moment_of(READ_FIELD(trace, event_id));
-
-	if (moment != GS_UTGARD_QUEUE_VERTEX && moment != GS_UTGARD_QUEUE_FRAGMENT)
-		return KEEP_EVENT;
-	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, KEEP_EVENT);
-
-	GS_UTGARD_TIMELINE_FIELDS(COPY_NUMBER)
-	queue_job(control, &record, moment == GS_UTGARD_QUEUE_FRAGMENT);
-	SEND(control, &record);
-	return KEEP_EVENT;
-}
-
-SEC("tp/mali/mali_timeline_event")
-int gs_utgard_run(const struct trace_event_raw_mali_timeline_event *trace)
-{
-	const enum gs_utgard_moment moment = gs_utgard_moment_of(READ_FIELD(trace, event_id));
+	const enum gs_utgard_moment moment = gs_utgard_moment_of((__u32)arguments[GS_UTGARD_ID]);
 
 	if (moment < GS_UTGARD_CLOCK)
-		return KEEP_EVENT;
-	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, KEEP_EVENT);
+		return 0;
+	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, 0);
 
-	GS_UTGARD_TIMELINE_FIELDS(COPY_NUMBER)
+	GS_UTGARD_TIMELINE_FIELDS(COPY_ARGUMENT)
 	follow_core(control, &record, moment);
 	SEND(control, &record);
-	return KEEP_EVENT;
+	return 0;
+}
+
+SEC("raw_tp/mali_timeline_event")
+int gs_utgard_queue(const __u64 *arguments)
+{
+	const enum gs_utgard_moment moment = gs_utgard_moment_of((__u32)arguments[GS_UTGARD_ID]);
+
+	if (moment != GS_UTGARD_QUEUE_VERTEX && moment != GS_UTGARD_QUEUE_FRAGMENT)
+		return 0;
+	BEGIN_RECORD(timeline_record, record, GS_FAMILY_UTGARD, GS_UTGARD_TIMELINE, 0);
+
+	GS_UTGARD_TIMELINE_FIELDS(COPY_ARGUMENT)
+	queue_job(control, &record, moment == GS_UTGARD_QUEUE_FRAGMENT);
+	SEND(control, &record);
+	return 0;
 }
 
 /* The record holds only a pointer, which is good for as long as the tracepoint runs. */

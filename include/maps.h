@@ -48,6 +48,11 @@ struct gs_control {
 	/* Programs attach one at a time; this starts them all at once. */
 	__u64 armed;
 	__u64 wake_at_bytes;
+	/* The ring's fill is looked at only when none of these bits is set in the count of events.
+	 */
+	__u64 fill_check_mask;
+	/* Set by a reader that is about to sleep long, and cleared by the event that wakes it. */
+	__u64 wake_on_event;
 	/* Keeps kernel addresses out of captures. */
 	__u64 handle_salt;
 	/* The reader zeroes this when it has reported the drops. */

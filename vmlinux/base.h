@@ -27,13 +27,24 @@ enum {
 	BPF_RB_FORCE_WAKEUP = 2,
 };
 
+enum bpf_func_id { BPF_FUNC_get_current_task_btf = 158 };
+
 #define RELOCATED __attribute__((preserve_access_index))
 
 struct mm_struct {
 	unsigned long arg_start;
 } RELOCATED;
 
+typedef struct {
+	__u32 val;
+} RELOCATED kuid_t;
+
+struct cred {
+	kuid_t uid;
+} RELOCATED;
+
 struct task_struct {
+	const struct cred *cred;
 	struct task_struct *group_leader;
 	struct mm_struct *mm;
 	__u64 start_time;

@@ -7,16 +7,31 @@
 /* With the source's own delay, everything is in the file within a second. */
 #define CHUNK_NS (650 * GS_MS)
 
+/* Far more than every field of an event can come to. */
+#define MOST_CHANGE_BYTES 512
+
+/* What differs in one event. */
+struct changes {
+	uint8_t *end, *last_code;
+};
+
 struct stream {
 	struct gs_hash_node node;
 	size_t index;
 	struct gs_event last;
 };
 
+/* What an event type's table comes to, worked out when the type is first met. */
+struct type_plan {
+	bool made;
+	unsigned index;
+	unsigned key;	 /* which number, or GS_MAX_NUMBERS */
+	uint32_t serial; /* a bit for each number */
+};
+
 struct gs_encoder {
+	struct type_plan plans[GS_FAMILIES][GS_MOST_FAMILY_EVENTS];
 	struct gs_encoded chunk;
-	gs_bytes changes;
-	size_t last_change_at;
 	/* These start afresh with each chunk, so that it can be read without the others. */
 	struct stream streams[GS_MOST_STREAMS];
 	size_t stream_count;
@@ -24,101 +39,164 @@ struct gs_encoder {
 	const struct stream *latest_of_type[GS_MOST_STORED_TYPES];
 };
 
-static void put_head(struct gs_encoder *self, uint64_t head, uint64_t time_ns)
+static inline uint8_t *write_varint(uint8_t *at, uint64_t value)
 {
-	gs_put_varint(&self->chunk.payload, head);
-	gs_put_varint(&self->chunk.payload, gs_less(time_ns, self->chunk.end_ns));
-	self->chunk.end_ns = gs_max(self->chunk.end_ns, time_ns);
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (uint8_t)(value | 0x80);
+	*at++ = (uint8_t)value;
+	return at;
+}
+
+static inline void put_head(struct gs_encoder *self, uint64_t head, uint64_t time_ns)
+{
+	gs_bytes *payload = &self->chunk.payload;
+	const uint64_t elapsed_ns = gs_less(time_ns, self->chunk.end_ns);
+	uint8_t *end;
+
+	self->chunk.end_ns += elapsed_ns;
+	GS_RESERVE(payload, payload->count + 2 * (size_t)GS_LONGEST_VARINT);
+	end = write_varint(write_varint(payload->items + payload->count, head), elapsed_ns);
+	payload->count = (size_t)(end - payload->items);
 }
 
 /* A code's low bit says that another change follows. */
-static void begin_change(struct gs_encoder *self, unsigned code)
+static inline void begin_change(struct changes *changes, unsigned code)
 {
-	if (self->changes.count)
-		self->changes.items[self->last_change_at] |= 1;
-	self->last_change_at = self->changes.count;
-	gs_put_varint(&self->changes, code << 1);
+	changes->last_code = changes->end;
+	*changes->end++ = (uint8_t)(code << 1 | 1);
 }
 
-static void find_number_changes(struct gs_encoder *self, struct gs_event *last,
-				const struct gs_event *event)
+static uint8_t *write_string(uint8_t *at, const char *text, size_t size)
 {
-	for (unsigned i = 0; i < GS_MAX_NUMBERS; i++) {
-		if (!(event->present & GS_NUMBER_BIT(i)))
+	const size_t length = strnlen(text, size);
+
+	return mempcpy(write_varint(at, length), text, length);
+}
+
+static uint8_t *write_task(uint8_t *at, const struct gs_task *task)
+{
+	at = write_varint(write_varint(write_varint(at, task->pid), task->tid), task->uid);
+	return write_string(at, task->comm, sizeof(task->comm));
+}
+
+static inline void find_number_changes(struct changes *changes, uint64_t *last,
+				       const uint64_t *numbers, uint32_t present, uint32_t serial)
+{
+	for (; present; present &= present - 1) {
+		const size_t i = (unsigned)__builtin_ctz(present);
+		const uint64_t difference = numbers[i] - last[i] - (serial >> i & 1);
+
+		last[i] = numbers[i];
+		if (!difference)
 			continue;
-		last->number[i] += event->type->numbers[i].kind == GS_FIELD_SERIAL;
-		if (last->number[i] == event->number[i])
-			continue;
-		begin_change(self, i);
-		gs_put_varint(&self->changes, gs_zigzag(event->number[i] - last->number[i]));
-		last->number[i] = event->number[i];
+		begin_change(changes, (unsigned)i);
+		changes->end = write_varint(changes->end, gs_zigzag(difference));
 	}
 }
 
-/* Lists what differs from the prediction, and brings `last` up to date. */
-static void find_changes(struct gs_encoder *self, struct gs_event *last,
-			 const struct gs_event *event)
+/* What follows a text's end is kept too, so that the next can be compared in whole words. */
+static inline void find_text_changes(struct changes *changes, struct gs_event *last,
+				     const struct gs_event *event, unsigned index)
 {
-	self->changes.count = 0;
+	if (!(event->present & GS_TEXT_BIT(index)) ||
+	    !memcmp(last->text[index], event->text[index], GS_TEXT_BYTES))
+		return;
+	if (strncmp(last->text[index], event->text[index], GS_TEXT_BYTES) != 0) {
+		begin_change(changes, GS_CHANGE_TEXT + index);
+		changes->end = write_string(changes->end, event->text[index], GS_TEXT_BYTES);
+	}
+	memcpy(last->text[index], event->text[index], GS_TEXT_BYTES);
+}
+
+/* Writes what differs from the prediction, gives its size, and brings `last` up to date. */
+static size_t find_changes(uint8_t *bytes, struct gs_event *last, const struct gs_event *event,
+			   uint32_t serial)
+{
+	struct changes changes = { .end = bytes };
+
 	if (last->present != event->present || last->has_task != event->has_task) {
-		begin_change(self, GS_CHANGE_PRESENCE);
-		gs_put_varint(&self->changes, (uint64_t)event->present << 1 | event->has_task);
+		begin_change(&changes, GS_CHANGE_PRESENCE);
+		changes.end =
+			write_varint(changes.end, (uint64_t)event->present << 1 | event->has_task);
 		last->present = event->present;
 		last->has_task = event->has_task;
 	}
-	find_number_changes(self, last, event);
-	for (unsigned i = 0; i < GS_MAX_TEXTS; i++) {
-		if (event->present & GS_TEXT_BIT(i) && strcmp(last->text[i], event->text[i]) != 0) {
-			begin_change(self, GS_CHANGE_TEXT + i);
-			gs_put_string(&self->changes, event->text[i]);
-			GS_COPY_TEXT(last->text[i], event->text[i]);
-		}
-	}
+	find_number_changes(&changes, last->number, event->number,
+			    event->present & (GS_TEXT_BIT(0) - 1), serial);
+#pragma GCC unroll 2
+	for (unsigned i = 0; i < GS_MAX_TEXTS; i++)
+		find_text_changes(&changes, last, event, i);
 	if (event->has_task && memcmp(&last->task, &event->task, sizeof(event->task)) != 0) {
-		begin_change(self, GS_CHANGE_TASK);
-		gs_put_varint(&self->changes, event->task.pid);
-		gs_put_varint(&self->changes, event->task.tid);
-		gs_put_varint(&self->changes, event->task.uid);
-		gs_put_string(&self->changes, event->task.comm);
+		begin_change(&changes, GS_CHANGE_TASK);
+		changes.end = write_task(changes.end, &event->task);
 		last->task = event->task;
+	}
+	if (changes.last_code)
+		*changes.last_code ^= 1;
+	return (size_t)(changes.end - bytes);
+}
+
+static void make_plan(struct type_plan *plan, const struct gs_event_type *type)
+{
+	*plan = (struct type_plan){ true, gs_stored_type_index(type), GS_MAX_NUMBERS, 0 };
+	for (unsigned i = 0; i < GS_MAX_NUMBERS; i++) {
+		if (type->numbers[i].kind == GS_FIELD_KEY)
+			plan->key = i;
+		if (type->numbers[i].kind == GS_FIELD_SERIAL)
+			plan->serial |= GS_NUMBER_BIT(i);
 	}
 }
 
 /* Two keys that collide only share a stream, and predict each other badly. */
-static uint64_t stream_key(const struct gs_event *event, unsigned type_index)
+static uint64_t stream_key(const struct gs_event *event, const struct type_plan *plan)
 {
-	for (unsigned i = 0; i < GS_MAX_NUMBERS; i++)
-		if (event->type->numbers[i].kind == GS_FIELD_KEY)
-			return gs_event_number(event, i) * GS_MOST_STORED_TYPES + type_index;
-	return type_index;
+	if (plan->key == GS_MAX_NUMBERS)
+		return plan->index;
+	return gs_event_number(event, plan->key) * GS_MOST_STORED_TYPES + plan->index;
+}
+
+static struct stream *open_stream(struct gs_encoder *self, unsigned type_index, uint64_t key)
+{
+	const struct stream *like = self->latest_of_type[type_index];
+	struct stream *stream = &self->streams[self->stream_count];
+
+	stream->index = self->stream_count++;
+	stream->last = like ? like->last : (struct gs_event){ 0 };
+	gs_hash_put(&self->streams_by_key, &stream->node, key);
+	return stream;
 }
 
 static void put_event(struct gs_encoder *self, const struct gs_input *input)
 {
-	const unsigned type_index = gs_stored_type_index(input->event.type);
-	const uint64_t key = stream_key(&input->event, type_index);
-	struct stream *stream = GS_HASH_FIND(&self->streams_by_key, key, struct stream, node);
-	const bool is_new = !stream;
-	bool changed;
+	const struct gs_event *event = &input->event;
+	struct type_plan *plan = &self->plans[event->type->family][event->type->id];
+	gs_bytes *payload = &self->chunk.payload;
+	struct stream *stream;
+	uint8_t changes[MOST_CHANGE_BYTES];
+	size_t change_bytes;
+	bool is_new, changed;
+	uint64_t key;
 
-	if (is_new) {
-		const struct stream *like = self->latest_of_type[type_index];
-
-		stream = &self->streams[self->stream_count];
-		stream->index = self->stream_count++;
-		stream->last = like ? like->last : (struct gs_event){ 0 };
-		gs_hash_put(&self->streams_by_key, &stream->node, key);
-	}
-	self->latest_of_type[type_index] = stream;
-	find_changes(self, &stream->last, &input->event);
-	changed = self->changes.count;
+	if (!plan->made)
+		make_plan(plan, event->type);
+	key = stream_key(event, plan);
+	stream = GS_HASH_FIND(&self->streams_by_key, key, struct stream, node);
+	is_new = !stream;
+	if (is_new)
+		stream = open_stream(self, plan->index, key);
+	self->latest_of_type[plan->index] = stream;
+	change_bytes = find_changes(changes, &stream->last, event, plan->serial);
+	changed = change_bytes;
 	put_head(self,
 		 is_new ? GS_INPUT_EVENT : GS_FIRST_STREAM_HEAD + (stream->index << 1 | changed),
 		 input->time_ns);
 	if (is_new)
-		gs_put_varint(&self->chunk.payload, type_index << 1 | changed);
-	GS_FOR_EACH(byte, &self->changes)
-		GS_PUSH(&self->chunk.payload, *byte);
+		gs_put_varint(payload, plan->index << 1 | changed);
+	if (changed) {
+		GS_RESERVE(payload, payload->count + change_bytes);
+		memcpy(payload->items + payload->count, changes, change_bytes);
+		payload->count += change_bytes;
+	}
 	self->chunk.events++;
 }
 
@@ -167,6 +245,5 @@ void gs_encoder_free(struct gs_encoder *encoder)
 		return;
 	gs_hash_free(&encoder->streams_by_key);
 	free(encoder->chunk.payload.items);
-	free(encoder->changes.items);
 	free(encoder);
 }

@@ -394,7 +394,8 @@ static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uin
 		}
 	}
 	timeline->inferred_losses += job->awaits_run;
-	job->job->engine = job->entity->engine;
+	if (!job->job->on_engine)
+		job->job->engine = job->entity->engine;
 	if (job->entity->engine == GS_NO_ENGINE && !gs_sched_is_on(self, GS_SCHED_FENCE_INIT))
 		gs_model_warn(
 			timeline->model,

@@ -54,11 +54,11 @@ static const struct gs_event_type events[GS_SCHED_EVENTS] = {
 #define NEW_JOB_KEYS                                                        \
 	GS_KEY("dev=", GS_SCHED_DEVICE, GS_WORD), FENCE_ID_KEYS, RING_KEYS, \
 		GS_KEY("client_id:", GS_SCHED_CLIENT, GS_DECIMAL)
-#define DMA_FENCE(tracepoint, id)                                        \
-	.system = "dma_fence", .name = (tracepoint), .event = (id),      \
-	.keys = { GS_KEY("driver=", GS_SCHED_FENCE_DRIVER, GS_WORD),     \
-		  GS_KEY("timeline=", GS_SCHED_FENCE_TIMELINE, GS_WORD), \
-		  GS_KEY("context=", GS_SCHED_CONTEXT, GS_DECIMAL),      \
+#define DMA_FENCE(tracepoint, id)                                                   \
+	.system = "dma_fence", .name = (tracepoint), .event = (id), .sifted = true, \
+	.keys = { GS_KEY("driver=", GS_SCHED_FENCE_DRIVER, GS_WORD),                \
+		  GS_KEY("timeline=", GS_SCHED_FENCE_TIMELINE, GS_WORD),            \
+		  GS_KEY("context=", GS_SCHED_CONTEXT, GS_DECIMAL),                 \
 		  GS_KEY("seqno=", GS_SCHED_SEQNO, GS_DECIMAL) }
 
 static const struct gs_tracepoint tracepoints[] = {

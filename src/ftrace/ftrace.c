@@ -11,7 +11,6 @@
 #define LARGEST_BATCH 8192
 /* Nothing here knows which jobs are open, so those that outlive the command get this long. */
 #define LINGER_NS (100 * GS_MS)
-#define LATE_DRAIN_PERIOD_NS (100 * GS_MS)
 /* In common_flags: a hard or a soft interrupt, whose task is a bystander. */
 #define IN_INTERRUPT 0x18
 
@@ -156,25 +155,18 @@ static void take_task_change(struct ftrace *self, const struct gs_page_record *r
 		gs_tasks_renamed(&self->tasks, tid, comm);
 }
 
-static uint64_t number_named(const struct gs_event *event, const char *name)
-{
-	for (unsigned i = 0; i < GS_MAX_NUMBERS && event->type->numbers[i].name; i++)
-		if (!strcmp(event->type->numbers[i].name, name))
-			return gs_event_number(event, i);
-	return GS_UNKNOWN;
-}
-
 /* An event that gives just a pid gets that process for its task, which is how its uid is known. */
 static void introduce_named_process(struct ftrace *self, struct gs_input *input)
 {
-	const uint64_t pid = number_named(&input->event, "pid");
+	const struct gs_event_type *type = input->event.type;
+	const uint64_t pid = gs_event_number(&input->event, (unsigned)__builtin_ctz(type->pid_bit));
 	struct gs_task task;
 
 	if (!pid || pid == GS_UNKNOWN)
 		return;
 	gs_tasks_introduce(&self->tasks, (uint32_t)pid, input->time_ns, self->reorder);
 	task = gs_tasks_find(&self->tasks, (uint32_t)pid);
-	if (input->event.task.pid != pid && number_named(&input->event, "tid") == GS_UNKNOWN)
+	if (input->event.task.pid != pid && !type->names_thread)
 		input->event.task = task;
 }
 
@@ -182,24 +174,26 @@ static void take_event(struct ftrace *self, const struct gs_page_record *record,
 		       const struct gs_layout *layout)
 {
 	const uint32_t tid = (uint32_t)gs_raw_number(record->raw, self->common_pid);
-	struct gs_input input = { .kind = GS_INPUT_EVENT,
-				  .time_ns = gs_min(record->time_ns, self->end_ns) };
+	struct gs_input input;
 
 	if (record->time_ns > self->end_ns &&
 	    !(gs_families[layout->type->family]->late_events & 1U << layout->type->id))
 		return;
+	input.kind = GS_INPUT_EVENT;
+	input.time_ns = gs_min(record->time_ns, self->end_ns);
 	gs_layout_read(layout, record->raw, self->salt, &input.event);
 	input.event.has_task = true;
 	input.event.task = gs_tasks_find(&self->tasks, tid);
 	if (!(gs_raw_number(record->raw, self->common_flags) & IN_INTERRUPT))
 		gs_tasks_introduce(&self->tasks, tid, input.time_ns, self->reorder);
-	introduce_named_process(self, &input);
+	if (layout->type->pid_bit)
+		introduce_named_process(self, &input);
 	gs_reorder_add(self->reorder, &input);
 }
 
 static void take_record(struct ftrace *self, const struct gs_page_record *record)
 {
-	const int id = (int)gs_raw_number(record->raw, self->common_type);
+	int id;
 
 	if (!record->raw.bytes) {
 		gs_reorder_add(self->reorder,
@@ -209,12 +203,16 @@ static void take_record(struct ftrace *self, const struct gs_page_record *record
 							     .until_ns = record->until_ns } });
 		return;
 	}
+	id = (int)gs_raw_number(record->raw, self->common_type);
+	for (size_t i = 0; i < self->tracepoints.count; i++) {
+		if (self->tracepoints.items[i].id == id) {
+			take_event(self, record, &self->tracepoints.items[i].layout);
+			return;
+		}
+	}
 	for (size_t i = 0; i < TASK_CHANGES; i++)
 		if (self->task_tracepoints[i].id == id)
 			take_task_change(self, record, i);
-	GS_FOR_EACH(tracepoint, &self->tracepoints)
-		if (tracepoint->id == id)
-			take_event(self, record, &tracepoint->layout);
 }
 
 static uint64_t drain(struct gs_tracer *tracer, uint64_t now_ns)
@@ -248,19 +246,9 @@ static bool has_orphaned_jobs(struct gs_tracer *tracer, uint64_t waited_ns)
 
 static void stop(struct gs_tracer *tracer, uint64_t end_ns)
 {
-	struct ftrace *self = self_of(tracer);
-	uint64_t now_ns;
-
-	self->end_ns = end_ns;
-	do {
-		usleep((useconds_t)(gs_min(gs_less(end_ns + self->late_ns, gs_now_ns()),
-					   LATE_DRAIN_PERIOD_NS) /
-				    GS_US));
-		now_ns = gs_now_ns();
-		while (drain(tracer, now_ns) < now_ns)
-			continue;
-	} while (now_ns < end_ns + self->late_ns);
-	gs_trace_buffer_set(&self->buffer, "tracing_on", "0");
+	self_of(tracer)->end_ns = end_ns;
+	if (!tracer->late_ns)
+		gs_trace_buffer_set(&self_of(tracer)->buffer, "tracing_on", "0");
 }
 
 static void close_tracer(struct gs_tracer *tracer)
@@ -293,6 +281,7 @@ struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
 	self->end_ns = GS_UNKNOWN;
 	self->tracer = (struct gs_tracer){ .source_name = GS_FTRACE_SOURCE,
 					   .wake_fd = -1,
+					   .late_ns = self->late_ns,
 					   .start = start,
 					   .drain = drain,
 					   .has_orphaned_jobs = has_orphaned_jobs,

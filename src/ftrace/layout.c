@@ -26,26 +26,6 @@ struct gs_record_field gs_record_field_named(const struct gs_trace_format *forma
 					 .is_dynamic = field->flags & TEP_FIELD_IS_DYNAMIC };
 }
 
-/* As in text, a negative number is kept as 32 bits unless it has more. */
-uint64_t gs_raw_number(struct gs_raw_record record, struct gs_record_field field)
-{
-	union {
-		uint8_t u8;
-		uint16_t u16;
-		uint32_t u32;
-		uint64_t u64;
-	} value = { 0 };
-
-	if (!field.size || field.size > sizeof(value) || field.offset + field.size > record.size)
-		return GS_UNKNOWN;
-	memcpy(&value, record.bytes + field.offset, field.size);
-	if (field.size == sizeof(value.u8))
-		return field.is_signed ? (uint32_t)(int32_t)(int8_t)value.u8 : value.u8;
-	if (field.size == sizeof(value.u16))
-		return field.is_signed ? (uint32_t)(int32_t)(int16_t)value.u16 : value.u16;
-	return field.size == sizeof(value.u32) ? value.u32 : value.u64;
-}
-
 bool gs_raw_text(struct gs_raw_record record, struct gs_record_field field, char *text, size_t size)
 {
 	size_t offset = field.offset, length = field.size;
@@ -59,7 +39,8 @@ bool gs_raw_text(struct gs_raw_record record, struct gs_record_field field, char
 	/* A pointer to a string is of no use outside the kernel. */
 	if (!(field.is_array || field.is_dynamic) || offset + length > record.size)
 		return false;
-	snprintf(text, size, "%.*s", (int)length, (const char *)record.bytes + offset);
+	memset(text, 0, size);
+	memcpy(text, record.bytes + offset, gs_min(length, size - 1));
 	return true;
 }
 
@@ -121,6 +102,7 @@ static void bind_key(struct gs_layout *layout, const struct gs_text_key *key,
 		return;
 	}
 	layout->numbers[key->index] = field;
+	layout->bound |= GS_NUMBER_BIT(key->index);
 	layout->pointers |= key->form == GS_POINTER ? GS_NUMBER_BIT(key->index) : 0;
 	layout->hashes |= key->form == GS_HASH_OF_REST ? GS_NUMBER_BIT(key->index) : 0;
 }
@@ -168,9 +150,11 @@ bool gs_layout_find(struct gs_layout *layout, const struct gs_trace_format *form
 
 	*layout = (struct gs_layout){ .type = &family->events[tracepoint->event] };
 	if (tracepoint->in_pages == GS_BY_FIELD_NAME) {
-		for (size_t i = 0; i < GS_MAX_NUMBERS && layout->type->numbers[i].name; i++)
+		for (size_t i = 0; i < GS_MAX_NUMBERS && layout->type->numbers[i].name; i++) {
 			layout->numbers[i] =
 				gs_record_field_named(format, layout->type->numbers[i].name);
+			layout->bound |= GS_NUMBER_BIT(i);
+		}
 		return true;
 	}
 	if (!opening || tracepoint->in_pages == GS_TEXT_ONLY)
@@ -190,8 +174,10 @@ void gs_layout_read(const struct gs_layout *layout, struct gs_raw_record record,
 {
 	char name[GS_NAME_BYTES];
 
-	*event = (struct gs_event){ .type = layout->type };
-	for (unsigned i = 0; i < GS_MAX_NUMBERS; i++) {
+	event->type = layout->type;
+	event->present = 0;
+	for (uint32_t rest = layout->bound; rest; rest &= rest - 1) {
+		const unsigned i = (unsigned)__builtin_ctz(rest);
 		uint64_t number = gs_raw_number(record, layout->numbers[i]);
 
 		if (layout->hashes & GS_NUMBER_BIT(i))
@@ -205,6 +191,7 @@ void gs_layout_read(const struct gs_layout *layout, struct gs_raw_record record,
 		event->present |= GS_NUMBER_BIT(i);
 	}
 	for (unsigned i = 0; i < GS_MAX_TEXTS; i++)
-		if (gs_raw_text(record, layout->texts[i], event->text[i], GS_TEXT_BYTES))
+		if (layout->texts[i].size &&
+		    gs_raw_text(record, layout->texts[i], event->text[i], GS_TEXT_BYTES))
 			event->present |= GS_TEXT_BIT(i);
 }

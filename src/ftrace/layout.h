@@ -2,6 +2,8 @@
 #ifndef GS_FTRACE_LAYOUT_H
 #define GS_FTRACE_LAYOUT_H
 
+#include <string.h>
+
 #include "driver/driver.h"
 #include "source/format.h"
 
@@ -20,14 +22,41 @@ struct gs_raw_record {
 struct gs_layout {
 	const struct gs_event_type *type;
 	struct gs_record_field numbers[GS_MAX_NUMBERS], texts[GS_MAX_TEXTS];
-	uint32_t pointers, hashes; /* a bit for each such number */
+	uint32_t bound, pointers, hashes; /* a bit for each such number */
 };
 
 struct gs_record_field gs_record_field_named(const struct gs_trace_format *format,
 					     const char *name);
 
-/* GS_UNKNOWN, and false, for a field that is not there. */
-uint64_t gs_raw_number(struct gs_raw_record record, struct gs_record_field field);
+/* GS_UNKNOWN if it is not there. As in text, a negative one is kept as 32 bits unless it has more.
+ */
+static inline uint64_t gs_raw_number(struct gs_raw_record record, struct gs_record_field field)
+{
+	const uint8_t *at = record.bytes + field.offset;
+	uint64_t u64;
+	uint32_t u32;
+	uint16_t u16;
+
+	if ((size_t)field.offset + field.size > record.size)
+		return GS_UNKNOWN;
+	switch (field.size) {
+	case sizeof(uint8_t):
+		return field.is_signed ? (uint32_t)(int32_t)(int8_t)*at : *at;
+	case sizeof(u16):
+		memcpy(&u16, at, sizeof(u16));
+		return field.is_signed ? (uint32_t)(int32_t)(int16_t)u16 : u16;
+	case sizeof(u32):
+		memcpy(&u32, at, sizeof(u32));
+		return u32;
+	case sizeof(u64):
+		memcpy(&u64, at, sizeof(u64));
+		return u64;
+	default:
+		return GS_UNKNOWN;
+	}
+}
+
+/* False if it is not there. */
 bool gs_raw_text(struct gs_raw_record record, struct gs_record_field field, char *text,
 		 size_t size);
 

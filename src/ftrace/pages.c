@@ -12,6 +12,7 @@
 
 #define CLOCK_READINGS 4
 #define STATS_BYTES 512
+#define COMMIT_MASK ((1U << 27) - 1)
 
 struct gs_trace_cpu {
 	int file;
@@ -99,8 +100,8 @@ int gs_pages_open(struct gs_pages *pages, const struct gs_trace_buffer *buffer, 
 
 	*pages = (struct gs_pages){ .buffer = buffer };
 	gs_read_file(header, sizeof(header), "%s/events/header_page", buffer->path);
-	pages->page_bytes = header_number(header, " data;", "offset:") +
-			    header_number(header, " data;", "size:");
+	pages->header_bytes = (uint16_t)header_number(header, " data;", "offset:");
+	pages->page_bytes = pages->header_bytes + header_number(header, " data;", "size:");
 	if (!pages->page_bytes)
 		return gs_fail(error,
 			       "cannot read %s/events/header_page, which describes the trace "
@@ -144,13 +145,32 @@ static void add_loss(struct gs_pages *pages, struct gs_trace_cpu *cpu, uint64_t 
 	cpu->overruns = overruns;
 }
 
+static bool fits(const struct gs_pages *pages, int64_t offset, int64_t size)
+{
+	return size >= 0 && offset + size <= (int64_t)pages->page_bytes;
+}
+
+/* A page's header is a time, and then this in a long whose high bits are flags. */
+static int64_t committed_bytes(const struct gs_pages *pages, const uint8_t *page)
+{
+	const struct gs_record_field commit = { .offset = sizeof(uint64_t),
+						.size = pages->header_bytes - sizeof(uint64_t) };
+
+	return (int64_t)(gs_raw_number((struct gs_raw_record){ page, pages->page_bytes }, commit) &
+			 COMMIT_MASK);
+}
+
 static void add_page(struct gs_pages *pages, struct gs_trace_cpu *cpu, uint8_t *page)
 {
 	unsigned long long stamp = 0;
 	const uint8_t *bytes;
 
-	if (kbuffer_load_subbuffer(pages->parser, page))
+	/* libtraceevent believes every length in a page. */
+	if (!fits(pages, pages->header_bytes, committed_bytes(pages, page)) ||
+	    kbuffer_load_subbuffer(pages->parser, page)) {
+		add_loss(pages, cpu, gs_now_ns());
 		return;
+	}
 	bytes = kbuffer_read_event(pages->parser, &stamp);
 	if (bytes && kbuffer_missed_events(pages->parser))
 		add_loss(pages, cpu, stamp + pages->behind_ns);
@@ -161,6 +181,10 @@ static void add_page(struct gs_pages *pages, struct gs_trace_cpu *cpu, uint8_t *
 			.order = pages->records.count,
 		};
 
+		if (!fits(pages, bytes - page, kbuffer_event_size(pages->parser))) {
+			add_loss(pages, cpu, gs_now_ns());
+			return;
+		}
 		cpu->last_ns = record.time_ns;
 		GS_PUSH(&pages->records, record);
 	}
@@ -175,13 +199,14 @@ static int compare_records(const void *left, const void *right)
 
 void gs_pages_read(struct gs_pages *pages)
 {
-	size_t used = 0;
+	size_t used = 0, busy_cpus = 0;
 
 	pages->records.count = 0;
 	if (!pages->on_our_clock)
 		measure_clock(pages);
 	GS_FOR_EACH(cpu, &pages->cpus) {
 		const uint64_t began_ns = gs_now_ns();
+		const size_t used_before = used;
 
 		for (size_t i = 0; i < pages->most_pages && cpu->last_ns < began_ns; i++) {
 			if (used == pages->pages.count)
@@ -190,8 +215,9 @@ void gs_pages_read(struct gs_pages *pages)
 				break;
 			add_page(pages, cpu, pages->pages.items[used++]);
 		}
+		busy_cpus += used > used_before;
 	}
-	if (pages->records.count)
+	if (busy_cpus > 1 && pages->records.count)
 		qsort(pages->records.items, pages->records.count, sizeof(*pages->records.items),
 		      compare_records);
 }

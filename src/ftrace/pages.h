@@ -18,6 +18,7 @@ struct gs_pages {
 	struct kbuffer *parser;
 	GS_VECTOR(struct gs_trace_cpu) cpus;
 	size_t page_bytes, most_pages;
+	uint16_t header_bytes;
 	bool on_our_clock;
 	uint64_t behind_ns; /* the trace's clock, modulo 2^64 */
 	GS_VECTOR(uint8_t *) pages;

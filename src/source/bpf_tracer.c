@@ -18,7 +18,10 @@ static struct bpf_tracer *self_of(struct gs_tracer *tracer)
 
 static void start(struct gs_tracer *tracer)
 {
-	self_of(tracer)->loader.control->armed = true;
+	struct bpf_tracer *self = self_of(tracer);
+
+	self->ring.skips_reported = gs_skips_count(&self->loader.skips);
+	self->loader.control->armed = true;
 }
 
 static uint64_t drain(struct gs_tracer *tracer, uint64_t now_ns)
@@ -48,9 +51,7 @@ static void stop(struct gs_tracer *tracer, uint64_t end_ns)
 	struct bpf_tracer *self = self_of(tracer);
 
 	self->loader.control->armed = self->loader.late_ns != 0;
-	gs_ring_await_late_events(&self->ring, end_ns);
-	while (gs_ring_drain(&self->ring, end_ns) < end_ns)
-		continue;
+	self->ring.end_ns = end_ns;
 }
 
 static void close_tracer(struct gs_tracer *tracer)
@@ -74,10 +75,13 @@ struct gs_tracer *gs_bpf_tracer(const struct gs_session *session,
 	self->tracer = (struct gs_tracer){ .source_name = self->loader.source_name,
 					   .wake_fd = self->ring.wake_fd,
 					   .events = &self->loader.stats->events,
+					   .late_ns = self->loader.late_ns,
 					   .start = start,
 					   .drain = drain,
 					   .has_orphaned_jobs = has_orphaned_jobs,
 					   .stop = stop,
 					   .close = close_tracer };
+	if (!self->loader.late_ns)
+		self->tracer.wake_on_event = &self->loader.control->wake_on_event;
 	return &self->tracer;
 }

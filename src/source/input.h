@@ -7,6 +7,7 @@
 
 #define GS_MAX_DEVICES 8
 #define GS_MAX_FACTS 16
+#define GS_MOST_FAMILY_EVENTS 32 /* as sets of them are 32 bits */
 
 /* Tells a capture how to predict the field. Captures store these values. */
 enum gs_field_kind {
@@ -44,6 +45,7 @@ struct gs_event {
 	uint32_t present;
 	bool has_task;
 	struct gs_task task; /* pid and uid may be GS_UNKNOWN_ID */
+	/* Those that are not present hold anything. */
 	uint64_t number[GS_MAX_NUMBERS];
 	char text[GS_MAX_TEXTS][GS_TEXT_BYTES];
 };

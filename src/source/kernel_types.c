@@ -43,8 +43,12 @@ static bool module_has(const struct btf *module, const char *name, unsigned kind
 bool gs_kernel_types_have(struct gs_kernel_types *types, const char *module, const char *name,
 			  unsigned kind)
 {
-	bool found = btf__find_by_name_kind(types->kernel, name, kind) > 0;
+	bool found;
 
+	types->kernel = types->kernel ?: btf__parse_raw(FOLDER "vmlinux");
+	if (!types->kernel)
+		return false;
+	found = btf__find_by_name_kind(types->kernel, name, kind) > 0;
 	for (size_t i = 0; module && !found && i < types->paths.gl_pathc; i++) {
 		const char *path = types->paths.gl_pathv[i];
 
@@ -57,12 +61,20 @@ bool gs_kernel_types_have(struct gs_kernel_types *types, const char *module, con
 	return found;
 }
 
+void gs_kernel_types_unload(struct gs_kernel_types *types)
+{
+	for (size_t i = 0; i < types->paths.gl_pathc; i++) {
+		btf__free(types->modules[i]);
+		types->modules[i] = NULL;
+	}
+	btf__free(types->kernel);
+	types->kernel = NULL;
+}
+
 void gs_kernel_types_close(struct gs_kernel_types *types)
 {
-	for (size_t i = 0; i < types->paths.gl_pathc; i++)
-		btf__free(types->modules[i]);
+	gs_kernel_types_unload(types);
 	free(types->modules);
 	globfree(&types->paths);
-	btf__free(types->kernel);
 	free(types);
 }

@@ -12,6 +12,9 @@
 #include "source/tracer.h"
 
 #define DRAIN_PERIOD_NS (125 * GS_MS)
+/* With no events for this long, the next one is asked to wake the reader, who can then sleep on. */
+#define DOZE_AFTER_NS GS_SECOND
+#define DOZE_PERIOD_NS (250 * GS_MS)
 #define LINGER_PERIOD_NS (5 * GS_MS)
 /* How long a CPU may take between stamping a record and publishing it. */
 #define REORDER_NS (50 * GS_MS)
@@ -30,6 +33,7 @@ struct gs_live {
 	struct gs_consumer *consumer;
 	struct gs_live_watch *watch;
 	uint64_t clocks_due_ns;
+	uint64_t events, events_ns; /* the tracer's count, and when it was first seen to be that */
 };
 
 static int describe_session(struct gs_live *live, struct gs_error *error)
@@ -96,7 +100,10 @@ static struct gs_input read_clocks(struct gs_live *live)
 		input.clocks.realtime_ns = gs_clock_ns(CLOCK_REALTIME);
 	}
 	gs_reorder_add(&live->reorder, &raw);
-	live->clocks_due_ns = input.time_ns + GS_SECOND;
+	/* Sooner at first, as the raw clock's slew is known only from the second reading. */
+	if (live->session.start_ns)
+		live->clocks_due_ns =
+			input.time_ns + gs_min(input.time_ns - live->session.start_ns, GS_SECOND);
 	return input;
 }
 
@@ -158,6 +165,26 @@ static void drain(struct gs_live *live)
 	}
 }
 
+static bool dozes(struct gs_live *live)
+{
+	const struct gs_tracer *tracer = live->tracer;
+	const uint64_t now_ns = gs_now_ns();
+	bool dozing;
+
+	if (!tracer->wake_on_event)
+		return false;
+	dozing = live->events_ns && now_ns >= live->events_ns + DOZE_AFTER_NS;
+	/* Before the count is read, or an event could slip between the two. */
+	__atomic_store_n(tracer->wake_on_event, dozing, __ATOMIC_SEQ_CST);
+	if (live->events != *tracer->events || !live->events_ns) {
+		live->events = *tracer->events;
+		live->events_ns = now_ns;
+		dozing = false;
+	}
+	gs_sampler_set_watched(&live->sampler, dozing);
+	return dozing;
+}
+
 /* Sleeps for at most that long, then deals with whatever has happened. */
 static void step(struct gs_live *live, uint64_t longest_ns)
 {
@@ -165,8 +192,10 @@ static void step(struct gs_live *live, uint64_t longest_ns)
 				  { live->command.signal_fd, POLLIN, 0 },
 				  { live->watch ? live->watch->file : -1, POLLIN, 0 } };
 
-	poll(files, GS_COUNT_OF(files),
-	     (int)((gs_min(longest_ns, DRAIN_PERIOD_NS) + GS_MS - 1) / GS_MS));
+	longest_ns = gs_min(longest_ns, dozes(live) ? DOZE_PERIOD_NS : DRAIN_PERIOD_NS);
+	poll(files, GS_COUNT_OF(files), (int)((longest_ns + GS_MS - 1) / GS_MS));
+	/* Rouses the counters' thread ahead of the drain, which may block. */
+	dozes(live);
 	gs_command_poll(&live->command);
 	drain(live);
 	if (live->watch)
@@ -188,6 +217,23 @@ static void see_command_out(struct gs_live *live)
 		step(live, LINGER_PERIOD_NS);
 }
 
+/* Stops, and waits for what the driver has yet to tell of the time before. */
+static void read_the_rest(struct gs_tracer *tracer, uint64_t end_ns)
+{
+	const uint64_t deadline_ns = end_ns + tracer->late_ns;
+	uint64_t now_ns = end_ns;
+
+	tracer->stop(tracer, end_ns);
+	for (;;) {
+		while (tracer->drain(tracer, now_ns) < now_ns)
+			continue;
+		if (now_ns >= deadline_ns)
+			return;
+		usleep((useconds_t)(gs_min(deadline_ns - now_ns, DRAIN_PERIOD_NS) / GS_US));
+		now_ns = gs_now_ns();
+	}
+}
+
 int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_error *error)
 {
 	const uint64_t duration_ns = live->options.duration_ns;
@@ -206,7 +252,7 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	gs_sampler_stop(&live->sampler);
 	drain(live);
 	end.time_ns = gs_now_ns();
-	live->tracer->stop(live->tracer, end.time_ns);
+	read_the_rest(live->tracer, end.time_ns);
 	end.command_status = live->command.status;
 	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);

@@ -5,15 +5,19 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "source/kernel_types.h"
+#include "source/privileges.h"
 #include "source/salt.h"
 #include "source/tracefs.h"
 
 #define MOST_TRACEPOINTS 32
+/* The records between two looks at the ring's fill take at most a sixteenth of it. */
+#define FILL_CHECK_BYTES 4096
 
 /* One try at one source. */
 struct attempt {
@@ -178,6 +182,9 @@ static struct bpf_link *attach_classic(const struct bpf_program *program, int id
 
 	if (!link && file >= 0)
 		close(file);
+	/* The program still runs, and perf is spared making a sample that nobody reads. */
+	if (link)
+		ioctl(file, PERF_EVENT_IOC_DISABLE, 0);
 	return link;
 }
 
@@ -212,13 +219,30 @@ static int attach_programs(const struct attempt *attempt, const struct gs_family
 	return 0;
 }
 
+static void watch_skips(const struct attempt *attempt, const struct gs_family *family,
+			const struct bpf_object *object)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object) {
+		const int index = tracepoint_of(attempt, family, program);
+
+		if (bpf_program__autoload(program) &&
+		    (index < 0 || !family->tracepoints[index].sifted))
+			gs_skips_watch(&attempt->loader->skips, object, program);
+	}
+}
+
 static int fail_refused(const struct gs_family *family, struct gs_error *error)
 {
+	const int cause = errno;
+	const char *cure = cause == EPERM ?
+				   "Look in dmesg for kernel lockdown or an SELinux denial" :
+				   "They need Linux 5.8 or later with CONFIG_BPF_SYSCALL and "
+				   "CONFIG_BPF_EVENTS; -v shows the details";
+
 	return gs_fail(error, "the kernel would not take the BPF programs for %s: %s. %s",
-		       family->name, strerror(errno),
-		       errno == EPERM ? "Look in dmesg for kernel lockdown or an SELinux denial" :
-					"They need Linux 5.8 or later with CONFIG_BPF_SYSCALL and "
-					"CONFIG_BPF_EVENTS; -v shows the details");
+		       family->name, strerror(cause), gs_cure_for_refusal(cause) ?: cure);
 }
 
 static int load_family(struct attempt *attempt, const struct gs_family *family,
@@ -251,14 +275,18 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 	skeleton = family->open_skeleton(&open_options);
 	result = skeleton ? choose_programs(attempt, family, skeleton->object, error) :
 			    fail_refused(family, error);
+	if (attempt->types)
+		gs_kernel_types_unload(attempt->types);
 	if (skeleton && !result &&
 	    (share_maps(attempt, skeleton->object) || bpf_object__load(skeleton->object) ||
 	     attach_programs(attempt, family, skeleton->object)))
 		result = fail_refused(family, error);
-	if (!result)
+	if (!result) {
 		GS_PUSH(&attempt->loader->skeletons, skeleton);
-	else if (skeleton)
+		watch_skips(attempt, family, skeleton->object);
+	} else if (skeleton) {
 		skeleton->destroy(skeleton);
+	}
 	if (formats >= 0)
 		close(formats);
 	return result;
@@ -285,6 +313,8 @@ static int open_shared_maps(const struct attempt *attempt, struct gs_error *erro
 		return gs_fail(error, "cannot map gs_stats: %s", strerror(errno));
 	loader->control->handle_salt = gs_random_salt();
 	loader->control->wake_at_bytes = attempt->options->ring_bytes / 2;
+	loader->control->fill_check_mask =
+		gs_less(attempt->options->ring_bytes / FILL_CHECK_BYTES, 1);
 	return 0;
 }
 
@@ -381,9 +411,9 @@ int gs_loader_attach(struct gs_loader *loader, const struct gs_session *session,
 		gs_loader_close(loader);
 		result = try_tracefs(attempt, session, error);
 	}
-	if (result && geteuid())
+	if (result && geteuid() && !gs_may_trace())
 		return gs_fail(error,
-			       "tracing needs root: run gpusnoop with sudo (on Android, with su)");
+			       "tracing needs root, or CAP_BPF and CAP_PERFMON. " GS_AS_ROOT);
 	return result;
 }
 
@@ -397,6 +427,7 @@ void gs_loader_close(struct gs_loader *loader)
 		munmap((void *)loader->stats, (size_t)getpagesize());
 	if (loader->control)
 		munmap((void *)loader->control, (size_t)getpagesize());
+	free(loader->skips.items);
 	free(loader->links.items);
 	free(loader->skeletons.items);
 	memset(loader, 0, sizeof(*loader));

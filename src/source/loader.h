@@ -3,6 +3,7 @@
 #define GS_LOADER_H
 
 #include "driver/driver.h"
+#include "source/skips.h"
 
 enum gs_source { GS_SOURCE_BEST, GS_SOURCE_BPF, GS_SOURCE_BPF_TRACEFS, GS_SOURCE_FTRACE };
 
@@ -23,6 +24,7 @@ struct gs_loader {
 	volatile struct gs_control *control;
 	GS_VECTOR(struct gs_bpf_skeleton *) skeletons;
 	GS_VECTOR(struct bpf_link *) links;
+	gs_skips skips;
 };
 
 /* The programs do nothing until control->armed is set. */

@@ -9,6 +9,7 @@ struct gs_pacing {
 	uint64_t due_ns;
 	uint64_t read_ns;   /* of the last read; the caller keeps it */
 	uint64_t active_ns; /* of the last sign of work; likewise */
+	bool watched;	    /* an event would cut a sleep short; likewise */
 	unsigned seed;
 };
 

@@ -2,33 +2,45 @@
 
 #include <string.h>
 
+struct gs_input *gs_reorder_insert(struct gs_reorder *reorder, uint64_t time_ns)
+{
+	struct gs_input *place;
+
+	GS_RESERVE(&reorder->inputs, reorder->inputs.count + 1);
+	time_ns = gs_max(time_ns, reorder->released_ns);
+	for (place = reorder->inputs.items + reorder->inputs.count++;
+	     place > reorder->inputs.items + reorder->first && place[-1].time_ns > time_ns; place--)
+		place[0] = place[-1];
+	place->time_ns = time_ns;
+	reorder->newest_ns = gs_max(reorder->newest_ns, time_ns);
+	return place;
+}
+
 void gs_reorder_add(struct gs_reorder *reorder, const struct gs_input *input)
 {
-	const uint64_t time_ns = gs_max(input->time_ns, reorder->released_ns);
-	struct gs_input *inputs;
-	size_t place;
+	struct gs_input *place = gs_reorder_place(reorder, input->time_ns);
+	const uint64_t time_ns = place->time_ns;
 
-	if (reorder->first && reorder->first >= gs_reorder_count(reorder)) {
-		memmove(reorder->inputs.items, reorder->inputs.items + reorder->first,
-			gs_reorder_count(reorder) * sizeof(*input));
-		reorder->inputs.count -= reorder->first;
-		reorder->first = 0;
-	}
-	GS_RESERVE(&reorder->inputs, reorder->inputs.count + 1);
-	inputs = reorder->inputs.items;
-	for (place = reorder->inputs.count++;
-	     place > reorder->first && inputs[place - 1].time_ns > time_ns; place--)
-		inputs[place] = inputs[place - 1];
-	inputs[place] = *input;
-	inputs[place].time_ns = time_ns;
+	*place = *input;
+	place->time_ns = time_ns;
 }
 
 void gs_reorder_release(struct gs_reorder *reorder, uint64_t time_ns, struct gs_consumer *consumer)
 {
-	while (gs_reorder_count(reorder) &&
-	       reorder->inputs.items[reorder->first].time_ns <= time_ns)
-		consumer->take(consumer, &reorder->inputs.items[reorder->first++]);
+	struct gs_input *const inputs = reorder->inputs.items;
+	const size_t count = reorder->inputs.count;
+	size_t first = reorder->first;
+
+	while (first < count && inputs[first].time_ns <= time_ns)
+		consumer->take(consumer, &inputs[first++]);
+	if (first && first >= count - first) {
+		memmove(inputs, inputs + first, (count - first) * sizeof(*inputs));
+		reorder->inputs.count -= first;
+		first = 0;
+	}
+	reorder->first = first;
 	reorder->released_ns = gs_max(reorder->released_ns, time_ns);
+	reorder->newest_ns = gs_max(reorder->newest_ns, time_ns);
 }
 
 void gs_reorder_free(struct gs_reorder *reorder)

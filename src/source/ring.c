@@ -10,9 +10,10 @@
 #include "source/system.h"
 
 #define LARGEST_BATCH 8192
-#define LATE_DRAIN_PERIOD_NS (100 * GS_MS)
 
-static void add_process(struct gs_ring *ring, const struct gs_process_record *record)
+/* This and the next are rare, and would cost every event their stack frames. */
+static __attribute__((noinline)) void add_process(struct gs_ring *ring,
+						  const struct gs_process_record *record)
 {
 	struct gs_input input = { .kind = GS_INPUT_PROCESS, .time_ns = record->head.time_ns };
 
@@ -23,33 +24,40 @@ static void add_process(struct gs_ring *ring, const struct gs_process_record *re
 	gs_reorder_add(ring->reorder, &input);
 }
 
-static void add_event(struct gs_ring *ring, const struct gs_record *record)
+static __attribute__((noinline)) struct gs_task introduce_owner(struct gs_ring *ring,
+								const struct gs_record *record)
 {
-	const char *numbers = (const char *)(record + 1);
-	const size_t number_bytes = record->numbers * sizeof(uint64_t);
 	struct gs_input input = { .kind = GS_INPUT_PROCESS,
 				  .time_ns = gs_min(record->time_ns, ring->end_ns) };
 	struct gs_task task = record->task;
 
-	if (record->flags & GS_RECORD_NEW_OWNER) {
-		gs_read_process(&task, record->time_ns, &input.process);
-		/* Named by its ids alone. BTF may have dated its process, in another unit. */
-		if (task.uid == GS_UNKNOWN_ID) {
-			gs_read_task(&task, record->time_ns);
-			input.process.start_time = GS_UNKNOWN;
-		}
-		gs_reorder_add(ring->reorder, &input);
+	gs_read_process(&task, record->time_ns, &input.process);
+	/* Named by its ids alone. BTF may have dated its process, in another unit. */
+	if (task.uid == GS_UNKNOWN_ID) {
+		gs_read_task(&task, record->time_ns);
+		input.process.start_time = GS_UNKNOWN;
 	}
-	input.kind = GS_INPUT_EVENT;
-	input.event = (struct gs_event){
-		.type = &gs_families[record->family]->events[record->event],
-		.present = record->present,
-		.has_task = record->flags & GS_RECORD_HAS_TASK,
-		.task = task,
-	};
-	memcpy(input.event.number, numbers, number_bytes);
-	memcpy(input.event.text, numbers + number_bytes, (size_t)record->texts * GS_TEXT_BYTES);
 	gs_reorder_add(ring->reorder, &input);
+	return task;
+}
+
+static inline struct gs_event *add_event(struct gs_ring *ring, const struct gs_record *record)
+{
+	const uint64_t *numbers = (const uint64_t *)(record + 1);
+	struct gs_input *input =
+		gs_reorder_place(ring->reorder, gs_min(record->time_ns, ring->end_ns));
+	struct gs_event *event = &input->event;
+
+	input->kind = GS_INPUT_EVENT;
+	event->type = &gs_families[record->family]->events[record->event];
+	event->present = record->present;
+	event->has_task = record->flags & GS_RECORD_HAS_TASK;
+	event->task = record->task;
+	/* Fixed sizes copy fastest. The ring is mapped twice over, so there is always more. */
+	memcpy(event->number, numbers, sizeof(event->number));
+	if (record->texts)
+		memcpy(event->text, numbers + record->numbers, sizeof(event->text));
+	return event;
 }
 
 static int take_record(void *context, void *data, size_t size)
@@ -61,10 +69,15 @@ static int take_record(void *context, void *data, size_t size)
 	if (record->time_ns > ring->end_ns &&
 	    !(gs_families[record->family]->late_events & 1U << record->event))
 		return 0;
-	if (record->flags & GS_RECORD_PROCESS)
+	if (record->flags & GS_RECORD_PROCESS) {
 		add_process(ring, data);
-	else
+	} else if (record->flags & GS_RECORD_NEW_OWNER) {
+		const struct gs_task task = introduce_owner(ring, record);
+
+		add_event(ring, record)->task = task;
+	} else {
 		add_event(ring, record);
+	}
 	ring->newest_ns = record->time_ns;
 	return ++ring->batch < LARGEST_BATCH ? 0 : -EAGAIN;
 }
@@ -102,6 +115,20 @@ static void report_drops(struct gs_ring *ring)
 	gs_reorder_add(ring->reorder, &input);
 }
 
+/* When they were skipped is not known, so the decoders find the holes by themselves. */
+static void report_skips(struct gs_ring *ring, uint64_t now_ns)
+{
+	const uint64_t skips = gs_skips_count(&ring->loader->skips);
+
+	if (skips <= ring->skips_reported || now_ns > ring->end_ns)
+		return;
+	gs_reorder_add(ring->reorder,
+		       &(struct gs_input){ .kind = GS_INPUT_LOSS,
+					   .time_ns = now_ns,
+					   .loss.events = skips - ring->skips_reported });
+	ring->skips_reported = skips;
+}
+
 uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns)
 {
 	struct epoll_event wake;
@@ -111,22 +138,9 @@ uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns)
 	if (ring_buffer__consume(ring->buffer) < 0)
 		now_ns = gs_min(now_ns - 1, ring->newest_ns);
 	report_drops(ring);
+	report_skips(ring, now_ns);
 	ring->drained_ns = now_ns;
 	return now_ns;
-}
-
-void gs_ring_await_late_events(struct gs_ring *ring, uint64_t end_ns)
-{
-	const uint64_t deadline_ns = end_ns + ring->loader->late_ns;
-	uint64_t now_ns = end_ns;
-
-	ring->end_ns = end_ns;
-	while (now_ns < deadline_ns) {
-		usleep((useconds_t)(gs_min(deadline_ns - now_ns, LATE_DRAIN_PERIOD_NS) / GS_US));
-		now_ns = gs_now_ns();
-		while (gs_ring_drain(ring, now_ns) < now_ns - 1)
-			continue;
-	}
 }
 
 void gs_ring_close(struct gs_ring *ring)

@@ -10,7 +10,7 @@ struct gs_ring {
 	struct gs_reorder *reorder;
 	struct ring_buffer *buffer;
 	int wake_fd; /* readable when a program asks for the reader */
-	uint64_t drops_reported;
+	uint64_t drops_reported, skips_reported;
 	uint64_t drained_ns;
 	uint64_t newest_ns;
 	size_t batch;
@@ -21,8 +21,6 @@ int gs_ring_open(struct gs_ring *ring, const struct gs_loader *loader, struct gs
 		 struct gs_error *error);
 /* Gives the time up to which the ring has been read: now, unless there was too much for one go. */
 uint64_t gs_ring_drain(struct gs_ring *ring, uint64_t now_ns);
-/* Waits for what the driver has yet to tell of the time before end_ns, and dates it then. */
-void gs_ring_await_late_events(struct gs_ring *ring, uint64_t end_ns);
 void gs_ring_close(struct gs_ring *ring);
 
 #endif

@@ -28,7 +28,7 @@ int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
 	STAILQ_INIT(&sampler->replies);
 	pthread_condattr_init(&monotonic);
 	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&sampler->stop, &monotonic);
+	pthread_cond_init(&sampler->wake, &monotonic);
 	options.interval_ns = session->interval_ns;
 	for (size_t i = 0; i < session->device_count; i++) {
 		struct gs_device_facts *facts = &session->devices[i];
@@ -115,15 +115,19 @@ static bool read_all(struct gs_sampler *sampler, bool active)
 	return active;
 }
 
-static bool sleep_until(struct gs_sampler *sampler, uint64_t time_ns)
+/* Gives whether to go on. */
+static bool sleep_until_due(struct gs_sampler *sampler, struct gs_pacing *pacing)
 {
-	const struct timespec deadline = { (time_t)(time_ns / GS_SECOND),
-					   (long)(time_ns % GS_SECOND) };
+	struct timespec deadline;
+	uint64_t time_ns;
 	bool stopping;
 
 	pthread_mutex_lock(&sampler->lock);
-	while (!sampler->stopping &&
-	       !pthread_cond_timedwait(&sampler->stop, &sampler->lock, &deadline))
+	pacing->watched = sampler->watched;
+	time_ns = gs_pacing_next_wake_ns(pacing, gs_now_ns());
+	deadline = (struct timespec){ (time_t)(time_ns / GS_SECOND), (long)(time_ns % GS_SECOND) };
+	while (!sampler->stopping && (sampler->watched || !pacing->watched) &&
+	       !pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline))
 		continue;
 	stopping = sampler->stopping;
 	pthread_mutex_unlock(&sampler->lock);
@@ -141,7 +145,7 @@ static void *sample(void *argument)
 		const uint64_t earlier_events = events;
 		uint64_t now_ns;
 
-		going_on = sleep_until(sampler, gs_pacing_next_wake_ns(&pacing, gs_now_ns()));
+		going_on = sleep_until_due(sampler, &pacing);
 		now_ns = gs_now_ns();
 		events = sampler->traced_events ? *sampler->traced_events : earlier_events + 1;
 		if (events != earlier_events)
@@ -175,13 +179,22 @@ int gs_sampler_start(struct gs_sampler *sampler, struct gs_error *error)
 	return 0;
 }
 
+void gs_sampler_set_watched(struct gs_sampler *sampler, bool watched)
+{
+	pthread_mutex_lock(&sampler->lock);
+	if (sampler->watched && !watched)
+		pthread_cond_signal(&sampler->wake);
+	sampler->watched = watched;
+	pthread_mutex_unlock(&sampler->lock);
+}
+
 void gs_sampler_stop(struct gs_sampler *sampler)
 {
 	if (!sampler->running)
 		return;
 	pthread_mutex_lock(&sampler->lock);
 	sampler->stopping = true;
-	pthread_cond_signal(&sampler->stop);
+	pthread_cond_signal(&sampler->wake);
 	pthread_mutex_unlock(&sampler->lock);
 	pthread_join(sampler->thread, NULL);
 	sampler->running = false;

@@ -16,10 +16,10 @@ struct gs_sampler {
 	bool read_failed[GS_MAX_DEVICES]; /* the latest one */
 	uint32_t *words;		  /* room for any poller's read */
 	struct gs_activity *activity;
-	bool running, stopping;
+	bool running, stopping, watched;
 	pthread_t thread;
 	pthread_mutex_t lock;
-	pthread_cond_t stop;
+	pthread_cond_t wake;
 	STAILQ_HEAD(, gs_queued_reply) replies;
 	size_t reply_count;
 };
@@ -28,6 +28,8 @@ struct gs_sampler {
 int gs_sampler_open(struct gs_sampler *sampler, struct gs_session *session,
 		    struct gs_poller_options options, struct gs_error *error);
 int gs_sampler_start(struct gs_sampler *sampler, struct gs_error *error);
+/* While the caller watches for the next event, reads may be far apart. Ending that brings one. */
+void gs_sampler_set_watched(struct gs_sampler *sampler, bool watched);
 /* Reads once more first. */
 void gs_sampler_stop(struct gs_sampler *sampler);
 /* Takes the oldest reply if it is no later than time_ns. The caller frees its words. */

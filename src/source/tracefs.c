@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "source/format.h"
+#include "source/privileges.h"
 
 const char *gs_tracefs_find(struct gs_error *error)
 {
@@ -20,8 +21,12 @@ const char *gs_tracefs_find(struct gs_error *error)
 		if (!access(events, R_OK))
 			return places[i];
 	}
-	gs_set_error(error, false,
-		     "tracefs is not mounted: run `mount -t tracefs tracefs /sys/kernel/tracing`");
+	if (geteuid() && access("/sys/kernel/tracing/events", R_OK) && errno == EACCES)
+		gs_set_error(error, false, "tracefs cannot be read. " GS_OPEN_TRACEFS);
+	else
+		gs_set_error(error, false,
+			     "tracefs is not mounted: run `mount -t tracefs tracefs "
+			     "/sys/kernel/tracing`");
 	return NULL;
 }
 

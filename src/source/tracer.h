@@ -12,13 +12,18 @@ struct gs_tracer {
 	int wake_fd;		  /* readable when it should be drained early; or -1 */
 	/* How many events there have been, up to the moment; NULL if it cannot tell. */
 	const volatile __u64 *events;
+	/* Setting this has the next event make wake_fd readable. NULL if work may come with none.
+	 */
+	volatile __u64 *wake_on_event;
+	uint64_t late_ns; /* how long after the fact an event may still tell of it */
 
 	void (*start)(struct gs_tracer *self);
 	/* Gives how far it has come: now_ns, or less if it should be called again. */
 	uint64_t (*drain)(struct gs_tracer *self, uint64_t now_ns);
 	/* Whether a process that is gone may still have jobs on the GPU. */
 	bool (*has_orphaned_jobs)(struct gs_tracer *self, uint64_t waited_ns);
-	/* Stops, and reads the rest; it waits for events that may yet tell of the time before. */
+	/* From now on, later events are dropped; those that tell of the time before are dated then.
+	 */
 	void (*stop)(struct gs_tracer *self, uint64_t end_ns);
 	void (*close)(struct gs_tracer *self);
 };

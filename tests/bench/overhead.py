@@ -1,0 +1,230 @@
+"""overhead.py [PATTERN]: the tables of docs/overhead.md, or the rows whose names match.
+
+A tracer is run over a short and a long workload. The difference leaves out its start-up, and takes
+in all else that it makes the guest do. Exits 1 if a tracer missed a job, as it would look cheap.
+"""
+
+import dataclasses
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(TESTS), str(TESTS / "vm")]
+
+import rig  # noqa: E402
+from guests import Run  # noqa: E402
+
+SIZES = FEW_JOBS, MANY_JOBS = 10_000, 30_000
+IDLE_S = 10
+SAMPLED_S = (2, 6)
+SOURCES = ("bpf", "bpf-tracefs", "ftrace")
+WORK = "/usr/bin/workload -B -u 1 -n {jobs}"
+JOB_EVENTS = ("drm_sched_job", "drm_run_job", "drm_sched_process_job")
+THREE = " ".join(f"-e gpu_scheduler:{event}" for event in JOB_EVENTS)
+# Without these, a trace does not say which slot a job ran on, and so not when it started.
+FIVE = f"{THREE} -e dma_fence:dma_fence_init -e dma_fence:dma_fence_signaled"
+PRINTING = " ".join(
+    f'tracepoint:gpu_scheduler:{event} {{{{ printf("{event}: %d %s %llu %p\\n", pid, comm, nsecs,'
+    " args->fence); }}"
+    for event in JOB_EVENTS
+)
+# Less than gpusnoop's answer: each process's jobs, and no times.
+COUNT = "awk '/drm_sched_job:/ {{ n[$1]++ }} END {{ for (name in n) print n[name] }}'"
+
+
+def jobs_in_records(run):
+    records = map(json.loads, run.stdout.splitlines())
+    return sum(record.get("jobs", record.get("retired", 0)) for record in records)
+
+
+def jobs_counted(run):
+    return sum(map(int, run.stdout.split()))
+
+
+@dataclasses.dataclass
+class Tracer:
+    name: str
+    title: str
+    command: str
+    # Of a tracer that leaves a file: from that to an answer for each process.
+    answer: str = None
+    jobs_seen: object = jobs_in_records
+    # The tracer to beat, and by what factor.
+    target: tuple = None
+
+    def plan(self):
+        for jobs in SIZES:
+            work = WORK.format(jobs=jobs)
+            yield f"{self.name}-{jobs}", self.command.format(work=work, file="/tmp/capture")
+            if self.answer:
+                yield f"{self.name}-answer-{jobs}", self.answer.format(file="/tmp/capture")
+                yield "tidy", "rm -f /tmp/capture*"
+
+
+def gpusnoop_tracers(source):
+    rival = {"bpf": ("trace-cmd", 0.85), "bpf-tracefs": ("perf", 0.9)}.get(source)
+    options = f"--source {source}"
+    by_process = "--by process --format jsonl"
+    yield Tracer(
+        f"record-{source}",
+        f"`record`, `{source}`",
+        f"gpusnoop record {options} -o {{file}} -- {{work}}",
+        f"gpusnoop report {{file}} {by_process}",
+        target=rival,
+    )
+    yield Tracer(
+        f"stat-{source}",
+        f"`stat`, `{source}`",
+        f"gpusnoop stat {options} {by_process} -- {{work}}",
+        target=("bpftrace", 0.2),
+    )
+    if source != "ftrace":
+        yield Tracer(f"pin-{source}", f"`pin`, `{source}`", f"pinned {source} {{work}}")
+
+
+def rival_tracers(suffix, remark, events):
+    yield Tracer(
+        f"trace-cmd{suffix}",
+        f"`trace-cmd record`{remark}",
+        f"trace-cmd record {events} -o {{file}} {{work}}",
+        f"trace-cmd report -i {{file}} | {COUNT}",
+        jobs_counted,
+    )
+    yield Tracer(
+        f"perf{suffix}",
+        f"`perf record`{remark}",
+        f"perf record -a --no-bpf-event -B -N {events} -o {{file}} -- {{work}}",
+        f"perf script -i {{file}} | {COUNT}",
+        jobs_counted,
+    )
+
+
+UNTRACED = Tracer("untraced", "", "{work}")
+TRACERS = [
+    *(tracer for source in SOURCES for tracer in gpusnoop_tracers(source)),
+    *rival_tracers("", "", THREE),
+    Tracer(
+        "bpftrace",
+        "bpftrace, printing each event",
+        f"BPFTRACE_PERF_RB_PAGES=1024 bpftrace -e '{PRINTING}' -c '{{work}}'",
+        jobs_seen=lambda run: run.stdout.count("drm_sched_job: "),
+    ),
+    *rival_tracers("-fences", " with the fences' events", FIVE),
+]
+COUNTERS = "-e default --unlock"
+IDLERS = {
+    "idle-record": "record -o /tmp/idle",
+    "idle-stat": "stat",
+    "idle-counters": f"stat {COUNTERS}",
+    "idle-top": "top",
+    "idle-tracefs": "stat --source bpf-tracefs",
+    "idle-ftrace": "stat --source ftrace",
+}
+SAMPLERS = {"sampling-record": "record -o /tmp/sampled", "sampling-stat": "stat"}
+
+
+def chosen(name):
+    return re.search(sys.argv[1] if len(sys.argv) > 1 else "", name)
+
+
+def plan():
+    for tracer in (UNTRACED, *(tracer for tracer in TRACERS if chosen(tracer.name))):
+        yield from tracer.plan()
+    for name in filter(chosen, IDLERS):
+        yield name, f"idling {IDLE_S} gpusnoop {IDLERS[name]}"
+    for name in filter(chosen, SAMPLERS):
+        for seconds in SAMPLED_S:
+            # Three processes keep both slots busy, for as long as `timeout` lets them.
+            work = "; ".join(
+                f"({program} -B -n 99999 -u {us} -j 30 -s 10 -p 100 &)"
+                for program, us in zip(rig.WORKLOAD_NAMES, (3000, 400, 1100))
+            )
+            work = f"sh -c '{work}; sleep {seconds}; killall {' '.join(rig.WORKLOAD_NAMES)}'"
+            for label, options in (("off", ""), ("on", COUNTERS)):
+                yield f"{name}-{label}-{seconds}", f"gpusnoop {SAMPLERS[name]} {options} -- {work}"
+
+
+def write_plan(folder):
+    (folder / "plan").write_text("".join(f"{name} {command}\n" for name, command in plan()))
+
+
+RIVALS = tuple(name for name in ("trace-cmd", "perf", "bpftrace") if chosen(name))
+GUEST = rig.Boot("6.12", ("overhead",), True, RIVALS, write_plan)
+
+
+def result(name):
+    run = Run(GUEST, "overhead", name)
+    if run.returncode:
+        sys.exit(f"{name} failed: {run.stderr}")
+    return run
+
+
+def slope(name, sizes=SIZES):
+    few, many = (int(result(f"{name}-{size}").text("instructions")) for size in sizes)
+    return (many - few) / (sizes[1] - sizes[0])
+
+
+def print_row(*cells):
+    print("|", " | ".join(cells), "|")
+
+
+def print_head(*cells):
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
+
+
+def print_tracers():
+    untraced = slope(UNTRACED.name)
+    added = {tracer.name: slope(tracer.name) - untraced for tracer in TRACERS if chosen(tracer.name)}
+    print(f"Untraced, a job takes {untraced:,.0f} instructions.")
+    print_head("Tracer", "Added to a job", "Against its rival", "Target", "From file to answer")
+    for tracer in (tracer for tracer in TRACERS if tracer.name in added):
+        answering = f"{tracer.name}-answer" if tracer.answer else tracer.name
+        for jobs in SIZES:
+            seen = tracer.jobs_seen(result(f"{answering}-{jobs}"))
+            if seen != jobs:
+                sys.exit(f"{tracer.name} saw {seen} of {jobs} jobs")
+        rival, factor = tracer.target or (None, None)
+        print_row(
+            tracer.title,
+            f"{round(added[tracer.name], -1):,.0f}",
+            f"{added[tracer.name] / added[rival]:.2f} × {rival}" if rival in added else "",
+            f"{factor}" if rival else "",
+            f"{round(slope(answering), -1):,.0f}" if tracer.answer else "",
+        )
+
+
+def print_idlers():
+    print_head("Command", "Wake-ups a second, idle", "Resident", "At its peak")
+    for name in filter(chosen, IDLERS):
+        wakeups, _, _, later_wakeups, peak_kib, kib = map(int, result(name).stdout.split()[1::2])
+        print_row(
+            f"`{IDLERS[name].partition(' -o')[0]}`",
+            f"{(later_wakeups - wakeups) / IDLE_S:.1f}",
+            f"{kib / 1024:.1f} MiB",
+            f"{peak_kib / 1024:.1f} MiB",
+        )
+
+
+def print_samplers():
+    print_head("Command", "Added by `-e default`, of one CPU")
+    for name in filter(chosen, SAMPLERS):
+        share = (slope(f"{name}-on", SAMPLED_S) - slope(f"{name}-off", SAMPLED_S)) / 1e9
+        print_row(f"`{SAMPLERS[name].split()[0]}`", f"{share:.2%}")
+
+
+def print_size():
+    subprocess.run(["make", "-s", "static", "ARCH=arm64"], check=True, cwd=TESTS.parent)
+    mib = (rig.BUILD / "arm64/gpusnoop").stat().st_size / 2**20
+    print(f"\nThe static arm64 binary is {mib:.2f} MiB.")
+
+
+print_tracers()
+print_idlers()
+print_samplers()
+if chosen("size"):
+    print_size()
