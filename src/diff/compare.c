@@ -195,10 +195,11 @@ static void add_differences(struct gs_comparison *comparison, const struct gs_pr
 	}
 }
 
-static void add_program(struct gs_comparison *comparison, const struct gs_program *program)
+static void add_program(struct gs_comparison *comparison, const struct gs_run *run,
+			const struct gs_program *program)
 {
-	GS_FOR_EACH(known, &comparison->programs)
-		if (gs_same_program(*known, program))
+	for (const struct gs_run *earlier = comparison->runs.items; earlier < run; earlier++)
+		if (gs_run_record_of(earlier, program))
 			return;
 	GS_PUSH(&comparison->programs, program);
 }
@@ -207,8 +208,8 @@ void gs_compare_runs(struct gs_comparison *comparison)
 {
 	GS_FOR_EACH(run, &comparison->runs) {
 		comparison->run_counts[run->side]++;
-		GS_FOR_EACH(totals, &run->programs)
-			add_program(comparison, &totals->program);
+		GS_FOR_EACH(program, &run->shown)
+			add_program(comparison, run, *program);
 	}
 	GS_FOR_EACH(program, &comparison->programs) {
 		add_differences(comparison, *program);

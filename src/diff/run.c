@@ -1,5 +1,27 @@
 #include "diff/run.h"
 
+struct named_row {
+	struct gs_program program;
+	const struct gs_row *row;
+};
+
+static int compare_programs(const struct gs_program *a, const struct gs_program *b)
+{
+	return gs_compare(a->device, b->device) ?: strcmp(a->name, b->name);
+}
+
+static int compare_named_rows(const void *left, const void *right)
+{
+	const struct named_row *a = left, *b = right;
+
+	return compare_programs(&a->program, &b->program) ?: (a->row > b->row) - (a->row < b->row);
+}
+
+static int compare_with_totals(const void *program, const void *totals)
+{
+	return compare_programs(program, &((const struct gs_program_totals *)totals)->program);
+}
+
 static struct gs_program program_of(const struct gs_row *row)
 {
 	struct gs_program program = { .device = row->device->id };
@@ -19,18 +41,17 @@ static void add_time_per_job(gs_flat_record *record, const struct gs_tally *tall
 }
 
 static void keep_program(struct gs_run *run, const struct gs_report *report,
-			 const struct gs_row_set *rows, const struct gs_row *first)
+			 const struct named_row *namesakes, size_t count)
 {
-	struct gs_program_totals totals = { .program = program_of(first) };
+	const struct gs_row *first = namesakes->row;
+	struct gs_program_totals totals = { .program = namesakes->program };
 	struct gs_writer writer = gs_flat_writer(&totals.record);
 	struct gs_row sum = { .device = first->device, .owner = first->owner };
 	GS_VECTOR(struct gs_context *) contexts = { 0 };
 
-	GS_FOR_EACH(row, &rows->processes) {
-		const struct gs_program program = program_of(row);
+	for (const struct named_row *named = namesakes; named < namesakes + count; named++) {
+		const struct gs_row *row = named->row;
 
-		if (!gs_same_program(&program, &totals.program))
-			continue;
 		/* What belongs to one process, such as its peak of memory, does not add up. */
 		if (row != first)
 			sum.owner = (struct gs_owner){ 0 };
@@ -47,6 +68,31 @@ static void keep_program(struct gs_run *run, const struct gs_report *report,
 	free(contexts.items);
 }
 
+static void keep_programs(struct gs_run *run, const struct gs_report *report,
+			  const struct gs_row_set *rows)
+{
+	const size_t count = rows->processes.count;
+	struct named_row *named = GS_NEW_ARRAY(struct named_row, count);
+	size_t *places = GS_NEW_ARRAY(size_t, count); /* from 1, at each program's first row */
+
+	for (size_t i = 0; i < count; i++)
+		named[i] = (struct named_row){ program_of(&rows->processes.items[i]),
+					       &rows->processes.items[i] };
+	qsort(named, count, sizeof(*named), compare_named_rows);
+	for (size_t first = 0, after = 0; first < count; first = after) {
+		while (after < count &&
+		       !compare_programs(&named[after].program, &named[first].program))
+			after++;
+		keep_program(run, report, named + first, after - first);
+		places[named[first].row - rows->processes.items] = run->programs.count;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (places[i])
+			GS_PUSH(&run->shown, &run->programs.items[places[i] - 1].program);
+	free(places);
+	free(named);
+}
+
 void gs_run_keep(struct gs_run *run, const struct gs_output *finished)
 {
 	const struct gs_report *report = finished->report;
@@ -61,23 +107,21 @@ void gs_run_keep(struct gs_run *run, const struct gs_output *finished)
 	for (unsigned i = 0; i < report->model->device_count; i++)
 		run->counts_by_job |= report->model->devices[i].counts_by_job;
 	gs_rows_collect(&rows, finished);
-	GS_FOR_EACH(row, &rows.processes) {
-		const struct gs_program program = program_of(row);
-
-		if (!gs_run_record_of(run, &program))
-			keep_program(run, report, &rows, row);
-	}
+	keep_programs(run, report, &rows);
 	gs_rows_free(&rows);
 }
 
 const gs_flat_record *gs_run_record_of(const struct gs_run *run, const struct gs_program *program)
 {
+	const struct gs_program_totals *totals;
+
 	if (!program)
 		return &run->summary;
-	GS_FOR_EACH(totals, &run->programs)
-		if (gs_same_program(&totals->program, program))
-			return &totals->record;
-	return NULL;
+	if (!run->programs.count)
+		return NULL;
+	totals = bsearch(program, run->programs.items, run->programs.count, sizeof(*totals),
+			 compare_with_totals);
+	return totals ? &totals->record : NULL;
 }
 
 void gs_run_free(struct gs_run *run)
@@ -85,6 +129,7 @@ void gs_run_free(struct gs_run *run)
 	GS_FOR_EACH(totals, &run->programs)
 		free(totals->record.items);
 	free(run->programs.items);
+	free(run->shown.items);
 	free(run->session.items);
 	free(run->summary.items);
 	free(run->blank_process.items);

@@ -25,7 +25,8 @@ struct gs_program_totals {
 struct gs_run {
 	const char *path;
 	enum gs_side side;
-	GS_VECTOR(struct gs_program_totals) programs;
+	GS_VECTOR(struct gs_program_totals) programs; /* by device and name */
+	GS_VECTOR(const struct gs_program *) shown;   /* the same, in the order of their rows */
 	gs_flat_record session, summary;
 	gs_flat_record blank_process;
 	bool counts_by_job;
@@ -37,10 +38,5 @@ void gs_run_keep(struct gs_run *run, const struct gs_output *finished);
 /* With NULL, the summary. Gives NULL if the program is not in the run. */
 const gs_flat_record *gs_run_record_of(const struct gs_run *run, const struct gs_program *program);
 void gs_run_free(struct gs_run *run);
-
-static inline bool gs_same_program(const struct gs_program *a, const struct gs_program *b)
-{
-	return a->device == b->device && !strcmp(a->name, b->name);
-}
 
 #endif
