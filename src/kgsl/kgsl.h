@@ -27,4 +27,12 @@ struct gs_context *gs_kgsl_context_with_id(const struct gs_decoding *decoding, u
 void gs_kgsl_decode_profile(struct gs_decoder *decoder, const struct gs_gpu *gpu,
 			    const struct gs_reply *reply);
 
+/* Up to the Adreno 730, a chip id's bytes spell the model. GS_UNKNOWN for a later one. */
+static inline uint64_t gs_adreno_model_of_chip(uint64_t chip)
+{
+	if (chip >> 24 > 7 || (chip >> 16 & 0xff) > 9 || (chip >> 8 & 0xff) > 9)
+		return GS_UNKNOWN;
+	return (chip >> 24) * 100 + (chip >> 16 & 0xff) * 10 + (chip >> 8 & 0xff);
+}
+
 #endif

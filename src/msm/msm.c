@@ -15,17 +15,13 @@ static const struct gs_sched_profile scheduler = {
 	.node_drivers = gs_msm_node_drivers,
 };
 
-/* Up to the Adreno 730, a chip id's bytes spell the model. Later ones tell only the generation. */
 static uint64_t model_of(const struct gs_device_facts *facts)
 {
-	const uint64_t chip = gs_facts_get(facts, GS_MSM_CHIP_FACT),
-		       revision = gs_facts_get(facts, GS_MSM_REVISION_FACT);
+	const uint64_t revision = gs_facts_get(facts, GS_MSM_REVISION_FACT);
 
 	if (revision && revision != GS_UNKNOWN)
 		return revision;
-	if (chip >> 24 > 7 || (chip >> 16 & 0xff) > 9 || (chip >> 8 & 0xff) > 9)
-		return GS_UNKNOWN;
-	return (chip >> 24) * 100 + (chip >> 16 & 0xff) * 10 + (chip >> 8 & 0xff);
+	return gs_adreno_model_of_chip(gs_facts_get(facts, GS_MSM_CHIP_FACT));
 }
 
 /* From the kernel's a6xx_catalog.c, by which the 70x are of the sixth. 0 if it is not known. */
