@@ -16,7 +16,7 @@
 #define TOLERATED_DISORDER_NS (100 * GS_US)
 #define TOO_LONG                                                                                 \
 	"line %" PRIu64 " is longer than 64 KiB, so its events are left out: give each event a " \
-			"line of its own, ended with LF or CR LF"
+	"line of its own, ended with LF or CR LF"
 
 struct importer {
 	struct gs_consumer *consumer;

@@ -11,6 +11,11 @@ from support import BUILD
 FOLDER = BUILD / "fuzz"
 TARGETS = sorted(path.stem[: -len("_fuzzer")] for path in Path(__file__).parent.glob("*_fuzzer.c"))
 LONGEST_INPUT = {"capture": 32768, "counters": 32768, "kbase": 16384, "text": 8192}
+SANITIZER_OPTIONS = {
+    # Each run maps large buffers, and ASan is quicker if it may use them again soon.
+    "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=4",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
 
 
 @dataclasses.dataclass
@@ -34,7 +39,6 @@ def run(target, corpus, *options):
         cwd=FOLDER,
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        # Each run maps large buffers, and ASan is quicker if it may use them again soon.
-        env={**os.environ, "ASAN_OPTIONS": "quarantine_size_mb=16:malloc_context_size=4", "UBSAN_OPTIONS": "print_stacktrace=1"},
+        env={**os.environ, **SANITIZER_OPTIONS},
     )
     return Outcome(result.returncode != 0, result.stderr.decode(errors="replace"))

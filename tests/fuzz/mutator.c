@@ -10,6 +10,7 @@
 
 #define MOST_INPUTS 2048
 #define SPARE_WORDS 16
+#define SPARE_BYTES 256
 #define NAMES_BYTES 1024
 
 struct mutation {
@@ -257,6 +258,7 @@ static void write_changed_chunks(struct mutation *self, struct gs_file *file, FI
 	const size_t victim = below(self, 5);
 	struct gs_chunk chunk;
 
+	GS_RESERVE(&payload, GS_CHUNK_BYTES);
 	fwrite(GS_CAPTURE_MAGIC "\1\0\0", 1, GS_FILE_HEADER_BYTES, changed);
 	for (size_t i = 0; gs_next_chunk(file, &chunk, &search) == GS_CHUNK_READ; i++) {
 		if (i == victim && !below(self, 8)) {
@@ -265,10 +267,11 @@ static void write_changed_chunks(struct mutation *self, struct gs_file *file, FI
 			LLVMFuzzerMutate((uint8_t *)number, sizeof(*number), sizeof(*number));
 			chunk.sequence += (uint32_t)below(self, 3) - 1;
 		} else if (i == victim || (i == 2 && victim % 2)) {
-			GS_RESERVE(&payload, chunk.size + 1);
+			GS_RESERVE(&payload, chunk.size + SPARE_BYTES);
 			memcpy(payload.items, chunk.payload, chunk.size);
 			chunk.payload = payload.items;
-			chunk.size = LLVMFuzzerMutate(payload.items, chunk.size, payload.capacity);
+			chunk.size = LLVMFuzzerMutate(payload.items, chunk.size,
+						      chunk.size + SPARE_BYTES);
 		}
 		gs_frame_chunk(&chunk, chunk.kind == GS_CHUNK_SESSION || !below(self, 4), &frame);
 		fwrite(frame.items, 1, frame.count, changed);

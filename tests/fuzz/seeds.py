@@ -166,9 +166,10 @@ def expressions():
 
 
 def formulas():
+    short_name = lambda name: ("A", "B", "AB")[len(name[0]) % 3]
     lines = (ROOT / "data/mali-metrics.txt").read_text().splitlines()
     for formula in (line.split(maxsplit=4)[-1] for line in lines if line.startswith("metric ")):
-        yield re.sub(r"\$?[A-Z]\w+_\w+", lambda name: ("A", "B", "AB")[len(name[0]) % 3], formula).encode()
+        yield re.sub(r"\$?[A-Z]\w+_\w+", short_name, formula).encode()
     yield b"min(A, 2.5e3) / SECONDS"
 
 
@@ -201,7 +202,8 @@ def pages():
 
 
 def lay_out_tracefs(folder):
-    header = f"field: local_t commit;\toffset:8;\tsize:8;\nfield: char data;\toffset:16;\tsize:{PAGE_BYTES - 16};\n"
+    header = "field: local_t commit;\toffset:8;\tsize:8;\n"
+    header += f"field: char data;\toffset:16;\tsize:{PAGE_BYTES - 16};\n"
     files = {"events/header_page": header, "per_cpu/cpu0/stats": "overrun: 3\n"}
     for name in ("trace_clock", "buffer_size_kb", "per_cpu/cpu0/trace_pipe_raw", *files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -224,9 +226,9 @@ def write(folder):
     given = inputs_of_replay_tests()
     pipes = [data for data in given if re.search(rb" \d+ GL \d+ ", data)]
     texts = [data for data in given if re.search(rb"\d\.\d+: ", data)]
-    recorded = (FIXTURES / "version1.gsnoop").read_bytes()
+    recorded = (FIXTURES / "version1.gsnoop").read_bytes()[: 8 * LARGEST_SEED]
     seeds = {
-        "capture": [*counters, *texts, recorded[: 8 * LARGEST_SEED], gzip.compress(counters[0], mtime=0)],
+        "capture": [*counters, *texts, recorded, gzip.compress(counters[0], mtime=0)],
         "counters": counters,
         "text": [*texts, gzip.compress(texts[0], mtime=0), b"TRACE:\n" + zlib.compress(texts[0])],
         "pipe": pipes,

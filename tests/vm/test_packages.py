@@ -1,5 +1,6 @@
 """make deb, make dist and make install, and what they install at work on real panfrost."""
 
+import filecmp
 import functools
 import gzip
 import os
@@ -144,7 +145,7 @@ class Contents(Case):
     def test_a_static_package_has_the_notice_of_each_library_in_it(self):
         fields, tree = package("ARCH=arm64")
         self.assertEqual((fields["Architecture"], fields.get("Depends")), ("arm64", None))
-        self.assertEqual((tree / "usr/bin/gpusnoop").read_bytes(), (BUILD / "arm64/gpusnoop").read_bytes())
+        self.assertTrue(filecmp.cmp(tree / "usr/bin/gpusnoop", BUILD / "arm64/gpusnoop", False))
         linked = set(re.findall(r"/(lib\w+)\.a\(", (BUILD / "arm64/gpusnoop.map").read_text()))
         notices = {"libc": "libc6", "libm": "libc6", "libz": "zlib1g"}
         self.assertIn("libbpf", linked)
