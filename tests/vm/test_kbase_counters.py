@@ -281,7 +281,7 @@ class Contention(Case):
                 if counter == "FRAG_ACTIVE":
                     self.assertTrue(any(share["low"] for share in shares.values()))
                 values = {pid: share["value"] for pid, share in shares.items()}
-                self.assert_within(values, truth, 0.15 if name == "contend-csf" else 0.03)
+                self.assert_within(values, truth, 0.03)
 
     def test_the_default_set_tells_fragment_work_from_geometry(self):
         processes = replay("contend-kinstr", "--by", "process").processes
