@@ -28,7 +28,7 @@ static bool read_stat(uint32_t pid, struct stat_line *line)
 		return false;
 	start = strchr(line->text, '(');
 	end = strrchr(line->text, ')');
-	if (!start || !end)
+	if (!start || !end || end[1] != ' ')
 		return false;
 	*end = '\0';
 	line->comm = start + 1;
