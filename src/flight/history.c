@@ -109,8 +109,7 @@ int gs_history_write(const struct gs_history *history, const struct gs_session *
 
 	shortened.start_ns += dropped_ns;
 	shortened.lead_in_ns = gs_max(gs_less(from_ns, shortened.start_ns), history->has_dropped);
-	shortened.start_clocks.boottime_ns += dropped_ns;
-	shortened.start_clocks.realtime_ns += dropped_ns;
+	shortened.start_clocks = gs_lasting_clocks(&history->facts, session, shortened.start_ns);
 	if (writer->begin(writer, &shortened, error))
 		return -1;
 	gs_lasting_repeat(&history->facts, shortened.start_ns, writer);

@@ -37,6 +37,11 @@ static uint64_t process_key(uint32_t pid)
 	return (uint64_t)pid * KEY_KINDS + PROCESS_KEY;
 }
 
+static uint64_t kind_key(enum gs_input_kind kind)
+{
+	return (uint64_t)kind * KEY_KINDS + INPUT_KIND_KEY;
+}
+
 static uint64_t event_key(const struct gs_event *event)
 {
 	uint64_t key = 0;
@@ -72,11 +77,9 @@ static void forget(struct gs_lasting_facts *facts, struct gs_fact_holder *holder
 static struct gs_fact_holder *holder_for(struct gs_lasting_facts *facts,
 					 const struct gs_input *input)
 {
-	const uint64_t key = input->kind == GS_INPUT_EVENT ?
-				     event_key(&input->event) :
-			     input->kind == GS_INPUT_PROCESS ?
-				     process_key(input->process.pid) :
-				     (uint64_t)input->kind * KEY_KINDS + INPUT_KIND_KEY;
+	const uint64_t key = input->kind == GS_INPUT_EVENT   ? event_key(&input->event) :
+			     input->kind == GS_INPUT_PROCESS ? process_key(input->process.pid) :
+							       kind_key(input->kind);
 	struct gs_fact_holder *holder = use(facts, key);
 
 	if (holder)
@@ -168,6 +171,18 @@ void gs_lasting_repeat(const struct gs_lasting_facts *facts, uint64_t time_ns,
 			consumer->take(consumer, &input);
 	}
 	free(all.items);
+}
+
+struct gs_clock_pair gs_lasting_clocks(const struct gs_lasting_facts *facts,
+				       const struct gs_session *session, uint64_t time_ns)
+{
+	const struct gs_fact_holder *holder = GS_HASH_FIND(
+		&facts->by_key, kind_key(GS_INPUT_CLOCKS), struct gs_fact_holder, node);
+	const struct gs_input first = { .kind = GS_INPUT_CLOCKS,
+					.time_ns = session->start_ns,
+					.clocks = session->start_clocks };
+
+	return moved_to(holder ? holder->kept[0].input : first, time_ns).clocks;
 }
 
 void gs_lasting_free(struct gs_lasting_facts *facts)

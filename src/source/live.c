@@ -32,7 +32,7 @@ struct gs_live {
 	struct gs_drm_clients *clients;
 	struct gs_consumer *consumer;
 	struct gs_live_watch *watch;
-	uint64_t clocks_due_ns;
+	uint64_t clocks_due_ns, suspended_ns;
 	uint64_t events, events_ns; /* the tracer's count, and when it was first seen to be that */
 };
 
@@ -104,6 +104,7 @@ static struct gs_input read_clocks(struct gs_live *live)
 	if (live->session.start_ns)
 		live->clocks_due_ns =
 			input.time_ns + gs_min(input.time_ns - live->session.start_ns, GS_SECOND);
+	live->suspended_ns = gs_less(input.clocks.boottime_ns, input.time_ns);
 	return input;
 }
 
@@ -148,6 +149,13 @@ static void release_until(struct gs_live *live, uint64_t time_ns)
 		       &(struct gs_input){ .kind = GS_INPUT_WATERMARK, .time_ns = time_ns });
 }
 
+static bool has_resumed(const struct gs_live *live)
+{
+	const uint64_t boottime_ns = gs_clock_ns(CLOCK_BOOTTIME);
+
+	return gs_less(boottime_ns, gs_now_ns()) > live->suspended_ns + GS_MS;
+}
+
 static void drain(struct gs_live *live)
 {
 	const uint64_t now_ns = gs_now_ns();
@@ -158,7 +166,7 @@ static void drain(struct gs_live *live)
 		gs_drm_clients_read(live->clients, &live->reorder);
 		release_until(live, gs_less(drained_ns, REORDER_NS));
 	} while (drained_ns < now_ns - 1);
-	if (now_ns >= live->clocks_due_ns) {
+	if (now_ns >= live->clocks_due_ns || has_resumed(live)) {
 		const struct gs_input clocks = read_clocks(live);
 
 		gs_reorder_add(&live->reorder, &clocks);
