@@ -1,7 +1,8 @@
 /*
  * synthesize capture|text EVENTS: writes a long run of six contexts on two slots to standard
  * output. synthesize counters SECONDS CONTEXTS: a capture in which both slots are nearly always
- * busy, and a Mali-G52's counters are read each millisecond.
+ * busy, and a Mali-G52's counters are read each millisecond. synthesize churn|crowd PROCESSES JOBS:
+ * a capture of named processes, which have their jobs one after another, or are all in the queue.
  */
 #include <err.h>
 #include <inttypes.h>
@@ -129,6 +130,52 @@ static void write_counted_run(struct gs_session session, uint64_t seconds, unsig
 	free(session.counters);
 }
 
+static struct job nth_job(unsigned process, uint64_t seqno)
+{
+	return (struct job){ 11 + 2 * process, FIRST_PID + process, 0, seqno };
+}
+
+static void queue_named(struct gs_consumer *writer, struct job job, uint64_t time_ns)
+{
+	if (job.seqno == 1)
+		writer->take(writer, &(struct gs_input){ .kind = GS_INPUT_PROCESS,
+							 .time_ns = time_ns,
+							 .process = { job.pid, time_ns, "app",
+								      "/usr/bin/app" } });
+	write_input(writer, GS_SCHED_QUEUE, &job, time_ns);
+}
+
+static void write_processes(const struct gs_session *session, bool at_once, unsigned processes,
+			    uint64_t jobs)
+{
+	struct gs_consumer *writer = gs_capture_writer(stdout, false);
+	const uint64_t jobs_each = jobs / processes;
+	uint64_t time_ns = START_NS;
+	struct gs_error error;
+	unsigned seed = 1;
+
+	if (writer->begin(writer, session, &error))
+		errx(1, "%s", error.text);
+	for (unsigned i = 0; at_once && i < processes; i++)
+		queue_named(writer, nth_job(i, 1), time_ns);
+	for (uint64_t i = 0; i < jobs_each * processes; i++) {
+		const struct job job = at_once ? nth_job(i % processes, 1 + i / processes) :
+						 nth_job(i / jobs_each, 1 + i % jobs_each);
+
+		if (!at_once)
+			queue_named(writer, job, time_ns);
+		write_input(writer, GS_SCHED_RUN, &job, time_ns += 20 * GS_US);
+		time_ns += 500 * GS_US + (uint64_t)rand_r(&seed) % GS_MS;
+		write_input(writer, GS_SCHED_DONE, &job, time_ns);
+		if (at_once && job.seqno < jobs_each)
+			queue_named(writer, nth_job(i % processes, job.seqno + 1), time_ns);
+		if (i % 125 == 0)
+			writer->take(writer, &(struct gs_input){ .kind = GS_INPUT_WATERMARK,
+								 .time_ns = time_ns });
+	}
+	writer->take(writer, &(struct gs_input){ .kind = GS_INPUT_END, .time_ns = time_ns });
+}
+
 int main(int argc, char **argv)
 {
 	const struct gs_session session = { .clock = "monotonic",
@@ -145,8 +192,15 @@ int main(int argc, char **argv)
 				  (unsigned)strtoul(argv[3], NULL, 10));
 		return fflush(stdout) != 0;
 	}
+	if (argc == 4 && (!strcmp(argv[1], "churn") || !strcmp(argv[1], "crowd")) &&
+	    strtoul(argv[2], NULL, 10)) {
+		write_processes(&session, !strcmp(argv[1], "crowd"),
+				(unsigned)strtoul(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+		return fflush(stdout) != 0;
+	}
 	if (argc != 3)
-		errx(2, "usage: synthesize capture|text EVENTS, or counters SECONDS CONTEXTS");
+		errx(2, "usage: synthesize capture|text EVENTS, counters SECONDS CONTEXTS, "
+			"or churn|crowd PROCESSES JOBS");
 	jobs = strtoull(argv[2], NULL, 10) / 3;
 	if (!strcmp(argv[1], "capture"))
 		writer = gs_capture_writer(stdout, false);
