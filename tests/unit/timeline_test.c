@@ -157,6 +157,25 @@ static void a_reused_pid_is_another_process(void **state)
 	assert_int_not_equal(gs_model_owner(model, &task).process->id, first->id);
 }
 
+static const struct gs_process *holder_after(struct gs_model *model, uint64_t time_s,
+					     struct gs_process_facts facts)
+{
+	gs_model_learn_process(model, &facts, time_s * GS_SECOND);
+	return gs_model_process(model, facts.pid);
+}
+
+static void one_that_had_exited_shares_no_name_with_its_pids_other_holders(void **state)
+{
+	struct gs_model *model = &((struct bench *)*state)->model;
+	const struct gs_process *gone;
+
+	holder_after(model, 1, (struct gs_process_facts){ 7, 1000, "app", "/old/app" });
+	gone = holder_after(model, 3, (struct gs_process_facts){ 7, GS_UNKNOWN, "app", "" });
+	assert_string_equal(gone->name, "");
+	holder_after(model, 5, (struct gs_process_facts){ 7, 3000, "app", "/new/app" });
+	assert_string_equal(gone->name, "");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, open_bench, close_bench)
 
 static int test_timeline(void)
@@ -172,6 +191,7 @@ static int test_timeline(void)
 		TEST(jobs_that_never_pair_expire),
 		TEST(the_window_clips_time_and_counts_jobs_by_their_end),
 		TEST(a_reused_pid_is_another_process),
+		TEST(one_that_had_exited_shares_no_name_with_its_pids_other_holders),
 	};
 
 	return cmocka_run_group_tests_name("timeline", tests, NULL, NULL);
