@@ -32,12 +32,10 @@ struct gs_event_type {
 	unsigned id;
 	struct gs_field numbers[GS_MAX_NUMBERS];
 	const char *texts[GS_MAX_TEXTS];
+	uint32_t pid_bit;  /* GS_NUMBER_BIT() of the field that names a process, or 0 */
+	bool names_thread; /* another field names one of its threads */
 	/* It stays true until the next of its type and key, so a flight recorder keeps the last. */
 	bool lasting;
-	/* GS_NUMBER_BIT() of the field that names a process, or 0; and whether another names a
-	 * thread. */
-	uint32_t pid_bit;
-	bool names_thread;
 };
 
 struct gs_event {
