@@ -78,7 +78,7 @@ static void add_model(int gpu, struct gs_device_facts *facts)
 {
 	struct device_info info = { 0 };
 	char name[33] = "";
-	unsigned long model = 0;
+	uint64_t model = 0;
 
 	if (!ioctl(gpu, GETPROPERTY,
 		   &(struct property_request){ PROPERTY_GPU_MODEL, name, sizeof(name) - 1 }) &&
@@ -87,11 +87,9 @@ static void add_model(int gpu, struct gs_device_facts *facts)
 	if (!ioctl(gpu, GETPROPERTY,
 		   &(struct property_request){ PROPERTY_DEVICE_INFO, &info, sizeof(info) }))
 		gs_facts_add(facts, "chip_id", info.chip_id);
-	if (model < 100 && info.chip_id >> 24 <= 7 && (info.chip_id >> 16 & 0xff) <= 9 &&
-	    (info.chip_id >> 8 & 0xff) <= 9)
-		model = (info.chip_id >> 24) * 100 + (info.chip_id >> 16 & 0xff) * 10 +
-			(info.chip_id >> 8 & 0xff);
-	if (model >= 100)
+	if (model < 100)
+		model = gs_adreno_model_of_chip(info.chip_id);
+	if (model >= 100 && model != GS_UNKNOWN)
 		gs_facts_add(facts, GS_KGSL_MODEL_FACT, model);
 }
 
