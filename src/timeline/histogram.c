@@ -51,7 +51,7 @@ static void add_to_bucket(struct gs_histogram *histogram, unsigned bucket, uint6
 {
 	uint64_t *slot;
 
-	if (4 * histogram->used_slots >= 3 * histogram->slot_count)
+	if (!histogram->slots || 4 * histogram->used_slots >= 3 * histogram->slot_count)
 		grow(histogram);
 	slot = slot_for(histogram, bucket);
 	histogram->used_slots += !*slot;
