@@ -16,12 +16,19 @@ struct gs_cursor {
 	bool failed;
 };
 
+/* Into room that the caller has made. Gives the end. */
+static inline uint8_t *gs_write_varint(uint8_t *at, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (uint8_t)(value | 0x80);
+	*at++ = (uint8_t)value;
+	return at;
+}
+
 static inline void gs_put_varint(gs_bytes *bytes, uint64_t value)
 {
 	GS_RESERVE(bytes, bytes->count + GS_LONGEST_VARINT);
-	for (; value >= 0x80; value >>= 7)
-		bytes->items[bytes->count++] = (uint8_t)(value | 0x80);
-	bytes->items[bytes->count++] = (uint8_t)value;
+	bytes->count = (size_t)(gs_write_varint(bytes->items + bytes->count, value) - bytes->items);
 }
 
 /* The length, then the bytes. */

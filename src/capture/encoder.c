@@ -39,14 +39,6 @@ struct gs_encoder {
 	const struct stream *latest_of_type[GS_MOST_STORED_TYPES];
 };
 
-static inline uint8_t *write_varint(uint8_t *at, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		*at++ = (uint8_t)(value | 0x80);
-	*at++ = (uint8_t)value;
-	return at;
-}
-
 static inline void put_head(struct gs_encoder *self, uint64_t head, uint64_t time_ns)
 {
 	gs_bytes *payload = &self->chunk.payload;
@@ -55,7 +47,7 @@ static inline void put_head(struct gs_encoder *self, uint64_t head, uint64_t tim
 
 	self->chunk.end_ns += elapsed_ns;
 	GS_RESERVE(payload, payload->count + 2 * (size_t)GS_LONGEST_VARINT);
-	end = write_varint(write_varint(payload->items + payload->count, head), elapsed_ns);
+	end = gs_write_varint(gs_write_varint(payload->items + payload->count, head), elapsed_ns);
 	payload->count = (size_t)(end - payload->items);
 }
 
@@ -70,12 +62,12 @@ static uint8_t *write_string(uint8_t *at, const char *text, size_t size)
 {
 	const size_t length = strnlen(text, size);
 
-	return mempcpy(write_varint(at, length), text, length);
+	return mempcpy(gs_write_varint(at, length), text, length);
 }
 
 static uint8_t *write_task(uint8_t *at, const struct gs_task *task)
 {
-	at = write_varint(write_varint(write_varint(at, task->pid), task->tid), task->uid);
+	at = gs_write_varint(gs_write_varint(gs_write_varint(at, task->pid), task->tid), task->uid);
 	return write_string(at, task->comm, sizeof(task->comm));
 }
 
@@ -90,7 +82,7 @@ static inline void find_number_changes(struct changes *changes, uint64_t *last,
 		if (!difference)
 			continue;
 		begin_change(changes, (unsigned)i);
-		changes->end = write_varint(changes->end, gs_zigzag(difference));
+		changes->end = gs_write_varint(changes->end, gs_zigzag(difference));
 	}
 }
 
@@ -116,8 +108,8 @@ static size_t find_changes(uint8_t *bytes, struct gs_event *last, const struct g
 
 	if (last->present != event->present || last->has_task != event->has_task) {
 		begin_change(&changes, GS_CHANGE_PRESENCE);
-		changes.end =
-			write_varint(changes.end, (uint64_t)event->present << 1 | event->has_task);
+		changes.end = gs_write_varint(changes.end,
+					      (uint64_t)event->present << 1 | event->has_task);
 		last->present = event->present;
 		last->has_task = event->has_task;
 	}

@@ -1,6 +1,28 @@
 /* The stored form of every input but events. */
 #include "capture/codec.h"
 
+static void put_words(gs_bytes *bytes, const uint32_t *word, size_t count)
+{
+	const uint32_t *const end = word + count;
+	uint8_t *at;
+
+	if (!count)
+		return;
+	GS_RESERVE(bytes, bytes->count + count * GS_LONGEST_VARINT);
+	at = bytes->items + bytes->count;
+	while (word < end) {
+		const uint32_t *const first = word++;
+
+		at = gs_write_varint(at, *first);
+		if (*first)
+			continue;
+		while (word < end && !*word)
+			word++;
+		at = gs_write_varint(at, (uint64_t)(word - first - 1));
+	}
+	bytes->count = (size_t)(at - bytes->items);
+}
+
 static void put_reply(gs_bytes *bytes, const struct gs_reply *reply, uint64_t time_ns)
 {
 	gs_put_varint(bytes, reply->device);
@@ -8,16 +30,7 @@ static void put_reply(gs_bytes *bytes, const struct gs_reply *reply, uint64_t ti
 	gs_put_varint(bytes, time_ns - reply->entry_ns);
 	gs_put_varint(bytes, reply->entry_ns - reply->since_ns);
 	gs_put_varint(bytes, reply->word_count);
-	for (size_t i = 0; i < reply->word_count;) {
-		const size_t first = i++;
-
-		gs_put_varint(bytes, reply->words[first]);
-		if (reply->words[first])
-			continue;
-		while (i < reply->word_count && !reply->words[i])
-			i++;
-		gs_put_varint(bytes, i - first - 1);
-	}
+	put_words(bytes, reply->words, reply->word_count);
 }
 
 static void get_reply(struct gs_cursor *cursor, struct gs_reply *reply, uint64_t time_ns,

@@ -69,7 +69,10 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 	pipeline->decoding.unfolded =
 		session->imported || !strcmp(session->source, GS_FTRACE_SOURCE);
 	pipeline->timeline.begins_midway = session->lead_in_ns;
-	pipeline->decoding.imported = pipeline->timeline.losses_go_unreported = session->imported;
+	pipeline->decoding.imported = session->imported;
+	/* The kernel may skip a classic program, and tells late or never. */
+	pipeline->timeline.losses_go_unreported =
+		session->imported || !strcmp(session->source, GS_TRACEFS_SOURCE);
 	for (size_t i = 0; i < session->device_count; i++)
 		add_session_gpu(pipeline, i);
 	if (pipeline->output->clocks && session->start_clocks.realtime_ns)

@@ -109,6 +109,16 @@ static struct gs_sched_engine *remember_engine(struct gs_sched_decoder *self, st
 	return engine;
 }
 
+/* An entity's jobs are numbered without gaps, which shows even those of which nothing was seen. */
+static void count_missed_queues(struct gs_sched_decoder *self, struct gs_sched_entity *entity,
+				uint64_t last_missed_seqno)
+{
+	if (!entity->newest_seqno || last_missed_seqno <= entity->newest_seqno)
+		return;
+	self->timeline->inferred_losses += last_missed_seqno - entity->newest_seqno;
+	entity->newest_seqno = (uint32_t)last_missed_seqno;
+}
+
 static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event)
 {
 	struct gs_sched_thread *thread = thread_of(self, event);
@@ -134,9 +144,10 @@ static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event
 			"`gpusnoop record`");
 	if (!entity || !entity->gpu)
 		return;
-	if (!entity->queued_to)
-		entity->first_queued_seqno = fence.context ? fence.seqno : GS_UNKNOWN;
-	entity->queued_to = true;
+	if (fence.context) {
+		count_missed_queues(self, entity, gs_less(fence.seqno, 1));
+		entity->newest_seqno = (uint32_t)gs_max(entity->newest_seqno, fence.seqno);
+	}
 	learn_engine(entity, gs_event_number(event, GS_SCHED_SLOT));
 	owner = gs_model_owner(self->timeline->model, &event->task);
 	gs_sched_context_for(self, entity, &owner);
@@ -155,8 +166,8 @@ static struct gs_sched_job *adopt_job(struct gs_sched_decoder *self, struct gs_s
 
 	if (!entity || !entity->gpu)
 		return NULL;
-	if (entity->queued_to && fence.context && fence.seqno > entity->first_queued_seqno)
-		self->timeline->inferred_losses++;
+	if (fence.context)
+		count_missed_queues(self, entity, fence.seqno);
 	return open_job(self, entity, event, fence);
 }
 

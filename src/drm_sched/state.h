@@ -34,9 +34,8 @@ struct gs_sched_entity {
 	GS_VECTOR(struct gs_context *) contexts;
 	struct gs_context *context; /* the last one used */
 	TAILQ_HEAD(gs_sched_jobs, gs_sched_job) jobs;
-	bool queued_to;
 	bool recent; /* it has had a queue or run event in this round of forgetting */
-	uint64_t first_queued_seqno;
+	uint32_t newest_seqno; /* 0 until a job has been seen to be queued under its fence */
 	uint64_t hung_ns;
 };
 

@@ -115,6 +115,7 @@ struct gs_device_facts {
 	} facts[GS_MAX_FACTS];
 };
 
+#define GS_TRACEFS_SOURCE "bpf-tracefs"
 #define GS_FTRACE_SOURCE "ftrace"
 
 /* What is known before the first input. An empty string is not known. */

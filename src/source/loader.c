@@ -392,7 +392,7 @@ static int try_btf(struct attempt attempt, const struct gs_session *session, str
 static int try_tracefs(struct attempt attempt, const struct gs_session *session,
 		       struct gs_error *error)
 {
-	attempt.loader->source_name = "bpf-tracefs";
+	attempt.loader->source_name = GS_TRACEFS_SOURCE;
 	return try_source(&attempt, session, error);
 }
 

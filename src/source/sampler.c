@@ -81,7 +81,8 @@ static void queue_reply(struct gs_sampler *sampler, const struct gs_reply *reply
 		/* Stamped under the lock, so that it cannot fall behind a watermark. */
 		queued->time_ns = gs_now_ns();
 		queued->reply = *reply;
-		queued->reply.words = GS_NEW_ARRAY(uint32_t, reply->word_count + 1);
+		queued->reply.words =
+			gs_allocated(malloc((reply->word_count + 1) * sizeof(uint32_t)));
 		memcpy(queued->reply.words, reply->words, reply->word_count * sizeof(uint32_t));
 		STAILQ_INSERT_TAIL(&sampler->replies, queued, link);
 		sampler->reply_count++;

@@ -54,8 +54,8 @@ static void remove_files(void)
 }
 
 /*
- * The kernel skips a classic BPF program whose interrupt breaks into another. That is a known
- * limit, but it would make the result differ from run to run, so tasks raise their events with
+ * The kernel skips a classic BPF program whose interrupt breaks into another. That has a test of
+ * its own, and here would make the result differ from run to run, so tasks raise their events with
  * this.
  */
 #define UNINTERRUPTED(call)          \

@@ -1,6 +1,7 @@
 /* Counter dumps, written through the GPU's page tables. Word indices are those of a Mali-G52. */
 #include <linux/io.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 
 #include "model.h"
 
@@ -16,6 +17,10 @@ static const char *const block_names[] = { "frontend", "tiler", "memory", "shade
 static struct model_work seen[MODEL_SLOTS], fresh[MODEL_SLOTS];
 static u64 seen_busy_cycles, fresh_busy_cycles;
 static u64 dumped[BLOCKS][MAX_INSTANCES][BLOCK_WORDS];
+
+/* CPU time spent on what a real GPU does by itself, which a benchmark should not count. */
+static unsigned long long dumping_ns;
+module_param(dumping_ns, ullong, 0444);
 
 static void take_fresh_work(void)
 {
@@ -88,7 +93,7 @@ static void write_block(u64 page_table, u64 base, uint position, enum block bloc
 	}
 }
 
-void counters_dump(u64 page_table, u64 base)
+static void write_blocks(u64 page_table, u64 base)
 {
 	const uint id = model_shape.gpu_id;
 	ulong cores = model_shape.shader_present;
@@ -112,6 +117,14 @@ void counters_dump(u64 page_table, u64 base)
 		write_block(page_table, base, 2 + slice, MEMORY, slice);
 	for_each_set_bit(core, &cores, MAX_INSTANCES)
 		write_block(page_table, base, 2 + model_shape.l2_slices + core, SHADER, core);
+}
+
+void counters_dump(u64 page_table, u64 base)
+{
+	const u64 start_ns = ktime_get_ns();
+
+	write_blocks(page_table, base);
+	dumping_ns += ktime_get_ns() - start_ns;
 }
 
 void counters_clear(void)

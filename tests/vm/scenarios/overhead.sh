@@ -2,8 +2,10 @@
 # What each tracer costs. /rig/extra/plan has a line for each measurement: its name, then a command.
 
 # Under -icount, the time that the CPU has not been idle is the number of instructions run.
+# Those with which the model writes counter dumps are left out.
 instructions() {
-	awk '/^now at/ { n = $3 } /_sleeptime/ { n -= $3 } END { printf "%.0f\n", n }' /proc/timer_list
+	awk -v model="$(cat /sys/module/mali_model/parameters/dumping_ns)" '/^now at/ { n = $3 }
+		/_sleeptime/ { n -= $3 } END { printf "%.0f\n", n - model }' /proc/timer_list
 }
 
 # The process's switches, which on an idle machine are its wake-ups, and its memory.

@@ -25,7 +25,7 @@ static void report_software(u32 flush, bool one_at_a_time)
 	}
 	spin_unlock_irq(&gpu_lock);
 	if (!one_at_a_time)
-		UNINTERRUPTED(trace_mali_sw_counters(current->tgid, current->pid, counts));
+		trace_mali_sw_counters(current->tgid, current->pid, counts);
 }
 
 /* Traits: h, it runs out of heap; o, it has fragment events of its own; s, it reports software
