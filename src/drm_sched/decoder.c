@@ -166,6 +166,12 @@ static struct gs_sched_job *adopt_job(struct gs_sched_decoder *self, struct gs_s
 
 	if (!entity || !entity->gpu)
 		return NULL;
+	/* Where a done and then a queue were missed, a reused pointer keeps the older job's name.
+	 */
+	if (fence.context && fence.seqno <= entity->ended_seqno) {
+		self->timeline->inferred_losses++;
+		return NULL;
+	}
 	if (fence.context)
 		count_missed_queues(self, entity, fence.seqno);
 	return open_job(self, entity, event, fence);
@@ -395,6 +401,7 @@ static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uin
 		on_skipped(self, job, error);
 		return;
 	}
+	job->entity->ended_seqno = finished_fence(job).seqno;
 	/* An entity's jobs end in order. The timeline sees to those on an engine. */
 	for (struct gs_sched_job *older = TAILQ_FIRST(&job->entity->jobs), *next; older != job;
 	     older = next) {

@@ -34,8 +34,9 @@ struct gs_sched_entity {
 	GS_VECTOR(struct gs_context *) contexts;
 	struct gs_context *context; /* the last one used */
 	TAILQ_HEAD(gs_sched_jobs, gs_sched_job) jobs;
-	bool recent; /* it has had a queue or run event in this round of forgetting */
+	bool recent;	       /* it has had a queue or run event in this round of forgetting */
 	uint32_t newest_seqno; /* 0 until a job has been seen to be queued under its fence */
+	uint32_t ended_seqno;  /* of the last job to leave the hardware */
 	uint64_t hung_ns;
 };
 

@@ -224,10 +224,12 @@ static bool may_hide_jobs(const struct gs_timeline *timeline, const struct gs_en
 static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
 {
 	struct gs_engine *engine = &job->device->engines[job->engine];
+	/* Where events are known to go missing, that is the likelier cause. */
+	const uint64_t race_ns = timeline->inferred_losses ? 0 : COUNT_RACE_NS;
 	bool known = !gs_timeline_lost_since(timeline, job->dispatch_ns);
 
 	if (job->behind_unseen_job && may_hide_jobs(timeline, engine) &&
-	    engine->free_ns + COUNT_RACE_NS < job->dispatch_ns)
+	    engine->free_ns + race_ns < job->dispatch_ns)
 		known = false;
 	/* Jobs still ahead of this one must have ended unseen. */
 	while (TAILQ_FIRST(&engine->queue) != job) {
@@ -238,6 +240,20 @@ static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
 	if (!known && !job->alone_at_dispatch)
 		return GS_UNKNOWN;
 	return gs_max(gs_max(job->dispatch_ns, job->handed_ns), engine->free_ns);
+}
+
+/* Jobs that were on its engine before this one was submitted must have ended unseen. */
+static void give_up_older(struct gs_timeline *timeline, const struct gs_job *job)
+{
+	struct gs_job *older;
+
+	if (job->engine == GS_NO_ENGINE || job->submit_ns == GS_UNKNOWN)
+		return;
+	while ((older = TAILQ_FIRST(&job->device->engines[job->engine].queue)) &&
+	       older->dispatch_ns < job->submit_ns) {
+		timeline->inferred_losses++;
+		gs_timeline_give_up(timeline, older);
+	}
 }
 
 void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status)
@@ -259,6 +275,7 @@ void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum g
 	} else if (job->dispatch_ns != GS_UNKNOWN) {
 		may_have_run(timeline, job, job->dispatch_ns);
 	} else {
+		give_up_older(timeline, job);
 		may_have_run(timeline, job,
 			     earliest_unseen_start(timeline, job->device, job->engine));
 		status = GS_INCOMPLETE;

@@ -126,6 +126,40 @@ class Scheduler(Case):
         )
         self.assertEqual(records.summary["lost_events"], 1)
 
+    @under_both_names
+    def test_a_job_of_which_nothing_was_seen_is_counted_and_spoils_no_time(self, trace):
+        trace.queue(0, (11, 1))
+        trace.run(10, (11, 1))
+        trace.done(500, (11, 1))
+        trace.queue(520, (11, 3))
+        trace.run(530, (11, 3), on_hardware=2)
+        trace.done(2000, (11, 3))
+        records = report(bytes(trace), "--by", "job")
+        self.assertEqual([job["gpu_ns"] for job in records.jobs], [490_000, None])
+        self.assertEqual(records.summary["lost_events"], 1)
+
+    def test_an_end_under_a_finished_jobs_name_moves_no_start(self):
+        trace = Trace()
+        trace.whole_job(0, (11, 1))
+        trace.whole_job(200, (11, 2))
+        trace.queue(400, (11, 3))
+        trace.run(410, (11, 3))
+        trace.done(700, (11, 1), signaled=False)
+        trace.done(900, (11, 3))
+        records = report(bytes(trace), "--by", "job")
+        self.assertEqual([job["gpu_ns"] for job in records.jobs], [100_000, 100_000, 490_000])
+        self.assertEqual(records.summary["lost_events"], 1)
+
+    def test_a_job_that_a_later_one_has_passed_is_given_up(self):
+        trace = Trace()
+        trace.whole_job(0, (21, 1))
+        trace.queue(200, (11, 1))
+        trace.run(210, (11, 1))
+        trace.whole_job(1000, (21, 2))
+        del trace.lines[-5:-3]  # its run
+        trace.done(3000, (11, 1))
+        self.assertEqual([job["gpu_ns"] for job in jobs_in(trace)[:3]], [100_000, None, None])
+
     def test_two_gpus_are_kept_apart(self):
         trace = Trace()
         trace.whole_job(0, (11, 1))

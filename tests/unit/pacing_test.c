@@ -48,11 +48,27 @@ static void an_idle_gpu_is_read_seldom_but_never_forgotten(void **state)
 	assert_in_range(gs_pacing_next_wake_ns(&pacing, now_ns) - now_ns, 1, 2 * GS_MS);
 }
 
+static void a_watched_gpu_is_left_alone_until_an_event(void **state)
+{
+	struct gs_pacing pacing = gs_pacing_start(GS_MS, 0);
+	uint64_t now_ns = 0;
+
+	(void)state;
+	pacing.watched = true;
+	while (now_ns < GS_SECOND)
+		now_ns = gs_pacing_next_wake_ns(&pacing, now_ns);
+	assert_in_range(now_ns, GS_SECOND, GS_SECOND + 2 * GS_MS);
+	assert_in_range(gs_pacing_next_wake_ns(&pacing, now_ns) - now_ns, 490 * GS_MS, 510 * GS_MS);
+	pacing.active_ns = now_ns += 20 * GS_MS;
+	assert_in_range(gs_pacing_next_wake_ns(&pacing, now_ns) - now_ns, 1, 2 * GS_MS);
+}
+
 static int test_pacing(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(reads_keep_their_mean_and_fall_all_over_the_frame),
 		cmocka_unit_test(an_idle_gpu_is_read_seldom_but_never_forgotten),
+		cmocka_unit_test(a_watched_gpu_is_left_alone_until_an_event),
 	};
 
 	return cmocka_run_group_tests_name("pacing", tests, NULL, NULL);
