@@ -59,7 +59,11 @@ class Timing(Case):
         def reads(start_ns, end_ns):
             return sum(start_ns <= sample["end_ns"] < end_ns for sample in run.records.samples)
 
-        self.assertTrue(15 <= reads(job.start_ns - 1000 * MS, job.start_ns) <= 30)
+        began_ns = run.records.samples[0]["start_ns"]
+        self.assertTrue(8 <= reads(began_ns + 300 * MS, began_ns + 900 * MS) <= 15)
+        self.assertTrue(1 <= reads(job.start_ns - 1200 * MS, job.start_ns - 20 * MS) <= 3)
+        # The job's first event ends the long sleep.
+        self.assertTrue(7 <= reads(job.start_ns, job.start_ns + 10 * MS) <= 14)
         self.assertTrue(280 <= reads(job.end_ns - 300 * MS, job.end_ns) <= 320)
         self.assertEqual(
             run.records.contexts[0]["counters"]["FRAG_ACTIVE"]["value"], job.count("FRAG_ACTIVE")

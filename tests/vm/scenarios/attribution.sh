@@ -8,7 +8,7 @@ done
 measure lossy 1 --buffer 16K
 
 run idle gpusnoop stat -e default --unlock --samples --format jsonl -- \
-	sh -c 'sleep 1.5; game -n 1 -u 400000'
+	sh -c 'sleep 3; game -n 1 -u 400000'
 
 # The command notes, twenty times a second, how many lines its own tracer has written.
 # shellcheck disable=SC2016 # the inner shell expands this
