@@ -17,7 +17,7 @@ test:
 	@$(IN_PARALLEL) $(TEST_PROGRAMS) $(GUEST_PROGRAMS) fuzzers
 	@$(IN_PARALLEL) static ARCH=arm64
 	@$(IN_PARALLEL) static ARCH=armhf
-	@$(RUN) tests/run.py unit replay perfetto vm
+	@$(RUN) tests/run.py unit replay fuzz perfetto vm
 
 # T is `unit`, a folder such as `replay`, or a file such as `vm/test_edges.py`.
 test-one: $(if $(filter unit,$(T)),$(BUILD)/unit $(BUILD)/unit-sanitized,$(BUILD)/gpusnoop-sanitized) \
