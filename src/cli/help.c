@@ -16,7 +16,7 @@ void gs_print_overview(FILE *file)
 	fprintf(file, "  gpusnoop %-9s%-22s%s\n", command->name, command->operands,
 		command->summary);
 	fputs("\n`gpusnoop COMMAND --help` shows a command's options and examples.\n"
-	      "`gpusnoop --version` shows what a bug report needs to say of this build.\n",
+	      "`gpusnoop --version -v` shows what a bug report needs to say of this build.\n",
 	      file);
 }
 

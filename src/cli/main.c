@@ -62,7 +62,8 @@ int main(int argc, char **argv)
 		return 0;
 	}
 	if (!strcmp(first, "--version")) {
-		gs_print_version(stdout);
+		gs_print_version(stdout, argc > 2 && (!strcmp(argv[2], "-v") ||
+						      !strcmp(argv[2], "--verbose")));
 		return 0;
 	}
 	if (first[0] == '-' && !helps)

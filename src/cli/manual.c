@@ -130,7 +130,7 @@ void gs_print_manual(FILE *file)
 		fprintf(file, "\\fBgpusnoop %s\\fR [OPTION ...]", command->name);
 		put_line(file, command->operands[0] ? " " : "", command->operands, "\n.br\n");
 	}
-	fputs("\\fBgpusnoop \\-\\-version\\fR\n", file);
+	fputs("\\fBgpusnoop \\-\\-version\\fR [\\fB\\-v\\fR]\n", file);
 	fputs(description, file);
 	GS_FOR_EACH_COMMAND(command)
 	put_command(file, command);

@@ -93,7 +93,7 @@ void gs_free_options(struct gs_options *options);
 
 void gs_print_overview(FILE *file);
 void gs_print_help(FILE *file, const struct gs_command_entry *command);
-void gs_print_version(FILE *file);
+void gs_print_version(FILE *file, bool with_build);
 void gs_print_manual(FILE *file);
 void gs_print_bash_completion(FILE *file);
 void gs_print_zsh_completion(FILE *file);

@@ -13,11 +13,13 @@
 #define COMPILER "gcc " __VERSION__
 #endif
 
-void gs_print_version(FILE *file)
+void gs_print_version(FILE *file, bool with_build)
 {
 	struct utsname system = { 0 };
 
 	fputs("gpusnoop " GS_VERSION "\n", file);
+	if (!with_build)
+		return;
 #ifdef GS_REVISION
 	fputs("revision:  " GS_REVISION "\n", file);
 #endif

@@ -2,6 +2,8 @@
 
 .PHONY: figures accuracy bench
 
+BENCH := overhead report_speed scaling
+
 figures:
 	@$(RUN) tests/bench/rig_figures.py
 
@@ -11,9 +13,9 @@ accuracy:
 	@$(RUN) tests/bench/accuracy.py
 
 bench:
-	@scripts/install-packages.sh build bench
-	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/synthesize
-	@$(RUN) tests/bench/report_speed.py
+	@scripts/install-packages.sh build rig bench
+	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload $(BUILD)/synthesize
+	@for name in $(BENCH); do $(RUN) tests/bench/$$name.py || failed=1; done; exit $${failed:-0}
 
 $(BUILD)/synthesize: $(call objects,plain,$(CORE_SOURCES) tests/bench/synthesize.c)
 	$(CC) $(LDFLAGS) $^ $(LIBRARY_LIBS) -o $@

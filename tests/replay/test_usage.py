@@ -88,7 +88,8 @@ class CommandLine(Case):
         self.assertEqual(output.stat().st_mode & 0o777, 0o600)
 
     def test_the_version_comes_first_and_then_the_build(self):
-        first, *rest = gpusnoop("--version").stdout.decode().splitlines()
+        first, *rest = gpusnoop("--version", "-v").stdout.decode().splitlines()
+        self.assertEqual(gpusnoop("--version").stdout.decode(), f"{first}\n")
         details = {key: value.strip() for key, value in (line.split(":", 1) for line in rest)}
         self.assertRegex(first, r"^gpusnoop \d+\.\d+\.\d+$")
         self.assertRegex(details["libraries"], r"^libbpf \d+\.\d+, zlib \d")

@@ -158,7 +158,7 @@ class Contents(Case):
     def test_a_build_from_the_tarball_knows_its_revision(self):
         prefix = installed_from_source() / PREFIX[1:]
         revision = output_of("git", "describe", "--always", "--abbrev=7", cwd=ROOT)
-        self.assertIn(revision, output_of(prefix / "bin/gpusnoop", "--version"))
+        self.assertIn(revision, output_of(prefix / "bin/gpusnoop", "--version", "-v"))
 
     def test_uninstall_removes_all_that_install_made_and_nothing_else(self):
         tree = self.scratch() / "a folder"
