@@ -198,8 +198,7 @@ int gs_signal(const void *const *arguments)
 {
 	const struct dma_fence *fence = arguments[0];
 
-	if (!fence || !fence->context || !armed_control() ||
-	    !signal_is_news(fence->context, fence->seqno))
+	if (!fence || !fence->context || !signal_is_news(fence->context, fence->seqno))
 		return 0;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
 

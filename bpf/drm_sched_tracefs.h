@@ -296,7 +296,7 @@ int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
 {
 	const __u64 context = READ_FIELD(trace, context);
 
-	if (!context || !armed_control() || !signal_is_news(context, READ_FIELD(trace, seqno)))
+	if (!context || !signal_is_news(context, READ_FIELD(trace, seqno)))
 		return KEEP_EVENT;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, KEEP_EVENT);
 

@@ -7,6 +7,7 @@ in all else that it makes the guest do. Exits 1 if a tracer missed a job, as it 
 import dataclasses
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,7 @@ SIZES = FEW_JOBS, MANY_JOBS = 10_000, 30_000
 IDLE_S = 10
 SAMPLED_S = (2, 6)
 SOURCES = ("bpf", "bpf-tracefs", "ftrace")
-WORK = "/usr/bin/workload -B -u 1 -n {jobs}"
+WORK = "/bin/sh /rig/extra/instructions {name}-{jobs}.meanwhile workload -B -u 1 -n {jobs}"
 JOB_EVENTS = ("drm_sched_job", "drm_run_job", "drm_sched_process_job")
 THREE = " ".join(f"-e gpu_scheduler:{event}" for event in JOB_EVENTS)
 # Without these, a trace does not say which slot a job ran on, and so not when it started.
@@ -52,12 +53,11 @@ class Tracer:
     # Of a tracer that leaves a file: from that to an answer for each process.
     answer: str = None
     jobs_seen: object = jobs_in_records
-    # The tracer to beat, and by what factor.
-    target: tuple = None
+    rival: str = None
 
     def plan(self):
         for jobs in SIZES:
-            work = WORK.format(jobs=jobs)
+            work = WORK.format(name=self.name, jobs=jobs)
             yield f"{self.name}-{jobs}", self.command.format(work=work, file="/tmp/capture")
             if self.answer:
                 yield f"{self.name}-answer-{jobs}", self.answer.format(file="/tmp/capture")
@@ -65,21 +65,22 @@ class Tracer:
 
 
 def gpusnoop_tracers(source):
-    rival = {"bpf": ("trace-cmd", 0.85), "bpf-tracefs": ("perf", 0.9)}.get(source)
-    options = f"--source {source}"
+    rival = {"bpf": "trace-cmd", "bpf-tracefs": "perf"}.get(source)
+    # ftrace keeps three times the events, and its reader must keep up on a CPU that is never idle.
+    options = f"--source {source}" + " --buffer 32M" * (source == "ftrace")
     by_process = "--by process --format jsonl"
     yield Tracer(
         f"record-{source}",
         f"`record`, `{source}`",
         f"gpusnoop record {options} -o {{file}} -- {{work}}",
         f"gpusnoop report {{file}} {by_process}",
-        target=rival,
+        rival=rival,
     )
     yield Tracer(
         f"stat-{source}",
         f"`stat`, `{source}`",
         f"gpusnoop stat {options} {by_process} -- {{work}}",
-        target=("bpftrace", 0.2),
+        rival="bpftrace",
     )
     if source != "ftrace":
         yield Tracer(f"pin-{source}", f"`pin`, `{source}`", f"pinned {source} {{work}}")
@@ -137,7 +138,7 @@ def plan():
         yield name, f"idling {IDLE_S} gpusnoop {IDLERS[name]}"
     for name in filter(chosen, SAMPLERS):
         for seconds in SAMPLED_S:
-            # Three processes keep both slots busy, for as long as `timeout` lets them.
+            # Three processes keep both slots busy until they are killed.
             work = "; ".join(
                 f"({program} -B -n 99999 -u {us} -j 30 -s 10 -p 100 &)"
                 for program, us in zip(rig.WORKLOAD_NAMES, (3000, 400, 1100))
@@ -148,6 +149,7 @@ def plan():
 
 
 def write_plan(folder):
+    shutil.copy(TESTS / "bench/instructions.sh", folder / "instructions")
     (folder / "plan").write_text("".join(f"{name} {command}\n" for name, command in plan()))
 
 
@@ -162,8 +164,8 @@ def result(name):
     return run
 
 
-def slope(name, sizes=SIZES):
-    few, many = (int(result(f"{name}-{size}").text("instructions")) for size in sizes)
+def slope(name, sizes=SIZES, suffix="instructions"):
+    few, many = (int(result(f"{name}-{size}").text(suffix)) for size in sizes)
     return (many - few) / (sizes[1] - sizes[0])
 
 
@@ -177,23 +179,31 @@ def print_head(*cells):
     print_row(*["---"] * len(cells))
 
 
+def added(name, suffix):
+    return slope(name, suffix=suffix) - slope(UNTRACED.name, suffix=suffix)
+
+
+def cost_cell(tracer, suffix):
+    cost = added(tracer.name, suffix)
+    ratio = ""
+    if tracer.rival and chosen(tracer.rival):
+        ratio = f" ({cost / added(tracer.rival, suffix):.2f} × {tracer.rival})"
+    return f"{round(cost, -1):,.0f}{ratio}"
+
+
 def print_tracers():
-    untraced = slope(UNTRACED.name)
-    added = {tracer.name: slope(tracer.name) - untraced for tracer in TRACERS if chosen(tracer.name)}
-    print(f"Untraced, a job takes {untraced:,.0f} instructions.")
-    print_head("Tracer", "Added to a job", "Against its rival", "Target", "From file to answer")
-    for tracer in (tracer for tracer in TRACERS if tracer.name in added):
+    print(f"Untraced, a job takes {slope(UNTRACED.name):,.0f} instructions.")
+    print_head("Tracer", "From start to exit", "While the workload runs", "From file to answer")
+    for tracer in (tracer for tracer in TRACERS if chosen(tracer.name)):
         answering = f"{tracer.name}-answer" if tracer.answer else tracer.name
         for jobs in SIZES:
             seen = tracer.jobs_seen(result(f"{answering}-{jobs}"))
             if seen != jobs:
                 sys.exit(f"{tracer.name} saw {seen} of {jobs} jobs")
-        rival, factor = tracer.target or (None, None)
         print_row(
             tracer.title,
-            f"{round(added[tracer.name], -1):,.0f}",
-            f"{added[tracer.name] / added[rival]:.2f} × {rival}" if rival in added else "",
-            f"{factor}" if rival else "",
+            cost_cell(tracer, "instructions"),
+            cost_cell(tracer, "meanwhile"),
             f"{round(slope(answering), -1):,.0f}" if tracer.answer else "",
         )
 
