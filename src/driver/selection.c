@@ -64,7 +64,8 @@ struct choice {
 
 static int fail_unknown(const struct offer *offer, const char *typed, struct gs_error *error)
 {
-	const uint64_t furthest = 1 + strlen(typed) / 4;
+	/* Nothing is near so long a name, and the search grows with the square of its length. */
+	const uint64_t furthest = strlen(typed) < 2 * NAME_BYTES ? 1 + strlen(typed) / 4 : 0;
 	const size_t counters = offer->counters.count;
 	char near[MOST_SUGGESTIONS * (NAME_BYTES + 2)] = "";
 	unsigned found = 0;

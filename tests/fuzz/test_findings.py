@@ -5,7 +5,7 @@ import subprocess
 
 import fuzzers
 import seeds
-from support import Case, report
+from support import FIXTURES, Case, gpusnoop, report
 from traces import Trace, microseconds
 
 
@@ -34,6 +34,10 @@ class Findings(Case):
 
     def test_a_formula_that_overflows(self):
         self.assert_survives("formula", b"A * 1e308")
+
+    def test_a_very_long_counter_name_is_refused_with_no_search_for_its_like(self):
+        result = gpusnoop("report", FIXTURES / "version1.gsnoop", "-e", "x" * 16000)
+        self.assert_refused(result, 2, "no counter named 'xxx")
 
     def test_an_entity_that_changes_slots_under_a_running_job(self):
         trace = Trace(old_names=True)
