@@ -7,16 +7,27 @@
 #define PANFROST_JD_REQ_FS 1
 #define PAN_JS 0x736a5f6e6170ULL /* "pan_js" */
 
+/*
+ * For each path that reaches a load of a pointer from a kernel structure, the verifier searches all
+ * the kernel's types by name. So they are loaded once, ahead of any branch.
+ */
+#define LOAD_NOW(pointer)                                   \
+	({                                                  \
+		__typeof__(*(pointer)) *loaded = (pointer); \
+		barrier_var(loaded);                        \
+		loaded;                                     \
+	})
+
 /* For a new entity, or one that has moved to another ring while idle. */
 static __always_inline struct gs_entity *read_scheduler(const struct gs_control *control,
 							struct job_record *record,
 							const struct drm_sched_job *job,
 							struct gs_entity *entity)
 {
-	const struct drm_gpu_scheduler *scheduler = job->sched;
-	const __u64 address = (__u64)BPF_CORE_READ(job, sched);
+	const struct drm_gpu_scheduler *scheduler = BPF_CORE_READ(job, sched);
+	const __u64 address = (__u64)scheduler;
 
-	SET_TEXT(record, GS_SCHED_RING, scheduler->name);
+	SET_TEXT(record, GS_SCHED_RING, BPF_CORE_READ(scheduler, name));
 	if (bpf_core_field_exists(scheduler->dev))
 		SET_TEXT(record, GS_SCHED_DEVICE, BPF_CORE_READ(scheduler, dev, kobj.name));
 	entity = entity ?: add_entity(control, record);
@@ -39,6 +50,7 @@ static __always_inline struct gs_entity *read_job(const struct gs_control *contr
 						  struct job_record *record,
 						  const struct drm_sched_job *job)
 {
+	const struct drm_gpu_scheduler *scheduler = LOAD_NOW(job->sched);
 	const struct drm_sched_fence *fence = job->s_fence;
 	struct gs_entity *entity = entities_find(fence->finished.context);
 
@@ -46,7 +58,7 @@ static __always_inline struct gs_entity *read_job(const struct gs_control *contr
 	SET_NUMBER(record, GS_SCHED_SEQNO, fence->finished.seqno);
 	if (bpf_core_field_exists(fence->drm_client_id))
 		SET_NUMBER(record, GS_SCHED_CLIENT, fence->drm_client_id);
-	if (entity && entity->scheduler_address == (__u64)job->sched)
+	if (entity && entity->scheduler_address == (__u64)scheduler)
 		recall_names(record, entity);
 	else
 		entity = read_scheduler(control, record, job, entity);
@@ -59,6 +71,7 @@ static __always_inline int on_queue(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_QUEUE, 0);
 
+	stamp_task(&record.head);
 	job_queued(control, &record, read_job(control, &record, job), true);
 	return 0;
 }
@@ -67,12 +80,13 @@ static __always_inline int on_run(const struct drm_sched_job *job)
 {
 	BEGIN_SCHED_RECORD(job_record, record, GS_SCHED_RUN, 0);
 	const struct drm_gpu_scheduler *scheduler = job->sched;
-	struct gs_entity *entity = read_job(control, &record, job);
+	struct gs_entity *entity;
 
 	if (bpf_core_field_exists(scheduler->credit_count))
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->credit_count.counter);
 	else if (bpf_core_field_exists(scheduler->hw_rq_count))
 		SET_NUMBER(&record, GS_SCHED_HARDWARE_JOBS, scheduler->hw_rq_count.counter);
+	entity = read_job(control, &record, job);
 	if (entity) {
 		SET_NUMBER(&record, GS_SCHED_SCHEDULER_HANDLE, entity->scheduler_handle);
 		job_dispatched(entity, &record);
@@ -91,9 +105,10 @@ static __always_inline bool restarting_after_reset(const struct drm_gpu_schedule
 static __always_inline int on_done(const struct drm_sched_fence *fence)
 {
 	BEGIN_SCHED_RECORD(done_record, record, GS_SCHED_DONE, 0);
-	const struct dma_fence *hardware = fence->parent;
+	const struct dma_fence *hardware = LOAD_NOW(fence->parent);
+	const struct drm_gpu_scheduler *own = LOAD_NOW(fence->sched);
 	struct gs_entity *entity = entities_find(fence->finished.context);
-	const __u64 scheduler = entity && entity->scheduler_address == (__u64)fence->sched ?
+	const __u64 scheduler = entity && entity->scheduler_address == (__u64)own ?
 					entity->scheduler_handle :
 					handle_of(control, (__u64)BPF_CORE_READ(fence, sched));
 
@@ -108,10 +123,9 @@ static __always_inline int on_done(const struct drm_sched_fence *fence)
 	} else {
 		SET_NUMBER(&record, GS_SCHED_ERRNO, (__u32)-fence->finished.error);
 		SET_NUMBER(&record, GS_SCHED_OUTCOME,
-			   restarting_after_reset(fence->sched) ? GS_SCHED_ABANDONED :
-								  GS_SCHED_SKIPPED);
+			   restarting_after_reset(own) ? GS_SCHED_ABANDONED : GS_SCHED_SKIPPED);
 	}
-	job_done(control, &record, entity, engine_for(scheduler, 0));
+	job_done(control, &record, entity, scheduler, true);
 	return 0;
 }
 

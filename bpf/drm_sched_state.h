@@ -133,6 +133,7 @@ static __always_inline struct gs_engine *engine_for(__u64 key, __u32 first_seqno
 		       engines_add(key, &(struct gs_engine){ .first_seqno = first_seqno });
 }
 
+/* The record has its task. */
 static __always_inline void job_queued(struct gs_control *control, struct job_record *record,
 				       struct gs_entity *entity, bool has_btf)
 {
@@ -147,7 +148,6 @@ static __always_inline void job_queued(struct gs_control *control, struct job_re
 	}
 	if (entity)
 		entity->last_queued_seqno = job.job;
-	stamp_task(&record->head);
 	if (!entity ||
 	    (entity->kind != GS_RING_ON_CPU && entity->last_pid != record->head.task.pid))
 		introduce_owner(control, &record->head, account, has_btf);
@@ -201,12 +201,13 @@ static __always_inline void notice_missed_done(struct gs_entity *entity,
 	job_left(entity, account, seqno);
 }
 
-static __always_inline void job_done(struct gs_control *control, struct done_record *record,
-				     struct gs_entity *entity, struct gs_engine *engine)
+/* Gives whether the job held its engine, and its dispatch's time if its GPU time is to be added. */
+static __always_inline bool account_done(const struct gs_control *control,
+					 const struct done_record *record, struct gs_entity *entity,
+					 struct gs_context_account *account, __u64 *dispatch_ns)
 {
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
 	const struct gs_job_key job = job_key(record->number[GS_SCHED_CONTEXT], seqno);
-	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &job.context);
 	const __u64 outcome = record->number[GS_SCHED_OUTCOME], now_ns = record->head.time_ns;
 	struct gs_dispatch *dispatch = entity ? dispatch_of(entity, seqno) : NULL;
 	const bool in_order = !entity || entity->kind == GS_RING_IN_ORDER;
@@ -235,19 +236,39 @@ static __always_inline void job_done(struct gs_control *control, struct done_rec
 			if (outcome != GS_SCHED_SIGNALED ||
 			    record->number[GS_SCHED_ERRNO] != ECANCELED)
 				account_retire(control, account, &job, now_ns);
-			if (!engine || !dispatch)
+			if (dispatch)
+				*dispatch_ns = dispatch->time_ns;
+			else
 				account->busy_valid = false;
-			else if (account->busy_valid)
-				account_busy(control, account,
-					     in_order_busy_ns(engine->free_ns, dispatch->time_ns,
-							      now_ns),
-					     now_ns);
 		}
 	}
 	if (entity && account && outcome == GS_SCHED_SIGNALED)
 		notice_missed_done(entity, account, seqno - 1);
-	if (engine && held_engine)
-		engine->free_ns = now_ns;
+	return held_engine;
+}
+
+/* The engine is looked up last, or the verifier would follow all the rest for each place it can be.
+ */
+static __always_inline void job_done(struct gs_control *control, struct done_record *record,
+				     struct gs_entity *entity, __u64 engine_key, bool has_btf)
+{
+	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
+	const __u64 now_ns = record->head.time_ns;
+	__u64 dispatch_ns = 0;
+
+	if (account_done(control, record, entity, account, &dispatch_ns)) {
+		struct gs_engine *engine =
+			has_btf ? engine_for(engine_key, 0) : engines_find(engine_key);
+
+		if (account && dispatch_ns && !engine)
+			account->busy_valid = false;
+		if (account && dispatch_ns && engine && account->busy_valid)
+			account_busy(control, account,
+				     in_order_busy_ns(engine->free_ns, dispatch_ns, now_ns),
+				     now_ns);
+		if (engine)
+			engine->free_ns = now_ns;
+	}
 	SEND(control, record);
 }
 

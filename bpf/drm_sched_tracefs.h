@@ -83,9 +83,11 @@ static __always_inline struct gs_entity *name_job(const struct gs_control *contr
 static __always_inline void classic_queue(struct gs_control *control, struct job_record *record,
 					  struct job_names names)
 {
-	struct gs_thread *thread = current_thread();
 	const __u64 handle = record->number[GS_SCHED_FENCE_HANDLE];
+	struct gs_thread *thread;
 
+	stamp_task(&record->head);
+	thread = current_thread();
 	/* A killed job may have left this pointer behind. */
 	if (handle)
 		jobs_remove(handle);
@@ -145,7 +147,7 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 		SET_NUMBER(record, GS_SCHED_OUTCOME,
 			   abandoned ? GS_SCHED_ABANDONED : GS_SCHED_SIGNALED);
 	}
-	job_done(control, record, entity, engine);
+	job_done(control, record, entity, entity ? entity->engine : 0, false);
 }
 
 #define CLASSIC_JOB_PROGRAM(name, tracepoint, event, handler, index, field) \
