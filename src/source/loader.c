@@ -277,15 +277,17 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 			    fail_refused(family, error);
 	if (attempt->types)
 		gs_kernel_types_unload(attempt->types);
-	if (skeleton && !result &&
-	    (share_maps(attempt, skeleton->object) || bpf_object__load(skeleton->object) ||
-	     attach_programs(attempt, family, skeleton->object)))
-		result = fail_refused(family, error);
-	if (!result) {
-		GS_PUSH(&attempt->loader->skeletons, skeleton);
-		watch_skips(attempt, family, skeleton->object);
-	} else if (skeleton) {
-		skeleton->destroy(skeleton);
+	if (skeleton) {
+		if (!result &&
+		    (share_maps(attempt, skeleton->object) || bpf_object__load(skeleton->object) ||
+		     attach_programs(attempt, family, skeleton->object)))
+			result = fail_refused(family, error);
+		if (result) {
+			skeleton->destroy(skeleton);
+		} else {
+			GS_PUSH(&attempt->loader->skeletons, skeleton);
+			watch_skips(attempt, family, skeleton->object);
+		}
 	}
 	if (formats >= 0)
 		close(formats);
