@@ -1,4 +1,3 @@
-/* The DRM scheduler family. The loader switches on the programs of one source that this kernel has.
- */
+/* The DRM scheduler family. The loader switches on one source's programs, as the kernel allows. */
 #include "drm_sched_btf.h"
 #include "drm_sched_tracefs.h"

@@ -247,8 +247,7 @@ static __always_inline bool account_done(const struct gs_control *control,
 	return held_engine;
 }
 
-/* The engine is looked up last, or the verifier would follow all the rest for each place it can be.
- */
+/* The engine is looked up last, or the verifier would follow the rest for each place it can be. */
 static __always_inline void job_done(struct gs_control *control, struct done_record *record,
 				     struct gs_entity *entity, __u64 engine_key, bool has_btf)
 {
