@@ -11,9 +11,15 @@ files() {
 		awk -v chosen=" ${chosen[*]} " 'chosen == "  " || index(chosen, " " $0 " ")'
 }
 
+# The analyzer's steps for a function: clang's default for chosen files, and its shallow mode's for
+# the whole tree, which would otherwise take a quarter of CI's time.
+steps=75000
+[ $# = 0 ] || steps=225000
+
 # [checks=EXTRA] tidy FLAG... <FILES
 tidy() {
-	xargs -P "$(nproc)" -I {} clang-tidy --quiet --checks="${checks:-}" {} -- "$@" 2>&1 |
+	xargs -P "$(nproc)" -I {} clang-tidy --quiet --checks="${checks:-}" {} -- "$@" \
+		-Xclang -analyzer-config -Xclang "max-nodes=$steps" 2>&1 |
 		{ grep -v 'warnings\? generated' || true; }
 }
 

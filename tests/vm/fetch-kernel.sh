@@ -12,6 +12,10 @@ arch=amd64
 flavour=${arch/armhf/armmp}
 home=$CACHE/kernels/$guest
 root=$home/root
+# The linters and the tests may both want it.
+mkdir -p "$CACHE/kernels"
+exec 9>"$home.lock"
+flock 9
 [ ! -e "$home/release" ] || exit 0
 
 echo "downloading Debian's $guest kernel into $home" >&2
