@@ -73,7 +73,8 @@ def boot_all():
     """Side by side. Otherwise each guest boots when a test first needs it."""
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         list(pool.map(rig.prepare, {boot.kernel for boot in BOOTS}))
-        list(pool.map(failure_of, BOOTS))
+        # The short ones last, so that no CPU idles while a long one ends.
+        list(pool.map(failure_of, sorted(BOOTS, key=lambda boot: -len(boot.scenarios))))
 
 
 @dataclasses.dataclass
