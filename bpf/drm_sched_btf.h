@@ -211,11 +211,14 @@ SEC("tp_btf/dma_fence_signaled")
 int gs_signal(const void *const *arguments)
 {
 	const struct dma_fence *fence = arguments[0];
+	const __u64 time_ns =
+		!fence || !fence->context ? 0 : time_if_news(fence->context, fence->seqno);
 
-	if (!fence || !fence->context || !signal_is_news(fence->context, fence->seqno))
+	if (!time_ns)
 		return 0;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
 
+	record.head.time_ns = time_ns;
 	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->context);
 	SET_NUMBER(&record, GS_SCHED_SEQNO, (__u32)fence->seqno);
 	SEND(control, &record);

@@ -285,8 +285,9 @@ static __always_inline void dependency_seen(struct gs_control *control,
 /*
  * Most signals repeat what run and done say. The rest are news: a job killed while queued, a slow
  * hand-over, the end of a job older than this trace, or a foreign fence that a job may wait for.
+ * Gives 0, or the time that the record must carry for the maps to agree with it.
  */
-static __always_inline bool signal_is_news(__u64 context, __u32 seqno)
+static __always_inline __u64 time_if_news(__u64 context, __u32 seqno)
 {
 	struct gs_entity *entity = entities_find(context);
 	struct gs_engine *engine;
@@ -295,11 +296,11 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno)
 		struct gs_context_account *account;
 
 		if (seqno <= entity->last_run_seqno)
-			return false;
+			return 0;
 		account = account_of(context);
 		if (account)
 			job_left(entity, account, seqno);
-		return true;
+		return bpf_ktime_get_ns();
 	}
 	entity = entities_find(context + 1);
 	if (entity) {
@@ -307,25 +308,24 @@ static __always_inline bool signal_is_news(__u64 context, __u32 seqno)
 		const __u64 now_ns = bpf_ktime_get_ns();
 
 		if (!dispatch)
-			return false;
+			return 0;
 		dispatch->handed = true;
 		if (now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
-			return false;
+			return 0;
 		dispatch->time_ns = now_ns;
-		return true;
+		return now_ns;
 	}
 	engine = engines_find(context);
 	if (!engine)
-		return true;
+		return bpf_ktime_get_ns();
 	engine->signaled_seqno = seqno;
 	if (engine->nameless_jobs & 1ULL << seqno % 64) {
 		engine->nameless_jobs &= ~(1ULL << seqno % 64);
 		engine->free_ns = bpf_ktime_get_ns();
 	}
 	if (seqno >= engine->first_seqno)
-		return false;
-	engine->free_ns = bpf_ktime_get_ns();
-	return true;
+		return 0;
+	return engine->free_ns = bpf_ktime_get_ns();
 }
 
 #endif

@@ -297,11 +297,13 @@ SEC("tp/dma_fence/dma_fence_signaled")
 int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
 {
 	const __u64 context = READ_FIELD(trace, context);
+	const __u64 time_ns = context ? time_if_news(context, READ_FIELD(trace, seqno)) : 0;
 
-	if (!context || !signal_is_news(context, READ_FIELD(trace, seqno)))
+	if (!time_ns)
 		return KEEP_EVENT;
 	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, KEEP_EVENT);
 
+	record.head.time_ns = time_ns;
 	READ_FENCE_RECORD(&record, trace);
 	SEND(control, &record);
 	return KEEP_EVENT;
