@@ -120,7 +120,15 @@ class Contention(AdrenoCase):
     def test_a_preempted_context_is_held_up_by_whoever_preempts_it(self, run, variant, source):
         contexts = {c["comm"]: c for c in report(run.path("gsnoop")).contexts}
         blockers = {b["comm"]: b["ns"] for b in contexts["a-game"]["blocked_by"]}
-        self.assertGreater(blockers["a-compositor"], 0.8 * contexts["a-compositor"]["gpu_ns"])
+        # Who starts first is a race, and the compositor may get only a few batches in meanwhile.
+        game, compositor = (
+            [batch for batch in true_batches(run) if batch.pid == contexts[comm]["pid"]]
+            for comm in ("a-game", "a-compositor")
+        )
+        first_ns, last_ns = min(b.start_ns for b in game if b.gpu_ns), max(b.end_ns for b in game)
+        meanwhile_ns = sum(b.gpu_ns for b in compositor if first_ns <= b.start_ns < last_ns)
+        self.assertGreater(meanwhile_ns, 1_000_000)
+        self.assertGreater(blockers["a-compositor"], 0.8 * meanwhile_ns)
         self.assertLessEqual(blockers["a-compositor"], contexts["a-compositor"]["gpu_ns"])
         self.assertNotIn(None, [job["ready_ns"] for job in run.records.jobs])
 
