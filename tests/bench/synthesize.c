@@ -64,7 +64,7 @@ struct slot {
 };
 
 static void step_slot(struct gs_consumer *writer, struct slot *slot, unsigned contexts,
-		      uint64_t time_ns, unsigned *seed)
+		      uint64_t *seqnos, uint64_t time_ns, unsigned *seed)
 {
 	const unsigned index = (unsigned)rand_r(seed) % (contexts / 2) * 2 + slot->job.slot;
 
@@ -76,7 +76,7 @@ static void step_slot(struct gs_consumer *writer, struct slot *slot, unsigned co
 		return;
 	}
 	slot->job =
-		(struct job){ 11 + 2 * index, FIRST_PID + index, slot->job.slot, time_ns / GS_US };
+		(struct job){ 11 + 2 * index, FIRST_PID + index, slot->job.slot, ++seqnos[index] };
 	slot->rate = (1 + index % 16) * (uint64_t)(7 + rand_r(seed) % 7);
 	write_input(writer, GS_SCHED_QUEUE, &slot->job, time_ns);
 	write_input(writer, GS_SCHED_RUN, &slot->job, time_ns);
@@ -103,10 +103,13 @@ static void write_counted_run(struct gs_session session, uint64_t seconds, unsig
 {
 	struct gs_consumer *writer = gs_capture_writer(stdout, false);
 	struct slot slots[] = { { .job.slot = 0 }, { .job.slot = 1 } };
+	uint64_t *seqnos = calloc(contexts, sizeof(*seqnos));
 	uint64_t time_ns = START_NS, count = 0;
 	struct gs_error error;
 	unsigned seed = 1;
 
+	if (!seqnos)
+		err(1, "cannot keep %u contexts", contexts);
 	gs_facts_add(&session.devices[0], "product_id", 0x7212);
 	gs_facts_add(&session.devices[0], "shader_present", 3);
 	gs_facts_add(&session.devices[0], "l2_present", 1);
@@ -119,7 +122,7 @@ static void write_counted_run(struct gs_session session, uint64_t seconds, unsig
 		for (size_t i = 0; i < GS_COUNT_OF(slots); i++) {
 			count += slots[i].running ? slots[i].rate : 0;
 			if (time_ns >= slots[i].end_ns)
-				step_slot(writer, &slots[i], contexts, time_ns, &seed);
+				step_slot(writer, &slots[i], contexts, seqnos, time_ns, &seed);
 		}
 		if (time_ns % GS_MS == 0) {
 			write_dump(writer, time_ns, count);
@@ -128,6 +131,7 @@ static void write_counted_run(struct gs_session session, uint64_t seconds, unsig
 	}
 	writer->take(writer, &(struct gs_input){ .kind = GS_INPUT_END, .time_ns = time_ns });
 	free(session.counters);
+	free(seqnos);
 }
 
 static struct job nth_job(unsigned process, uint64_t seqno)
