@@ -9,6 +9,10 @@ arch=$2
 root=$CACHE/sysroots/$1-$arch
 shift 2
 echo "$root"
+# Guests boot side by side, and several may want it.
+mkdir -p "$CACHE/sysroots"
+exec 9>"$root.lock"
+flock 9
 [ "$(cat "$root/packages" 2>/dev/null)" != "$*" ] || exit 0
 
 echo "downloading $* for $arch into $root" >&2
