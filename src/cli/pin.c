@@ -21,7 +21,8 @@ static int show(const struct gs_pins *pins, const struct gs_options *options,
 					      error);
 	if (!result) {
 		if (options->format == GS_FORMAT_TABLE)
-			gs_print_accounts(destination.file, &accounts, gs_now_ns());
+			gs_print_accounts(destination.file, &accounts,
+					  gs_clock_is_shifted() ? GS_UNKNOWN : gs_now_ns());
 		else
 			gs_write_accounts(destination.file,
 					  options->format == GS_FORMAT_CSV ? GS_CSV : GS_JSON,

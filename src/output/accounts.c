@@ -86,7 +86,9 @@ static void print_contexts(FILE *file, const gs_account_list *accounts, uint64_t
 			gs_format_duration(busy_ns(account)),
 			format_percentile(&entry->latency, 50),
 			format_percentile(&entry->latency, 99),
-			gs_format_duration(gs_less(now_ns, account->last_ns)),
+			gs_format_duration(now_ns == GS_UNKNOWN ?
+						   GS_UNKNOWN :
+						   gs_less(now_ns, account->last_ns)),
 		};
 
 		for (size_t i = 0; i < GS_COUNT_OF(cells); i++)

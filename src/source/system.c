@@ -15,6 +15,16 @@ uint64_t gs_clock_ns(clockid_t clock)
 	return (uint64_t)now.tv_sec * GS_SECOND + (uint64_t)now.tv_nsec;
 }
 
+bool gs_clock_is_shifted(void)
+{
+	char offsets[128], *rest;
+
+	/* Its first line is CLOCK_MONOTONIC's: a name, seconds and nanoseconds. */
+	if (gs_read_file(offsets, sizeof(offsets), "/proc/self/timens_offsets") <= 0)
+		return false;
+	return strtoll(offsets + strcspn(offsets, " "), &rest, 10) || strtoll(rest, NULL, 10);
+}
+
 ssize_t gs_read_file(char *text, size_t size, const char *path_format, ...)
 {
 	char path[PATH_MAX];

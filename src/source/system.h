@@ -14,6 +14,9 @@ static inline uint64_t gs_now_ns(void)
 	return gs_clock_ns(CLOCK_MONOTONIC);
 }
 
+/* Whether a time namespace has moved gs_now_ns away from the kernel's stamps. */
+bool gs_clock_is_shifted(void);
+
 /* Reads as much as fits and ends it with a NUL. Gives the length, or a negative errno. */
 ssize_t gs_read_file(char *text, size_t size, const char *path_format, ...) GS_PRINTF(3);
 /* Gives 0 or a negative errno. */

@@ -4,11 +4,20 @@
 
 #include "ftrace/buffer.h"
 #include "ftrace/ftrace.h"
+#include "source/system.h"
 
 struct gs_tracer *gs_tracer_open(const struct gs_session *session,
 				 const struct gs_loader_options *options, bool unlock,
 				 struct gs_reorder *reorder, struct gs_error *error)
 {
+	if (gs_clock_is_shifted()) {
+		gs_set_error(
+			error, false,
+			"in this time namespace the clock is not the one that the kernel stamps "
+			"events with: run gpusnoop on the host, or under `nsenter --time -t 1` "
+			"where pid 1 is the host's");
+		return NULL;
+	}
 	gs_trace_buffers_clean_up();
 	if (options->source != GS_SOURCE_FTRACE) {
 		struct gs_tracer *tracer = gs_bpf_tracer(session, options, reorder, error);

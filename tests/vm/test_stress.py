@@ -8,7 +8,9 @@ import rig
 from guests import Run, owner_of
 from support import Case, gpusnoop, report, total_by
 
-BOOT = guests.declare(rig.Boot("6.12", ("crowds", "identities", "upheavals")))
+BOOT = guests.declare(
+    rig.Boot("6.12", ("crowds", "identities", "upheavals"), programs=("unshare", "nsenter"))
+)
 SOURCES = (*guests.SOURCES, "ftrace")
 SECOND = 10**9
 
@@ -127,6 +129,23 @@ class Identities(Stress):
     def test_inside_a_pid_cannot_choose_rows(self):
         for name in ("inside-stat-p", "inside-top-p"):
             self.assert_refused(Run(BOOT, "identities", name), 2, "pid namespace", "use --name")
+
+    def test_a_shifted_clock_is_refused(self):
+        for name in ("clock-ahead", "clock-behind"):
+            self.assert_refused(Run(BOOT, "identities", name), 1, "time namespace", "nsenter")
+        doctor = Run(BOOT, "identities", "clock-doctor")
+        self.assertEqual(doctor.returncode, 1)
+        self.assertRegex(doctor.stdout, r"fail +source .*time namespace")
+
+    def test_a_time_namespace_with_the_hosts_clock_serves(self):
+        for name in ("clock-same", "clock-cured"):
+            run = self.whole_run("identities", name)
+            (row,) = (row for row in run.records.contexts if row["name"] == "inference")
+            self.assert_times_are_true([row], [job for job in run.true_jobs if job.pid == row["pid"]])
+
+    def test_a_shifted_clock_gives_no_idle_time(self):
+        run = Run(BOOT, "identities", "clock-pinned")
+        self.assertRegex(run.stdout, r"(?m)^\d+ +game .* -$")
 
 
 def protobuf_fields(data, wanted):

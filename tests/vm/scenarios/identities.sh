@@ -1,5 +1,5 @@
 # shellcheck shell=sh source=/dev/null disable=SC2016 # inner shells expand what is in single quotes
-# Pids that mean another process by the time that they are looked up, or in the place where they are.
+# Pids and times that mean something else by the time, or in the place, that they are read.
 . /rig/scenarios/watching.sh
 
 for source in bpf bpf-tracefs ftrace; do
@@ -55,5 +55,24 @@ done
 run inside-with-hosts-proc unshare -pf gpusnoop trace --format jsonl --source bpf-tracefs -d 300ms
 run inside-stat-p unshare -pf --mount-proc gpusnoop stat -p $game -d 100ms
 run inside-top-p unshare -pf --mount-proc gpusnoop top -p $game -n 1
+
+# A time namespace moves gpusnoop's clock, and not the kernel's stamps.
+shifted() {
+	seconds=$1
+	shift
+	/usr/bin/unshare --time --fork --monotonic="$seconds" gpusnoop "$@"
+}
+run clock-ahead shifted 1000 stat --format jsonl -- inference -n 3 -s 1 -p 100000
+run clock-behind shifted -2 stat --format jsonl --source ftrace -- inference -n 3 -s 1 -p 100000
+run clock-same shifted 0 stat --format jsonl -- inference -n 3 -s 1 -p 100000
+run clock-cured /usr/bin/unshare --time --fork --monotonic=1000 /usr/bin/nsenter --time -t 1 \
+	gpusnoop stat --format jsonl -- inference -n 3 -s 1 -p 100000
+run clock-doctor shifted 1000 doctor
+mount -t bpf bpf /sys/fs/bpf
+gpusnoop pin
+sleep 0.2
+run clock-pinned shifted 1000 pin --show
+gpusnoop unpin
+umount /sys/fs/bpf
 kill $game
 wait $game || true
