@@ -98,11 +98,15 @@ static __always_inline __u64 widen(__u64 value, unsigned bytes, bool is_signed)
 				       .numbers = sizeof(name.number) / 8, \
 				       .texts = sizeof(name.text) / GS_TEXT_BYTES } }
 
-/* Declares a stamped record, or leaves the program if tracing is not on. */
+/* Declares `control`, or returns if tracing is not on. Must come before the clock is read. */
+#define BEGIN_WORK(idle_result)                                                             \
+	struct gs_control *const control __attribute__((cleanup(end_work))) = begin_work(); \
+	if (!control)                                                                       \
+	return idle_result
+
+/* The same, and declares a stamped record. */
 #define BEGIN_RECORD(type, name, family_id, event_id, idle_result) \
-	struct gs_control *const control = armed_control();        \
-	if (!control)                                              \
-		return idle_result;                                \
+	BEGIN_WORK(idle_result);                                   \
 	BLANK_RECORD(type, name, family_id, event_id);             \
 	(name).head.time_ns = bpf_ktime_get_ns()
 
@@ -112,6 +116,21 @@ static __always_inline struct gs_control *armed_control(void)
 	struct gs_control *control = bpf_map_lookup_elem(&gs_control, &only);
 
 	return control && control->armed ? control : NULL;
+}
+
+static __always_inline struct gs_control *begin_work(void)
+{
+	struct gs_control *control = armed_control();
+
+	if (control)
+		__sync_fetch_and_add(&control->under_way, 1);
+	return control;
+}
+
+static __always_inline void end_work(struct gs_control *const *control)
+{
+	if (*control)
+		__sync_fetch_and_add(&(*control)->under_way, -1);
 }
 
 static __always_inline __u64 handle_of(const struct gs_control *control, __u64 address)

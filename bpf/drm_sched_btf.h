@@ -210,15 +210,16 @@ BTF_PROGRAM(gs_old_done_too, drm_sched_process_job, on_done_if_missed)
 SEC("tp_btf/dma_fence_signaled")
 int gs_signal(const void *const *arguments)
 {
+	BEGIN_WORK(0);
 	const struct dma_fence *fence = arguments[0];
 	const __u64 time_ns =
 		!fence || !fence->context ? 0 : time_if_news(fence->context, fence->seqno);
 
 	if (!time_ns)
 		return 0;
-	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, 0);
+	BLANK_RECORD(fence_record, record, GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_SIGNAL);
 
-	record.head.time_ns = time_ns;
+	record.head.time_ns = recent_ns = time_ns;
 	SET_NUMBER(&record, GS_SCHED_CONTEXT, fence->context);
 	SET_NUMBER(&record, GS_SCHED_SEQNO, (__u32)fence->seqno);
 	SEND(control, &record);

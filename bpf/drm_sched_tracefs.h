@@ -296,14 +296,15 @@ int gs_tp_fence(const struct trace_event_raw_dma_fence_init *trace)
 SEC("tp/dma_fence/dma_fence_signaled")
 int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
 {
+	BEGIN_WORK(KEEP_EVENT);
 	const __u64 context = READ_FIELD(trace, context);
 	const __u64 time_ns = context ? time_if_news(context, READ_FIELD(trace, seqno)) : 0;
 
 	if (!time_ns)
 		return KEEP_EVENT;
-	BEGIN_SCHED_RECORD(fence_record, record, GS_SCHED_FENCE_SIGNAL, KEEP_EVENT);
+	BLANK_RECORD(fence_record, record, GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_SIGNAL);
 
-	record.head.time_ns = time_ns;
+	record.head.time_ns = recent_ns = time_ns;
 	READ_FENCE_RECORD(&record, trace);
 	SEND(control, &record);
 	return KEEP_EVENT;

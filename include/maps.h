@@ -63,6 +63,8 @@ struct gs_control {
 	__u64 sweep_due_ns;
 	/* Contexts' own activity is being seen, so work periods would count it twice. */
 	__u64 activity_seen;
+	/* Programs that may have read the clock and not yet published. The reader waits. */
+	__u64 under_way;
 };
 
 #endif

@@ -16,8 +16,11 @@
 #define DOZE_AFTER_NS GS_SECOND
 #define DOZE_PERIOD_NS (250 * GS_MS)
 #define LINGER_PERIOD_NS (5 * GS_MS)
-/* How long a CPU may take between stamping a record and publishing it. */
+/* How long a CPU may take between stamping a record and publishing it, unseen. */
 #define REORDER_NS (50 * GS_MS)
+/* How long it is waited for where the tracer shows it: a program can be preempted, and a CPU too.
+ */
+#define LONGEST_STALL_NS GS_SECOND
 #define CLOCK_SKEW_NS (20 * GS_US)
 #define COMMAND_GRACE_NS (2 * GS_SECOND)
 #define LONGEST_LINGER_NS (2 * GS_SECOND)
@@ -33,6 +36,7 @@ struct gs_live {
 	struct gs_consumer *consumer;
 	struct gs_live_watch *watch;
 	uint64_t clocks_due_ns, suspended_ns;
+	uint64_t settled_ns;	    /* when no event was last seen to be under way */
 	uint64_t events, events_ns; /* the tracer's count, and when it was first seen to be that */
 };
 
@@ -156,15 +160,27 @@ static bool has_resumed(const struct gs_live *live)
 	return gs_less(boottime_ns, gs_now_ns()) > live->suspended_ns + GS_MS;
 }
 
+/* Gives the time up to which the next drain will find every event that is worth waiting for. */
+static uint64_t published_until(struct gs_live *live, uint64_t now_ns)
+{
+	const volatile __u64 *under_way = live->tracer->under_way;
+
+	if (!under_way || !__atomic_load_n(under_way, __ATOMIC_ACQUIRE))
+		live->settled_ns = now_ns;
+	return gs_max(live->settled_ns, gs_less(now_ns, LONGEST_STALL_NS));
+}
+
 static void drain(struct gs_live *live)
 {
 	const uint64_t now_ns = gs_now_ns();
 	uint64_t drained_ns;
 
 	do {
+		const uint64_t published_ns = published_until(live, now_ns);
+
 		drained_ns = live->tracer->drain(live->tracer, now_ns);
 		gs_drm_clients_read(live->clients, &live->reorder);
-		release_until(live, gs_less(drained_ns, REORDER_NS));
+		release_until(live, gs_less(gs_min(drained_ns, published_ns), REORDER_NS));
 	} while (drained_ns < now_ns - 1);
 	if (now_ns >= live->clocks_due_ns || has_resumed(live)) {
 		const struct gs_input clocks = read_clocks(live);
@@ -226,12 +242,15 @@ static void see_command_out(struct gs_live *live)
 }
 
 /* Stops, and waits for what the driver has yet to tell of the time before. */
-static void read_the_rest(struct gs_tracer *tracer, uint64_t end_ns)
+static void read_the_rest(struct gs_live *live, uint64_t end_ns)
 {
+	struct gs_tracer *tracer = live->tracer;
 	const uint64_t deadline_ns = end_ns + tracer->late_ns;
 	uint64_t now_ns = end_ns;
 
 	tracer->stop(tracer, end_ns);
+	while (published_until(live, gs_now_ns()) < end_ns)
+		usleep(LINGER_PERIOD_NS / GS_US);
 	for (;;) {
 		while (tracer->drain(tracer, now_ns) < now_ns)
 			continue;
@@ -260,7 +279,7 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	gs_sampler_stop(&live->sampler);
 	drain(live);
 	end.time_ns = gs_now_ns();
-	read_the_rest(live->tracer, end.time_ns);
+	read_the_rest(live, end.time_ns);
 	end.command_status = live->command.status;
 	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);

@@ -11,7 +11,7 @@
 
 #define LARGEST_BATCH 8192
 
-/* This and the next are rare, and would cost every event their stack frames. */
+/* This and the next two are rare, and would cost every event their stack frames. */
 static __attribute__((noinline)) void add_process(struct gs_ring *ring,
 						  const struct gs_process_record *record)
 {
@@ -39,6 +39,17 @@ static __attribute__((noinline)) struct gs_task introduce_owner(struct gs_ring *
 	}
 	gs_reorder_add(ring->reorder, &input);
 	return task;
+}
+
+/* Later inputs have been given out, and under another time the event would give wrong numbers. */
+static __attribute__((noinline)) void lose_late_event(struct gs_ring *ring)
+{
+	const uint64_t time_ns = ring->reorder->released_ns;
+
+	gs_reorder_add(ring->reorder,
+		       &(struct gs_input){ .kind = GS_INPUT_LOSS,
+					   .time_ns = time_ns,
+					   .loss = { .events = 1, .until_ns = time_ns } });
 }
 
 static inline struct gs_event *add_event(struct gs_ring *ring, const struct gs_record *record)
@@ -71,6 +82,8 @@ static int take_record(void *context, void *data, size_t size)
 		return 0;
 	if (record->flags & GS_RECORD_PROCESS) {
 		add_process(ring, data);
+	} else if (record->time_ns < ring->reorder->released_ns) {
+		lose_late_event(ring);
 	} else if (record->flags & GS_RECORD_NEW_OWNER) {
 		const struct gs_task task = introduce_owner(ring, record);
 

@@ -15,6 +15,8 @@ struct gs_tracer {
 	/* Setting this has the next event make wake_fd readable. NULL if work may come with none.
 	 */
 	volatile __u64 *wake_on_event;
+	/* Not 0 while an event has its time but cannot be read yet; NULL if it cannot tell. */
+	const volatile __u64 *under_way;
 	uint64_t late_ns; /* how long after the fact an event may still tell of it */
 
 	void (*start)(struct gs_tracer *self);

@@ -12,7 +12,7 @@ release=$(cat "$home/release")
 headers=/usr/src/linux-headers-$release
 # Each is built only for the guests that load it.
 case $1 in
-6.1) stand_ins=(kgsl kbase kbase_node) ;;
+6.1) stand_ins=(kgsl kbase kbase_node stall) ;;
 6.12) stand_ins=(i915 sched utgard) ;;
 6.12-arm64) stand_ins=(kgsl sched) ;;
 6.1-armhf) stand_ins=(utgard) ;;
