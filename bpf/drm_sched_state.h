@@ -51,6 +51,7 @@ struct gs_engine {
 	__u64 free_ns;
 	__u32 first_seqno;
 	__u32 signaled_seqno;
+	__u32 done_seqno;    /* without BTF */
 	__u64 nameless_jobs; /* a bit for each hardware seqno whose done will name no entity */
 };
 

@@ -141,11 +141,13 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 		thread->running.seqno = 0;
 	} else if (entity && engine) {
 		const struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
-		const bool abandoned =
-			dispatch && dispatch->hardware_seqno > engine->signaled_seqno;
+		const __u32 hardware_seqno = dispatch ? dispatch->hardware_seqno : 0;
 
 		SET_NUMBER(record, GS_SCHED_OUTCOME,
-			   abandoned ? GS_SCHED_ABANDONED : GS_SCHED_SIGNALED);
+			   hardware_seqno > engine->signaled_seqno ? GS_SCHED_ABANDONED :
+								     GS_SCHED_SIGNALED);
+		SET_NUMBER(record, GS_SCHED_IN_TURN, hardware_seqno == engine->done_seqno + 1);
+		engine->done_seqno = hardware_seqno;
 	}
 	job_done(control, record, entity, entity ? entity->engine : 0, false);
 }

@@ -31,7 +31,13 @@ enum {
 enum { GS_SCHED_RING, GS_SCHED_DEVICE, GS_SCHED_JOB_TEXTS };
 
 /* Done. */
-enum { GS_SCHED_ERRNO = GS_SCHED_SCHEDULER_HANDLE + 1, GS_SCHED_OUTCOME, GS_SCHED_DONE_NUMBERS };
+enum {
+	GS_SCHED_ERRNO = GS_SCHED_SCHEDULER_HANDLE + 1,
+	GS_SCHED_OUTCOME,
+	/* 1 if its hardware fence is numbered next after that of the engine's last done. */
+	GS_SCHED_IN_TURN,
+	GS_SCHED_DONE_NUMBERS,
+};
 
 /* Dependency. Old kernels name the waiting job by its id alone. */
 enum {

@@ -441,6 +441,9 @@ static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
 	if (!fence.context)
 		self->nameless_done_ns = self->timeline->now_ns;
 	gs_sched_note_signal(self, fence, job);
+	/* The driver's count of the jobs ahead is older than the run's time, and can be stale. */
+	if (job && gs_event_number(event, GS_SCHED_IN_TURN) == 1)
+		job->job->behind_unseen_job = false;
 	if (job)
 		end_job(self, job, outcome_of(self, job, event),
 			gs_event_number(event, GS_SCHED_ERRNO));

@@ -1,4 +1,4 @@
-"""BPF programs that are held up between reading the clock and publishing, on real panfrost."""
+"""BPF programs that are held up while the other CPU goes on, on real panfrost."""
 
 import guests
 import rig
@@ -20,6 +20,11 @@ class Stalls(Case):
 
     @guests.for_each_run("stalls", "submit", BOOTS)
     def test_so_do_those_behind_it_in_the_ring(self, run, source):
+        self.check_nothing_changes(run, source)
+
+    @guests.for_each_run("stalls", "clock", BOOTS)
+    def test_a_stale_count_of_the_jobs_ahead_leaves_no_job_untimed(self, run, source):
+        self.assertEqual(sum(context["untimed_jobs"] for context in run.records.contexts), 0)
         self.check_nothing_changes(run, source)
 
     @guests.for_each_run("stalls", "long", BOOTS)

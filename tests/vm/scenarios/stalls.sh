@@ -18,6 +18,7 @@ for source in bpf bpf-tracefs; do
 	for helper in reserve submit; do
 		stalled "$helper" "$source" contend "helper=bpf_ringbuf_$helper" stall_ms=150 period_calls=97
 	done
-	# With nothing on the GPU, which the driver would take for hung.
+	# By then the driver has counted the jobs ahead, which can end meanwhile.
+	stalled clock "$source" contend helper=bpf_ktime_get_ns stall_ms=3 period_calls=7
 	stalled long "$source" 'game -B -n 20 -u 1000 -s 0 -q 1' task=game stall_ms=2000 period_calls=10 most_stalls=1
 done
