@@ -67,6 +67,7 @@ Description: GPU tracer for phones and Arm boards
 END
 (cd "$tree" && find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums)
 
+mkdir -p "$folder"
 package=$folder/gpusnoop_${version}_$architecture.deb
 # Older boards' dpkg cannot read zstd, which Ubuntu's would choose.
 dpkg-deb --root-owner-group -Zxz --build "$tree" "$package" >/dev/null

@@ -45,7 +45,7 @@ def make_here(*arguments, **environment):
 @functools.cache
 def package(*settings, **environment):
     """Gives its fields, and the folder where it is unpacked."""
-    folder = Path(tempfile.mkdtemp(dir=WORK))
+    folder = Path(tempfile.mkdtemp(dir=WORK)) / "not-yet-made"
     make_here("deb", f"DEB_FOLDER={folder}", *settings, **{**NO_IDENTITY, **environment})
     (path,), tree = folder.glob("*.deb"), folder / "tree"
     output_of("dpkg-deb", "--extract", path, tree)
