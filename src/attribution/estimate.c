@@ -16,13 +16,16 @@ static enum gs_method method_of(struct gs_share share, bool unbounded)
 static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 {
 	if (share.missed && !share.measured)
-		return (struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
+		return GS_NO_ESTIMATE;
 	unbounded |= share.missed;
 	return (struct gs_estimate){
 		.value = share.value,
 		.low = share.low,
 		.high = unbounded ? GS_UNKNOWN : share.high,
 		.method = method_of(share, unbounded),
+		.margin = unbounded ? GS_UNKNOWN :
+				      gs_max(gs_less(share.value, share.low),
+					     gs_less(share.high, share.value)),
 	};
 }
 
@@ -33,7 +36,7 @@ struct gs_estimate gs_job_estimate(const struct gs_job *job, size_t counter)
 	struct gs_estimate estimate = estimate_of(share, job->shares.unbounded || never_sampled);
 
 	if (job->counts_unknown || (job->shares.unbounded && !share.high)) {
-		estimate.value = GS_UNKNOWN;
+		estimate.value = estimate.margin = GS_UNKNOWN;
 		estimate.method = GS_NO_METHOD;
 	}
 	return estimate;
@@ -51,7 +54,7 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 	bool unbounded = false;
 
 	if (!device->totals || (device->counts_by_job && device->counters.items[counter].gpu_wide))
-		return (struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
+		return GS_NO_ESTIMATE;
 	for (size_t i = 0; i < count; i++) {
 		const struct gs_share share = share_of(&contexts[i]->shares, counter);
 

@@ -12,7 +12,11 @@ struct gs_estimate {
 	uint64_t low;
 	uint64_t high;
 	enum gs_method method;
+	uint64_t margin; /* the truth lies within this much of the value */
 };
+
+#define GS_NO_ESTIMATE \
+	((struct gs_estimate){ GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD, GS_UNKNOWN })
 
 struct gs_estimate gs_job_estimate(const struct gs_job *job, size_t counter);
 /* For one context, or for several that one process has on a device. */

@@ -8,8 +8,6 @@
 
 #define SCHEMA 1
 
-static const struct gs_estimate no_estimate = { GS_UNKNOWN, GS_UNKNOWN, GS_UNKNOWN, GS_NO_METHOD };
-
 void gs_write_id(struct gs_writer *writer, const char *key, uint32_t id)
 {
 	gs_write_number(writer, key, id == GS_UNKNOWN_ID ? GS_UNKNOWN : id);
@@ -69,7 +67,7 @@ static void write_counters(struct gs_writer *writer, const struct gs_report *rep
 	gs_write_object(writer, "counters");
 	GS_FOR_EACH(name, &report->counter_names) {
 		const int index = gs_device_counter(job ? job->device : row->device, *name);
-		struct gs_estimate estimate = no_estimate;
+		struct gs_estimate estimate = GS_NO_ESTIMATE;
 
 		if (index >= 0)
 			estimate = job ? gs_job_estimate(job, (size_t)index) :
@@ -77,6 +75,7 @@ static void write_counters(struct gs_writer *writer, const struct gs_report *rep
 							      (size_t)index);
 		gs_write_object(writer, *name);
 		gs_write_number(writer, "value", estimate.value);
+		gs_write_number(writer, "margin", estimate.margin);
 		gs_write_number(writer, "low", estimate.low);
 		gs_write_number(writer, "high", estimate.high);
 		gs_write_string(writer, "method", gs_method_name(estimate.method));

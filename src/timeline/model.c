@@ -190,6 +190,12 @@ void gs_model_warn(struct gs_model *model, const char *text)
 		GS_PUSH(&model->warnings, gs_allocated(strdup(text)));
 }
 
+void gs_model_leave_out(struct gs_model *model, const char *text)
+{
+	model->has_left_out_work = true;
+	gs_model_warn(model, text);
+}
+
 void gs_job_free(struct gs_job *job)
 {
 	free(job->shares.counters);

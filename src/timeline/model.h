@@ -62,6 +62,8 @@ struct gs_device {
 	uint64_t lateness_ns;
 	/* The longest that a job can stay dispatched before the driver gives up on it. */
 	uint64_t longest_dispatch_ns;
+	/* How far an inferred span's length can be off, as its edges are the CPU's stamps. */
+	uint64_t stamp_margin_ns;
 	gs_counter_list counters; /* those being read */
 	gs_metric_list metrics;
 	bool counts_by_job; /* the hardware measures each job, and deltas are not shared out */
@@ -201,6 +203,8 @@ struct gs_span {
 	enum gs_timing timing;
 	uint64_t start_ns, end_ns;
 	uint64_t earliest_ns, latest_ns;
+	/* How far its length can be off, beyond what its timing and the device's stamps imply. */
+	uint64_t margin_ns;
 	/* For a span with no job: where it comes from, and how much of it was not spent there. */
 	enum gs_basis basis;
 	uint64_t idle_ns;
@@ -245,6 +249,7 @@ struct gs_model {
 	/* Only what happens in here is added to the totals. */
 	struct gs_interval window;
 	uint64_t incomplete_jobs;
+	bool has_left_out_work;
 	GS_VECTOR(char *) warnings;
 };
 
@@ -263,6 +268,8 @@ struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid);
 struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid);
 /* Something that the user should know about the numbers. Each text is kept once. */
 void gs_model_warn(struct gs_model *model, const char *text);
+/* As gs_model_warn(), where GPU work is missing from the totals. No gate then passes. */
+void gs_model_leave_out(struct gs_model *model, const char *text);
 
 static inline bool gs_model_in_window(const struct gs_model *model, uint64_t time_ns)
 {

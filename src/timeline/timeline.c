@@ -350,15 +350,27 @@ static void add_gauge(struct gs_timeline *timeline, struct gs_gauge gauge)
 {
 	if (gauge.value == GS_UNKNOWN)
 		return;
-	gauge.time_ns = timeline->now_ns;
 	gs_gauges_note(timeline->model, &gauge);
 	timeline->sink->gauge(timeline->sink, &gauge);
 }
 
+void gs_timeline_frequency_since(struct gs_timeline *timeline, struct gs_device *device,
+				 uint64_t hz, uint64_t since_ns)
+{
+	const size_t count = device->clock_changes.count;
+	const uint64_t earliest_ns =
+		count ? device->clock_changes.items[count - 1].time_ns : timeline->start_ns;
+
+	add_gauge(timeline, (struct gs_gauge){ .device = device,
+					       .kind = GS_GAUGE_FREQUENCY_HZ,
+					       .time_ns = gs_max(gs_min(since_ns, timeline->now_ns),
+								 earliest_ns),
+					       .value = hz });
+}
+
 void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz)
 {
-	add_gauge(timeline, (struct gs_gauge){
-				    .device = device, .kind = GS_GAUGE_FREQUENCY_HZ, .value = hz });
+	gs_timeline_frequency_since(timeline, device, hz, timeline->now_ns);
 }
 
 void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
@@ -366,6 +378,7 @@ void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
 {
 	add_gauge(timeline, (struct gs_gauge){ .device = device,
 					       .kind = GS_GAUGE_MEMORY_BYTES,
+					       .time_ns = timeline->now_ns,
 					       .value = bytes,
 					       .process = process });
 }

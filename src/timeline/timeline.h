@@ -79,6 +79,9 @@ void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss);
 void gs_timeline_delta(struct gs_timeline *timeline, const struct gs_delta *delta);
 /* Does nothing with GS_UNKNOWN. */
 void gs_timeline_frequency(struct gs_timeline *timeline, struct gs_device *device, uint64_t hz);
+/* For a change that the driver reports late. Spans that were given before keep their clock. */
+void gs_timeline_frequency_since(struct gs_timeline *timeline, struct gs_device *device,
+				 uint64_t hz, uint64_t since_ns);
 /* GPU memory now in use by the process, or with NULL on the whole device. */
 void gs_timeline_memory(struct gs_timeline *timeline, struct gs_device *device,
 			struct gs_process *process, uint64_t bytes);
