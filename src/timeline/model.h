@@ -167,6 +167,7 @@ struct gs_job {
 	struct gs_frequency frequency;
 	struct gs_shares shares;
 	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */
+	uint64_t margin_ns;  /* how far gpu_ns can be off; a decoder may begin it before retiring */
 	bool tentative;	     /* it may be no GPU job at all, and vanishes unless it is dispatched */
 	bool counts_unknown; /* the shares are bounds alone */
 

@@ -256,11 +256,13 @@ static void give_up_older(struct gs_timeline *timeline, const struct gs_job *job
 	}
 }
 
-void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status)
+void gs_timeline_retire_at(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
+			   uint64_t end_ns)
 {
 	const uint64_t start_ns = job->on_engine ? infer_start(timeline, job) : GS_UNKNOWN;
 
 	if (start_ns != GS_UNKNOWN) {
+		end_ns = gs_max(end_ns, start_ns);
 		gs_timeline_span(timeline,
 				 (struct gs_span){
 					 .device = job->device,
@@ -269,8 +271,10 @@ void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum g
 					 .engine = job->engine,
 					 .timing = job->disturbed ? GS_UPPER_BOUND : GS_INFERRED,
 					 .start_ns = start_ns,
-					 .end_ns = timeline->now_ns,
+					 .end_ns = end_ns,
 					 .earliest_ns = job->dispatch_ns,
+					 .latest_ns = timeline->now_ns,
+					 .margin_ns = job->margin_ns,
 				 });
 	} else if (job->dispatch_ns != GS_UNKNOWN) {
 		may_have_run(timeline, job, job->dispatch_ns);
@@ -283,11 +287,16 @@ void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum g
 	if (job->engine != GS_NO_ENGINE) {
 		struct gs_engine *engine = &job->device->engines[job->engine];
 
-		engine->free_ns = timeline->now_ns;
+		engine->free_ns = end_ns;
 		if (job->dispatch_ns != GS_UNKNOWN)
 			engine->last_dispatch_ns = job->dispatch_ns;
 	}
-	gs_timeline_close(timeline, job, status, timeline->now_ns);
+	gs_timeline_close(timeline, job, status, end_ns);
+}
+
+void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status)
+{
+	gs_timeline_retire_at(timeline, job, status, timeline->now_ns);
 }
 
 void gs_timeline_job_counters(struct gs_timeline *timeline, struct gs_job *job,

@@ -54,6 +54,9 @@ void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint
 /* jobs_ahead is the driver's own count at dispatch, or GS_UNKNOWN. */
 void gs_timeline_enqueue(struct gs_job *job, int engine, uint64_t jobs_ahead);
 void gs_timeline_retire(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status);
+/* For a job that is known to have ended some time before the event that retires it. */
+void gs_timeline_retire_at(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
+			   uint64_t end_ns);
 /* Zero earliest_ns and latest_ns stand for the span's own edges. */
 void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span);
 void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs_status status,
