@@ -103,10 +103,12 @@ class Capture:
             for place, (code, value) in enumerate(changes)
         )
 
-    def save(self, path):
+    def save(self, path, status=0, stopped=None):
+        """With CMD's status, and whether the run's end stopped CMD; None leaves that unsaid."""
+        end = varint(status + 1) + (b"" if stopped is None else varint(2 if stopped else 1))
         end_us = max(time_us for time_us, _, _ in self.inputs) + 1000
         watermarks = [(time_us, 0, b"") for time_us in range(WATERMARK_US, end_us, WATERMARK_US)]
-        inputs = sorted(self.inputs + watermarks, key=lambda item: item[0]) + [(end_us, 5, b"\1")]
+        inputs = sorted(self.inputs + watermarks, key=lambda item: item[0]) + [(end_us, 5, end)]
         chunks, now_us, events = [(1, START_NS, 0, self.session())] * 2, 0, 0
         for first in range(0, len(inputs), 1000):
             payload, latest, head = [], {}, (2, nanoseconds(now_us), events)

@@ -61,6 +61,14 @@ static uint64_t get_optional(struct gs_cursor *cursor)
 	return gs_get_varint(cursor) - 1;
 }
 
+/* The end is the last record of its chunk, so it can grow without upsetting an older reader. */
+static enum gs_command_ending get_command_ending(struct gs_cursor *cursor)
+{
+	const uint64_t stored = cursor->at < cursor->end ? gs_get_varint(cursor) : 0;
+
+	return stored <= GS_ENDED_WITH_RUN ? (enum gs_command_ending)stored : GS_ENDING_UNKNOWN;
+}
+
 void gs_put_input_body(gs_bytes *bytes, const struct gs_input *input)
 {
 	switch (input->kind) {
@@ -86,6 +94,8 @@ void gs_put_input_body(gs_bytes *bytes, const struct gs_input *input)
 		break;
 	case GS_INPUT_END:
 		put_optional(bytes, input->command_status);
+		if (input->command_ending != GS_ENDING_UNKNOWN)
+			gs_put_varint(bytes, input->command_ending);
 		break;
 	case GS_INPUT_WATERMARK:
 	case GS_INPUT_EVENT:
@@ -118,6 +128,7 @@ void gs_get_input_body(struct gs_cursor *cursor, struct gs_input *input, uint32_
 		break;
 	case GS_INPUT_END:
 		input->command_status = get_optional(cursor);
+		input->command_ending = get_command_ending(cursor);
 		break;
 	case GS_INPUT_WATERMARK:
 		break;

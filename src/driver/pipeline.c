@@ -5,6 +5,7 @@
 
 #include "base/pipes.h"
 #include "driver/selection.h"
+#include "source/command.h"
 
 static uint64_t edge_ns(struct gs_window_edge edge, uint64_t start_ns, uint64_t unset_ns)
 {
@@ -189,6 +190,8 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		break;
 	case GS_INPUT_END:
 		pipeline->report.command_status = input->command_status;
+		pipeline->report.command_failed =
+			gs_command_failed(input->command_status, input->command_ending);
 		break;
 	}
 }

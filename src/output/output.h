@@ -33,6 +33,7 @@ struct gs_report {
 	uint64_t loss_until_ns; /* 0 if no loss has been reported */
 	uint64_t damaged_chunks;
 	uint64_t command_status;
+	bool command_failed; /* it ended by itself, and not with status 0 */
 };
 
 /* GS_UNKNOWN for input that has no times. */

@@ -119,7 +119,11 @@ void gs_command_poll(struct gs_command *command)
 {
 	struct signalfd_siginfo caught;
 	int status;
+	/* Before the signals are read, or the Ctrl-C that ended it could be missed. */
+	const bool exited = command->pid && waitpid(command->pid, &status, WNOHANG) > 0;
 
+	if (exited)
+		command->pid = 0;
 	while (read(command->signal_fd, &caught, sizeof(caught)) == sizeof(caught)) {
 		if (caught.ssi_signo == SIGCHLD)
 			continue;
@@ -128,8 +132,10 @@ void gs_command_poll(struct gs_command *command)
 		if (command->pid && caught.ssi_code != SI_KERNEL)
 			kill(command->pid, (int)caught.ssi_signo);
 	}
-	if (command->pid && waitpid(command->pid, &status, WNOHANG) > 0) {
-		command->pid = 0;
+	if (exited) {
+		command->ending = command->interrupted || command->terminated_by_us ?
+					  GS_ENDED_WITH_RUN :
+					  GS_ENDED_BY_ITSELF;
 		command->status = (uint64_t)(WIFEXITED(status) ? WEXITSTATUS(status) :
 								 KILLED_BY(WTERMSIG(status)));
 	}
@@ -147,4 +153,14 @@ int gs_command_exit_status(const struct gs_command *command)
 	    (command->terminated_by_us && command->status == KILLED_BY(SIGTERM)))
 		return 0;
 	return (int)command->status;
+}
+
+bool gs_command_failed(uint64_t status, enum gs_command_ending ending)
+{
+	if (!status || status == GS_UNKNOWN || ending == GS_ENDED_WITH_RUN)
+		return false;
+	/* Where a capture does not say, these are the signals that gpusnoop sends or passes on. */
+	return ending == GS_ENDED_BY_ITSELF ||
+	       (status != KILLED_BY(SIGHUP) && status != KILLED_BY(SIGINT) &&
+		status != KILLED_BY(SIGTERM));
 }

@@ -4,14 +4,15 @@
 
 #include <signal.h>
 
-#include "base/base.h"
+#include "source/input.h"
 
 struct gs_command {
 	int signal_fd; /* readable when gs_command_poll() has something to do */
 	sigset_t original_mask;
 	pid_t pid;	 /* 0 unless it is running */
 	uint64_t status; /* as a shell gives it; GS_UNKNOWN until it exits */
-	bool as_caller;	 /* set before the start: it runs as whoever ran sudo */
+	enum gs_command_ending ending;
+	bool as_caller; /* set before the start: it runs as whoever ran sudo */
 	bool interrupted;
 	bool terminated_by_us;
 };
@@ -24,5 +25,7 @@ void gs_command_poll(struct gs_command *command);
 void gs_command_terminate(struct gs_command *command);
 /* What gpusnoop should exit with. */
 int gs_command_exit_status(const struct gs_command *command);
+/* Whether a command that ended so has left its work undone. The status may be GS_UNKNOWN. */
+bool gs_command_failed(uint64_t status, enum gs_command_ending ending);
 
 #endif

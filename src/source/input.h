@@ -78,6 +78,14 @@ struct gs_clock_pair {
 	uint64_t realtime_ns;
 };
 
+/* Why the traced command ended. Captures store these values. */
+enum gs_command_ending {
+	GS_ENDING_UNKNOWN = 0,
+	GS_ENDED_BY_ITSELF = 1,
+	GS_ENDED_WITH_RUN =
+		2, /* it was still running when a signal, -d or a trigger ended the run */
+};
+
 /* Captures store these values. */
 enum gs_input_kind {
 	GS_INPUT_WATERMARK = 0, /* nothing earlier is still to come */
@@ -99,8 +107,11 @@ struct gs_input {
 		struct gs_process_facts process;
 		struct gs_loss loss;
 		struct gs_clock_pair clocks;
-		uint64_t raw_ns;	 /* MONOTONIC_RAW at the input's time */
-		uint64_t command_status; /* with GS_INPUT_END */
+		uint64_t raw_ns; /* MONOTONIC_RAW at the input's time */
+		struct {	 /* with GS_INPUT_END */
+			uint64_t command_status;
+			enum gs_command_ending command_ending;
+		};
 	};
 };
 

@@ -281,6 +281,7 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	end.time_ns = gs_now_ns();
 	read_the_rest(live, end.time_ns);
 	end.command_status = live->command.status;
+	end.command_ending = live->command.ending;
 	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);
 	return gs_command_exit_status(&live->command);
