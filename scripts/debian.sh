@@ -24,11 +24,10 @@ debian_open() {
 	: >"$state/status"
 	{
 		echo "deb $key $main $suite main"
-		if [ "$suite" = bookworm ]; then
-			echo "deb $key $(debian_mirror bookworm-security) bookworm-security main"
-		else
-			echo "deb $key $main $suite-backports main"
-		fi
+		case $suite in
+		bookworm) echo "deb $key $(debian_mirror bookworm-security) bookworm-security main" ;;
+		trixie) echo "deb $key $main trixie-backports main" ;;
+		esac
 	} >"$state/sources.list"
 	DEBIAN_STATE=$state
 	DEBIAN_OPTIONS=(
@@ -36,6 +35,8 @@ debian_open() {
 		-o "Dir::State::Lists=$state/lists" -o "Dir::State::status=$state/status"
 		-o "Dir::Cache=$state/cache" -o "Dir::Etc::SourceList=$state/sources.list"
 		-o "Dir::Etc::SourceParts=$state/empty" -o "Dir::Etc::PreferencesParts=$state/empty"
+		# Container images switch this cache off, and each query then parses the lists anew.
+		-o Dir::Cache::pkgcache=pkgcache.bin -o Acquire::Languages=none
 		-o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=1 -o Acquire::Retries=3
 	)
 	debian_apt update

@@ -12,6 +12,7 @@ release=$(cat "$home/release")
 headers=/usr/src/linux-headers-$release
 # Each is built only for the guests that load it.
 case $1 in
+5.10-arm64) stand_ins=(kgsl kbase kbase_node) ;;
 6.1) stand_ins=(kgsl kbase kbase_node stall) ;;
 6.12) stand_ins=(i915 sched utgard) ;;
 6.12-arm64) stand_ins=(kgsl sched) ;;
@@ -34,7 +35,7 @@ inside=/modules/work
 work=$root$inside
 rm -rf "$out"
 mkdir -p "$out/driver" "$work"
-if [[ $release != *-armmp ]]; then
+if [ -e "$home/source/drivers/gpu/drm/panfrost" ]; then
 	cp "$here"/model/* "$out"
 	cp "$home"/source/drivers/gpu/drm/panfrost/*.[ch] "$home"/source/drivers/iommu/* "$out/driver"
 fi
@@ -47,6 +48,11 @@ find "$out" -type f -printf '%P\n' | while read -r file; do
 done
 find "$out" -mindepth 1 -delete
 
+case $release in
+*-arm64) tools=aarch64-linux-gnu- ;;
+*-armmp) tools=arm-linux-gnueabihf- ;;
+*) tools= ;;
+esac
 if [ -x "$root/usr/bin/gcc" ]; then
 	namespace=(unshare --mount)
 	[ "$(id -u)" = 0 ] || namespace+=(--map-root-user)
@@ -55,8 +61,10 @@ if [ -x "$root/usr/bin/gcc" ]; then
 		PATH=/usr/sbin:/usr/bin exec chroot "$0" "$@"' "$root" make -C "$headers" "M=$inside")
 else
 	sed -i "s|^include /usr/src|include $root/usr/src|" "$root$headers/Makefile"
-	build=(make -C "$root$headers" "M=$work")
-	[[ $release != *-armmp ]] || build+=(CROSS_COMPILE=arm-linux-gnueabihf-)
+	build=(make -C "$root$headers" "M=$work" "CROSS_COMPILE=$tools")
+	# 5.10's headers ask for gcc 10 and C89.
+	[[ $release != 5.10.* ]] ||
+		build+=("CC=${tools}gcc" KCFLAGS='-std=gnu11 -Wno-declaration-after-statement')
 fi
 if ! MAKEFLAGS='' "${build[@]}" -j"$(nproc)" modules >"$out/log" 2>&1; then
 	cat "$out/log" >&2
@@ -68,7 +76,8 @@ sed -e 's/\.k\?o$/.ko/' -e "s|^$inside/||" -e "s|^$work/||" "$work/modules.order
 	done
 
 # The drivers need BTF, as on a real board. 6.1's headers cannot make it, so use the kernel image's.
-if [[ ! -e $root$headers/vmlinux && $release != *-armmp ]]; then
+# 5.10 has no BTF for modules, and the 32-bit kernel none at all.
+if [[ $1 = 6.1 ]]; then
 	image=$root/boot/vmlinuz-$release
 	offset=$(LC_ALL=C grep -abo -m1 -P '\xfd7zXZ\x00' "$image" | cut -d: -f1 | sed -n 1p)
 	xz -d --single-stream < <(tail -c "+$((offset + 1))" "$image") >"$out/vmlinux"
@@ -76,9 +85,6 @@ if [[ ! -e $root$headers/vmlinux && $release != *-armmp ]]; then
 		-exec pahole -J --btf_base "$out/vmlinux" {} \;
 	rm "$out/vmlinux"
 fi
-strip=/usr/bin/strip
-[[ $release != *-arm64 ]] || strip=aarch64-linux-gnu-strip
-[[ $release != *-armmp ]] || strip=arm-linux-gnueabihf-strip
-find "$out" -name '*.ko' -exec "$strip" --strip-debug {} +
+find "$out" -name '*.ko' -exec "/usr/bin/${tools}strip" --strip-debug {} +
 /sbin/depmod -b "$root" "$release" 2>>"$out/log"
 touch "$out/built"

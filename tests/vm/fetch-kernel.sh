@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # fetch-kernel.sh GUEST: unpacks a stock Debian kernel, its headers and the panfrost source
-# under the cache. GUEST is 6.1, 6.12, newest (from trixie-backports), 6.12-arm64 or 6.1-armhf.
+# under the cache. GUEST is 5.10, 6.1, 6.12 or newest (from trixie-backports), on x86-64; or
+# 5.10-arm64, 6.12-arm64 or 6.1-armhf.
 set -euo pipefail
 # shellcheck source=scripts/debian.sh
 . "$(dirname "$0")/../../scripts/debian.sh"
@@ -23,11 +24,12 @@ rm -rf "$home"
 debian_make_root "$root"
 
 case $series in
+5.10) suite=bullseye meta=linux-headers-$flavour ;;
 6.1) suite=bookworm meta=linux-headers-$flavour ;;
 6.12) suite=bookworm meta=linux-headers-6.12-$arch ;;
 newest) suite=trixie meta=linux-headers-$arch ;;
 *)
-	echo "no guest is named $guest: use 6.1, 6.12 or newest" >&2
+	echo "no guest is named $guest: use 5.10, 6.1, 6.12 or newest" >&2
 	exit 2
 	;;
 esac
@@ -40,14 +42,31 @@ release=${headers#linux-headers-}
 branch=$(echo "$release" | cut -d. -f1,2)
 packages=("$headers=$version" "${headers%-"$flavour"}-common=$version")
 image=linux-image-$release
-# The 32-bit guest has no panfrost, and its kernel is never signed.
-if [ "$arch" != armhf ]; then
-	packages+=("linux-source-$branch=$version")
-	image+=-unsigned
-fi
+# The 32-bit kernel is never signed.
+[ "$arch" = armhf ] || image+=-unsigned
 kbuild=$(debian_query depends "$headers=$version" | awk '/Depends: linux-kbuild-/ { print $2 }')
 
-if [ "$suite" = bookworm ]; then
+# Guests of one version share the source. Given whole names, tar stops after the last of them.
+unpack_source() (
+	local source=$CACHE/kernels/source-$version
+	local wanted=(gpu/drm/{panfrost,scheduler} iommu/io-pgtable-arm.{c,h})
+
+	[[ $branch = 5.10 || $branch = 6.1 ]] || wanted+=(iommu/iommu-pages.h)
+	ln -s "../source-$version" "$home/source"
+	exec 8>"$source.lock"
+	flock 8
+	[ ! -e "$source" ] || return 0
+	mkdir "$home/unpacking"
+	debian_unpack "$home/unpacking" "linux-source-$branch=$version"
+	tar -xf "$home/unpacking/usr/src/linux-source-$branch.tar.xz" -C "$home/unpacking" \
+		--strip-components=1 --occurrence=1 "${wanted[@]/#/linux-source-$branch/drivers/}"
+	rm -r "${home:?}/unpacking/usr"
+	mv "$home/unpacking" "$source"
+)
+# These two run only stand-ins.
+[[ $guest = 5.10-arm64 || $guest = 6.1-armhf ]] || unpack_source
+
+if [ "$suite" != trixie ]; then
 	debian_unpack "$root" "${packages[@]}" "$image=$version"
 	# The module build tools run here, whatever the guest's architecture.
 	[ "$arch" = amd64 ] || debian_open "$home/apt" "$suite" amd64
@@ -61,10 +80,5 @@ else
 	ln -sf mawk "$root/usr/bin/awk"
 fi
 
-mkdir "$home/source"
-[ "$arch" = armhf ] || tar -xf "$root/usr/src/linux-source-$branch.tar.xz" -I 'xz -T0' -C "$home/source" \
-	--strip-components=1 --wildcards '*/drivers/gpu/drm/panfrost' '*/drivers/gpu/drm/scheduler' \
-	'*/drivers/iommu/io-pgtable-arm.[ch]' '*/drivers/iommu/iommu-pages.h' 2>"$home/tar.log" ||
-	[ -e "$home/source/drivers/iommu/io-pgtable-arm.c" ] # 6.1 has no iommu-pages.h
-rm -rf "$root/usr/src/linux-source-$branch.tar.xz" "$home/apt"
+rm -rf "$home/apt"
 echo "$release" >"$home/release"

@@ -32,8 +32,11 @@ ADRENO_SCENARIOS = (
     *["adreno_formats"] * REFERENCE_DATA.is_dir(),
 )
 ADRENO = rig.Boot("6.1", ADRENO_SCENARIOS, True, ADRENO_TOOLS, kgsl_formats.add_devices)
-ARM64 = rig.Boot("6.12-arm64", ("arm64",))
-BOOTS = [*EXACT.values(), ADRENO, ARM64, *RACING.values()]
+ARM64 = rig.Boot("6.12-arm64", ("arm64",), True, ("adreno_workload", "triangles"))
+PANFROST_5_10 = rig.Boot("5.10", ("contend",), True, TOOLS)
+RACING_5_10 = rig.Boot("5.10", ("contend",), False, TOOLS)
+VENDORS_5_10 = rig.Boot("5.10-arm64", ("vendors_5_10",), True, ("adreno_workload", "mali_workload"))
+BOOTS = [*EXACT.values(), ADRENO, ARM64, *RACING.values(), PANFROST_5_10, RACING_5_10, VENDORS_5_10]
 
 
 def declare(boot):

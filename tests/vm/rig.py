@@ -82,9 +82,10 @@ def install_program(tree, program):
 
 def install_modules(tree, modules, release):
     order = []
-    listing = output_of(
-        "/sbin/modprobe", "-d", modules.parents[1], "-S", release, "-aD", *STOCK_MODULES
-    )
+    names = list(STOCK_MODULES)
+    if release.startswith("5.10."):
+        names.remove("drm_shmem_helper")  # It is a part of drm there.
+    listing = output_of("/sbin/modprobe", "-d", modules.parents[1], "-S", release, "-aD", *names)
     for path in dict.fromkeys(re.findall(r"^insmod (\S+)", listing, re.M)):
         data = Path(path).read_bytes()
         order.append(f"/modules/{Path(path).name.removesuffix('.xz')}")
@@ -103,12 +104,14 @@ def arm64_root():
     )
 
 
-def install_arm64_programs(tree):
+def install_arm64_programs(tree, boot):
+    """Of boot.programs only the names count: each is a C file here, which is cross-compiled."""
     root = arm64_root()
     install(tree, root / "bin/busybox", "/bin/busybox")
     install(tree, BUILD / "arm64/gpusnoop", "/usr/bin/gpusnoop")
-    for name, *flags in (("adreno_workload", "-static"), ("triangles", "-lEGL", "-lGLESv2")):
-        compiler = ["aarch64-linux-gnu-gcc", f"--sysroot={root}", "-Wall", "-Wextra", "-Werror"]
+    compiler = ["aarch64-linux-gnu-gcc", f"--sysroot={root}", "-Wall", "-Wextra", "-Werror"]
+    for name in (Path(program).name for program in boot.programs):
+        flags = ["-lEGL", "-lGLESv2"] if name == "triangles" else ["-static", "-D_GNU_SOURCE"]
         subprocess.run(
             [*compiler, HERE / f"{name}.c", *flags, "-o", tree / "usr/bin" / name], check=True
         )
@@ -135,7 +138,7 @@ def make_initramfs(boot, modules, release, scratch):
         (tree / folder).mkdir(parents=True)
     tree.chmod(0o755)
     if boot.is_arm64:
-        install_arm64_programs(tree)
+        install_arm64_programs(tree, boot)
     elif boot.is_armhf:
         install_armhf_programs(tree)
     else:

@@ -23,12 +23,14 @@
 #define readl_relaxed readl
 #define writel(value, address) model_write((unsigned long)(address)-MODEL_BASE, value)
 #define devm_platform_ioremap_resource(device, index) ((void __iomem *)MODEL_BASE)
+#define devm_ioremap_resource(device, resource) ((void)(resource), (void __iomem *)MODEL_BASE)
 
 /* All zeroes: a board with no regulators, power domains or quirks. */
 static const u64 model_board[32];
 #define of_device_get_match_data(device) ((const void *)model_board)
 #define nvmem_cell_read_variable_le_u32(device, name, value) (*(value) = 0, -ENOENT)
 #define devm_pm_opp_set_regulators(device, names) 0
+#define dev_pm_opp_set_regulators(device, names, count) ERR_PTR(-ENODEV)
 
 static inline void model_remove_operating_points(void *device)
 {
@@ -43,6 +45,7 @@ static inline int model_add_operating_points(struct device *device)
 		       devm_add_action_or_reset(device, model_remove_operating_points, device);
 }
 #define devm_pm_opp_of_add_table model_add_operating_points
+#define dev_pm_opp_of_add_table model_add_operating_points
 
 /* x86 kernels lack Mali's page-table format, so the module carries it. */
 #ifndef CONFIG_IOMMU_IO_PGTABLE_LPAE
