@@ -3,8 +3,11 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "base/cleanup.h"
+
 void gs_out_of_memory(void)
 {
+	gs_run_cleanups();
 	fputs("gpusnoop: out of memory\n", stderr);
 	exit(EXIT_FAILURE);
 }

@@ -74,8 +74,6 @@ int gs_check_device(const struct gs_options *options, size_t device_count, struc
 int gs_check_pid(const struct gs_options *options, struct gs_error *error);
 /* Tells the user what --unlock did, and how to stop. */
 void gs_announce(const struct gs_live *live, const struct gs_options *options);
-/* Warns of the switches that a killed run has left set. */
-void gs_mention_left_switches(void);
 
 /* Starts tracing and the command, and then tells --ready-fd. */
 int gs_start_tracing(struct gs_live *live, const struct gs_options *options,

@@ -6,7 +6,6 @@
 #include "cli/messages.h"
 #include "output/text.h"
 #include "source/process.h"
-#include "source/switches.h"
 
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error)
 {
@@ -40,21 +39,6 @@ void gs_announce(const struct gs_live *live, const struct gs_options *options)
 		gs_say("waiting for a trigger; `kill -USR1 %d` is one", getpid());
 	else if (!options->live.command && options->live.duration_ns == GS_UNKNOWN)
 		gs_say("tracing; Ctrl-C stops");
-}
-
-void gs_mention_left_switches(void)
-{
-	gs_left_switch_list left = { 0 };
-
-	gs_find_left_switches(&left);
-	if (left.count == 1)
-		gs_say("warning: an earlier run left %s set: `gpusnoop doctor --undo` puts it back",
-		       left.items[0].path);
-	else if (left.count)
-		gs_say("warning: an earlier run left %s and %zu more set: `gpusnoop doctor --undo` "
-		       "puts them back",
-		       left.items[0].path, left.count - 1);
-	free(left.items);
 }
 
 int gs_start_tracing(struct gs_live *live, const struct gs_options *options, struct gs_error *error)

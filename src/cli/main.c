@@ -3,7 +3,26 @@
 #include <unistd.h>
 
 #include "cli/messages.h"
+#include "cli/recovery.h"
 #include "cli/tables.h"
+#include "drm/held_node.h"
+
+/* doctor only reports them, unless it is given --undo. */
+static bool recovers_switches(const struct gs_options *options)
+{
+	return options->verb & (GS_LIVE_VERBS | GS_PIN) && !options->input_path &&
+	       !options->show_pinned;
+}
+
+static void let_go_of_unbound_gpus(void)
+{
+	if (!gs_has_unbound_nodes())
+		return;
+	gs_say("warning: the GPU's driver was unbound, which ended its counters. A bug of the "
+	       "driver's may make the kernel oops as gpusnoop now closes it: if dmesg shows that, "
+	       "reboot");
+	gs_close_unbound_nodes();
+}
 
 static int run(const struct gs_command_entry *command, int count, char **arguments)
 {
@@ -11,23 +30,23 @@ static int run(const struct gs_command_entry *command, int count, char **argumen
 	struct gs_error error;
 	char advice[64] = "";
 	int status = gs_parse_options(command, count, arguments, &options, &error);
-	const bool traces =
-		!status && !options.help && options.verb & GS_LIVE_VERBS && !options.input_path;
 
+	options.live.say = gs_say;
 	if (status)
 		gs_append(advice, sizeof(advice), ". See `gpusnoop %s --help`", command->name);
 	else if (options.help)
 		gs_print_help(stdout, command);
+	else if (recovers_switches(&options))
+		status = gs_run_with_recovery(command, &options, &error);
 	else
 		status = command->run(&options, &error);
-	/* Last, as the run may have put them back itself. */
-	if (traces)
-		gs_mention_left_switches();
 	gs_free_options(&options);
-	if (status >= 0)
-		return status;
-	gs_say_error(&error, advice);
-	return error.is_usage ? GS_EXIT_USAGE : GS_EXIT_FAILURE;
+	if (status < 0) {
+		gs_say_error(&error, advice);
+		status = error.is_usage ? GS_EXIT_USAGE : GS_EXIT_FAILURE;
+	}
+	let_go_of_unbound_gpus();
+	return status;
 }
 
 static const struct gs_command_entry *command_named(const char *name)

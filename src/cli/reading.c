@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "cli/messages.h"
 #include "output/text.h"
 #include "source/replay.h"
@@ -26,6 +27,7 @@ static void show_progress(const struct gs_file *file)
 static void carry_on(int signal_number)
 {
 	(void)signal_number;
+	gs_catch_fatal_signals(); /* a second Ctrl-C is one */
 }
 
 int gs_reading_open(struct gs_reading *reading, const char *path, const struct gs_options *options,

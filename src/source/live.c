@@ -6,7 +6,6 @@
 
 #include "driver/selection.h"
 #include "drm/clients.h"
-#include "source/command.h"
 #include "source/sampler.h"
 #include "source/system.h"
 #include "source/tracer.h"
@@ -22,7 +21,6 @@
  */
 #define LONGEST_STALL_NS GS_SECOND
 #define CLOCK_SKEW_NS (20 * GS_US)
-#define COMMAND_GRACE_NS (2 * GS_SECOND)
 #define LONGEST_LINGER_NS (2 * GS_SECOND)
 
 struct gs_live {
@@ -127,6 +125,7 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 	if (!live->options.command)
 		return 0;
 	live->command.as_caller = live->options.command_as_caller;
+	live->command.say = live->options.say;
 	return gs_command_start(&live->command, live->options.command,
 				live->options.command_stdout_to_stderr, error);
 }
@@ -226,15 +225,9 @@ static void step(struct gs_live *live, uint64_t longest_ns)
 		live->watch->attend(live->watch);
 }
 
-static void see_command_out(struct gs_live *live)
+/* A process can exit, or be killed, with jobs still on the GPU. */
+static void wait_for_orphaned_jobs(struct gs_live *live)
 {
-	const uint64_t deadline_ns = gs_now_ns() + COMMAND_GRACE_NS;
-
-	if (!live->command.interrupted)
-		gs_command_terminate(&live->command);
-	while (live->command.pid && gs_now_ns() < deadline_ns)
-		step(live, DRAIN_PERIOD_NS);
-	/* A process can exit, or be killed, with jobs still on the GPU. */
 	for (const uint64_t gone_ns = gs_now_ns();
 	     gs_now_ns() - gone_ns < LONGEST_LINGER_NS &&
 	     live->tracer->has_orphaned_jobs(live->tracer, gs_now_ns() - gone_ns);)
@@ -274,29 +267,30 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	while (!consumer->stopped && !live->command.interrupted && gs_now_ns() < deadline_ns &&
 	       (!live->options.command || live->command.pid))
 		step(live, gs_less(deadline_ns, gs_now_ns()));
-	if (live->options.command)
-		see_command_out(live);
+	if (live->command.ending == GS_ENDED_BY_ITSELF)
+		wait_for_orphaned_jobs(live);
 	gs_sampler_stop(&live->sampler);
 	drain(live);
 	end.time_ns = gs_now_ns();
+	/* The time that the command takes to exit is no part of the run. */
+	gs_command_terminate(&live->command);
 	read_the_rest(live, end.time_ns);
+	release_until(live, end.time_ns);
+	gs_command_see_out(&live->command);
 	end.command_status = live->command.status;
 	end.command_ending = live->command.ending;
-	release_until(live, end.time_ns);
 	consumer->take(consumer, &end);
 	return gs_command_exit_status(&live->command);
 }
 
 void gs_live_close(struct gs_live *live)
 {
-	gs_command_terminate(&live->command);
+	gs_command_close(&live->command);
 	gs_drm_clients_close(live->clients);
 	gs_sampler_close(&live->sampler);
 	if (live->tracer)
 		live->tracer->close(live->tracer);
 	gs_reorder_free(&live->reorder);
-	if (live->command.signal_fd >= 0)
-		close(live->command.signal_fd);
 	free(live->session.counters);
 	free(live);
 }

@@ -2,6 +2,7 @@
 #ifndef GS_LIVE_H
 #define GS_LIVE_H
 
+#include "source/command.h"
 #include "source/loader.h"
 
 struct gs_live_options {
@@ -13,6 +14,7 @@ struct gs_live_options {
 	char *const *command; /* NULL for none */
 	bool command_stdout_to_stderr;
 	bool command_as_caller; /* it runs as whoever ran sudo */
+	gs_say_function *say;	/* tells the user what had to be killed; or NULL */
 };
 
 /* Is attended to when its file can be read, and several times a second in any case. */

@@ -6,6 +6,7 @@
 
 #include "source/system.h"
 
+#define PARENT_FIELD 4
 #define FLAGS_FIELD 9
 #define START_TIME_FIELD 22
 #define STAT_BYTES 1024
@@ -127,4 +128,12 @@ bool gs_process_is_gone(uint32_t pid)
 	struct stat_line line;
 
 	return !gs_proc_has_traced_pids() || !read_stat(pid, &line) || !strncmp(line.rest, " Z", 2);
+}
+
+uint32_t gs_parent_pid(uint32_t pid)
+{
+	struct stat_line line;
+	const uint64_t parent = read_stat(pid, &line) ? stat_number(&line, PARENT_FIELD) : 0;
+
+	return parent == GS_UNKNOWN ? 0 : (uint32_t)parent;
 }

@@ -4,6 +4,9 @@
 
 #include "source/input.h"
 
+/* Both pids are as this /proc numbers them. Gives 0 for a process that is gone. */
+uint32_t gs_parent_pid(uint32_t pid);
+
 /* The kernel's events have the host's pids, whatever namespace gpusnoop itself is in. */
 bool gs_in_pid_namespace(void);
 /* Where it has not, nothing below looks at it. */

@@ -18,17 +18,21 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
 #include "source/journal.h"
 #include "source/system.h"
 
+#define LONGEST_LINE_BYTES 8192
 #define SUFFIX ".switch"
 #define READING_MARK "\n= "
+#define SHARED_ENTRY_BYTES 4096 /* such an entry has a heading, and two lines for each flip */
 
 struct gs_switch {
 	char path[GS_SWITCH_PATH_BYTES];
 	int entry; /* -1 where there is no journal */
 	bool leaves_it_flipped;
 	GS_VECTOR(char) lines; /* those that this run added, in case the journal fails */
+	struct gs_cleanup cleanup;
 };
 
 struct line {
@@ -123,28 +127,36 @@ static bool is_kernel_setting(const char *path)
 /* A last line with no end was cut short, and is passed over. */
 static void put_back(const char *lines)
 {
-	char *copy = gs_allocated(strdup(lines)), *rest = copy;
+	for (const char *end; (end = strchr(lines, '\n')); lines = end + 1) {
+		const size_t length = (size_t)(end - lines);
+		char path[LONGEST_LINE_BYTES], *value = path;
 
-	for (char *value = strsep(&rest, "\n"); rest; value = strsep(&rest, "\n")) {
-		const char *path = strsep(&value, " ");
-
+		if (length >= sizeof(path))
+			continue;
+		gs_copy_text(path, length + 1, lines);
+		strsep(&value, " ");
 		if (value && is_kernel_setting(path))
 			gs_write_file(path, value);
 	}
-	free(copy);
 }
 
-/* For an entry that nobody else holds. Gives the state that the switch is left in. */
+/* Gives the state that the switch is left in. It allocates nothing. */
+static enum state settle_by(const char *text, const char *path, enum action action)
+{
+	const enum state state = state_of(text, path);
+
+	if (action == UNDO ? state == OUT_OF_SIGHT : action == LOOK || state != FLIPPED)
+		return state;
+	put_back(text);
+	return reads_as_flipped(text, path) ? FLIPPED : SETTLED;
+}
+
+/* For an entry that nobody else holds. */
 static enum state settle(int entry, const char *path, enum action action)
 {
 	char *text = read_entry(entry);
-	enum state state = state_of(text, path);
+	const enum state state = settle_by(text, path, action);
 
-	if (action == UNDO ? state != OUT_OF_SIGHT :
-			     action == UNDO_IF_FLIPPED && state == FLIPPED) {
-		put_back(text);
-		state = reads_as_flipped(text, path) ? FLIPPED : SETTLED;
-	}
 	free(text);
 	return state;
 }
@@ -168,6 +180,11 @@ static void close_if_open(int file)
 		close(file);
 }
 
+static bool empty_entry(const struct gs_switch *self)
+{
+	return !ftruncate(self->entry, 0);
+}
+
 /* Gives whether it could. The journal is locked. */
 static bool join(struct gs_switch *self, bool shared, bool unlock)
 {
@@ -179,9 +196,31 @@ static bool join(struct gs_switch *self, bool shared, bool unlock)
 	self->leaves_it_flipped = shared && !unlock && state != SETTLED;
 	if (shared)
 		flock(self->entry, LOCK_SH);
-	if (state == SETTLED && !ftruncate(self->entry, 0))
+	if (state == SETTLED && empty_entry(self))
 		write_entry(self, heading_of(self->path).text);
 	return true;
+}
+
+static enum action action_at_release(const struct gs_switch *self)
+{
+	if (self->lines.count)
+		return UNDO;
+	return self->leaves_it_flipped ? LOOK : UNDO_IF_FLIPPED;
+}
+
+/* It does without the journal's lock, which the code that it interrupts may be holding. */
+static void release_before_dying(struct gs_cleanup *cleanup)
+{
+	struct gs_switch *self = GS_CONTAINER_OF(cleanup, struct gs_switch, cleanup);
+	char others[SHARED_ENTRY_BYTES] = "";
+
+	if (self->entry >= 0 && !is_alone_in(self->entry))
+		return;
+	if (!self->lines.count && pread(self->entry, others, sizeof(others) - 1, 0) < 0)
+		return;
+	if (settle_by(self->lines.count ? self->lines.items : others, self->path,
+		      action_at_release(self)) == SETTLED)
+		empty_entry(self);
 }
 
 static struct gs_switch *hold(const char *path, bool shared, bool unlock)
@@ -201,6 +240,8 @@ static struct gs_switch *hold(const char *path, bool shared, bool unlock)
 		}
 	}
 	close_if_open(journal);
+	if (self)
+		gs_cleanup_add(&self->cleanup, release_before_dying);
 	return self;
 }
 
@@ -247,13 +288,6 @@ int gs_switch_flip(struct gs_switch *self, const char *from, const char *to)
 	return result;
 }
 
-static enum action action_at_release(const struct gs_switch *self)
-{
-	if (self->lines.count)
-		return UNDO;
-	return self->leaves_it_flipped ? LOOK : UNDO_IF_FLIPPED;
-}
-
 void gs_switch_release(struct gs_switch *self)
 {
 	int journal;
@@ -266,6 +300,7 @@ void gs_switch_release(struct gs_switch *self)
 	if (self->entry >= 0 && is_alone_in(self->entry) &&
 	    settle(self->entry, self->path, action_at_release(self)) == SETTLED && journal >= 0)
 		unlinkat(journal, entry_name(self->path).text, 0);
+	gs_cleanup_remove(&self->cleanup);
 	close_if_open(self->entry);
 	close_if_open(journal);
 	free(self->lines.items);
@@ -316,12 +351,11 @@ void gs_find_left_switches(gs_left_switch_list *left)
 	close_if_open(journal);
 }
 
-void gs_switch_recover(const char *path)
+bool gs_switch_recover(const char *path)
 {
 	const int journal = gs_journal_open(false);
+	const bool stays_flipped = journal >= 0 && attend_to(journal, path, UNDO_IF_FLIPPED);
 
-	if (journal < 0)
-		return;
-	attend_to(journal, path, UNDO_IF_FLIPPED);
-	close(journal);
+	close_if_open(journal);
+	return !stays_flipped;
 }

@@ -1,6 +1,6 @@
 /*
  * The one way to change a setting under /sys. How to put it back goes into the journal first, so
- * that the last gpusnoop to need it does so, or a later one if that was killed.
+ * that the last gpusnoop to need it does so, even as it crashes; or after SIGKILL, a later one.
  */
 #ifndef GS_SWITCHES_H
 #define GS_SWITCHES_H
@@ -33,7 +33,7 @@ typedef GS_VECTOR(struct gs_left_switch) gs_left_switch_list;
 
 /* Adds those that are still as we set them, with no gpusnoop running that needs them. */
 void gs_find_left_switches(gs_left_switch_list *left);
-/* Puts it back if it is one of those. */
-void gs_switch_recover(const char *path);
+/* Puts it back if it is one of those. Gives false if it would not go back. */
+bool gs_switch_recover(const char *path);
 
 #endif

@@ -7,16 +7,14 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/cleanup.h"
+
 /* The alternate screen, no cursor and no wrapping; and back. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[m\033[?7h\033[?25h\033[?1049l"
 #define ESCAPE 27
 /* A key's bytes can come apart over adb or ssh. */
 #define REST_OF_KEY_MS 50
-
-/* SIGINT, SIGTERM and SIGHUP end the run in the usual way, and need nothing here. */
-static const int deadly_signals[] = { SIGABRT, SIGALRM, SIGBUS,	 SIGFPE,  SIGILL,
-				      SIGSEGV, SIGSYS,	SIGUSR1, SIGUSR2, SIGXCPU };
 
 static struct termios original;
 static volatile sig_atomic_t entered, stop_wanted, continued, quit_wanted;
@@ -48,10 +46,10 @@ static void take_over(void)
 	fflush(stdout);
 }
 
-static void die(int signal_number)
+static void restore_before_dying(struct gs_cleanup *cleanup)
 {
+	(void)cleanup;
 	restore();
-	raise(signal_number);
 }
 
 static void note(int signal_number)
@@ -83,14 +81,14 @@ bool gs_terminal_is_usable(void)
 
 void gs_terminal_enter(void)
 {
-	for (size_t i = 0; i < GS_COUNT_OF(deadly_signals); i++)
-		handle(deadly_signals[i], die, SA_RESETHAND);
+	static struct gs_cleanup cleanup;
+
+	gs_cleanup_add(&cleanup, restore_before_dying);
 	handle(SIGTSTP, note, SA_RESTART);
 	handle(SIGCONT, note, SA_RESTART);
 	signal(SIGQUIT, SIG_DFL); /* some shells hand it down ignored, yet its key must work */
 	handle(SIGQUIT, note, SA_RESTART);
 	handle(SIGWINCH, note, SA_RESTART); /* only to end the wait for events */
-	atexit(restore);
 	take_over();
 }
 

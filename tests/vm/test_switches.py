@@ -21,6 +21,7 @@ DRIVERS = {**{driver: boot for driver, (boot, _) in SWITCHES.items()}, **NO_SWIT
 # The counters of the kbase stand-in move with no job, and a draw on Utgard is two.
 JOBS = {"kbase": 0, "utgard": 18}
 OFFER = "`gpusnoop doctor --undo`"
+LEFT = "which an earlier run had left set"
 
 
 def run(name, boot=OLDER):
@@ -53,7 +54,14 @@ class Signals(Case):
                     self.assertEqual(jobs_in(records), JOBS.get(driver, 9))
                     self.assertEqual(ended.text("during") != before, driver in SWITCHES)
                     self.assertEqual(ended.text("after"), before)
-                    self.assertNotIn(OFFER, ended.stderr)
+                    self.assertNotIn(LEFT, ended.stderr)
+
+    def test_sigquit_ends_a_run_at_once_and_puts_them_back_too(self):
+        for driver, boot in {**DRIVERS, "loan": NEWER}.items():
+            with self.subTest(driver):
+                ended = run(f"{driver}-QUIT", boot)
+                self.assertEqual(ended.returncode, 128 + signal.SIGQUIT)
+                self.assertEqual(ended.text("after"), run(driver, boot).text("before"))
 
     def test_the_flight_recorder_and_trace(self):
         flight, lines = run("flight"), run("lines")
@@ -77,33 +85,33 @@ class Signals(Case):
 
 
 class Killed(Case):
-    def test_the_next_run_offers_and_doctor_undoes(self):
+    def test_the_next_run_puts_them_back(self):
         for driver, (boot, path) in SWITCHES.items():
             with self.subTest(driver=driver):
-                killed, following, undone = (
-                    run(f"{driver}-{step}", boot) for step in ("KILL", "next", "undone")
-                )
+                killed, following = run(f"{driver}-KILL", boot), run(f"{driver}-next", boot)
                 before = run(driver, boot).text("before")
                 self.assertNotEqual(killed.text("after"), before)
-                self.assert_refused(following, 0, path, OFFER)
-                self.assertEqual(following.text("after"), killed.text("after"))
-                self.assertEqual(undone.text("after"), before)
-                for check in checks(undone):
-                    self.assertEqual(check["status"], "ok")
-                self.assertRegex(checks(undone)[0]["detail"], f"^put back /sys/.*{path}")
+                self.assert_refused(following, 0, "put back /sys/", path, LEFT)
+                self.assertEqual(following.text("after"), before)
 
-    def test_doctor_and_a_run_with_no_unlock_only_offer(self):
+    def test_doctor_offers_and_with_undo_puts_it_back(self):
         (check,) = checks(run("offered"))
         self.assertEqual(check["status"], "limited")
         self.assertIn("unstable_ioctls", check["detail"])
         self.assertIn(OFFER, check["fix"])
-        self.assert_refused(run("using"), 0, OFFER)
-        self.assertEqual(run("using").text("after"), "Y\n")
+        (check,) = checks(run("undone"))
+        self.assertEqual((check["status"], run("undone").text("after")), ("ok", "N\n"))
+        self.assertRegex(check["detail"], "^put back /sys/.*unstable_ioctls")
+
+    def test_a_run_with_no_unlock_does_not_use_what_was_left_on(self):
+        self.assert_refused(run("using"), 1, LEFT, "Add --unlock")
+        self.assertEqual(run("using").text("after"), "N\n")
 
     def test_a_run_with_unlock_puts_it_back_although_the_pid_lives_again(self):
         self.assertRegex(run("reused").text("comm"), r"^(?!gpusnoop)\w")
         self.assertEqual(run("for-adoption").text("after"), "Y\n")
-        self.assertEqual((run("adopted").text("after"), run("adopted").stderr), ("N\n", ""))
+        self.assert_refused(run("adopted"), 0, LEFT)
+        self.assertEqual(run("adopted").text("after"), "N\n")
 
     def test_doctor_gives_a_trace_buffer_back_and_says_so(self):
         before, doctor = run("loan", NEWER).text("before"), run("loan-doctor", NEWER)
@@ -153,8 +161,8 @@ class Journal(Case):
 
     def test_it_works_with_no_run_folder(self):
         self.assertIn("unstable_ioctls", run("android").text("entries"))
-        self.assert_refused(run("android-next"), 0, OFFER)
-        self.assertEqual(run("android-adopted").text("after"), "N\n")
+        self.assert_refused(run("android-next"), 0, LEFT)
+        self.assertEqual(run("android-next").text("after"), "N\n")
 
     def test_no_entry_has_an_ordinary_file_written(self):
         self.assertEqual(run("forged").text("after"), "N\n")

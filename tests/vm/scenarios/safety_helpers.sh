@@ -65,6 +65,9 @@ endings() {
 		work
 		stop "$driver-$signal" $signal
 	done
+	# A shell has its background jobs ignore SIGQUIT, so it comes from the command.
+	# shellcheck disable=SC2016 # the inner shell expands this
+	step "$driver-QUIT" gpusnoop stat "$@" -- sh -c 'kill -QUIT $PPID; exec sleep 60'
 	# shellcheck disable=SC2016 # the inner shell expands this
 	step "$driver-KILL" gpusnoop record -o /tmp/killed.gsnoop "$@" -- \
 		sh -c 'ls -l /proc/self/fd; kill -KILL $PPID'
@@ -73,5 +76,4 @@ endings() {
 # recovery DRIVER: after endings.
 recovery() {
 	step "$1-next" gpusnoop stat --source ftrace -d 1ms
-	doctor "$1-undone" --undo
 }

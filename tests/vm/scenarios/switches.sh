@@ -17,8 +17,11 @@ endings panfrost --source bpf-tracefs -e default --unlock
 stat -c '%a %u %F' $journal $journal/* >journal.modes
 step as-user su user -c "ls $journal"
 doctor offered
-step using gpusnoop stat --source ftrace -e default -d 1ms
 recovery panfrost
+abandon before-undo
+doctor undone --undo
+abandon before-using
+step using gpusnoop stat --source ftrace -e default -d 1ms
 
 start flight record --source ftrace --last 1m -o flight.gsnoop -e default --unlock
 work
@@ -63,7 +66,6 @@ rm -r /run
 abandon android
 ls /dev/gpusnoop >android.entries
 next android-next
-step android-adopted gpusnoop stat --source ftrace -e default --unlock -d 1ms
 rm -r /dev/gpusnoop
 mkdir -m 1777 /run
 mkdir -m 700 /tmp/roots

@@ -11,7 +11,7 @@ use trace_settings :
 echo 128 >$tracing/buffer_size_kb
 echo 'sched:sched_process_exec' >$tracing/set_event
 settings >loan.before
-for signal in INT TERM HUP KILL; do
+for signal in INT TERM HUP QUIT KILL; do
 	step "loan-$signal" as_on_linux_3_4 gpusnoop stat --source ftrace --unlock --format jsonl -- \
 		sh -c "game -n 9; kill -$signal \$PPID; [ $signal = KILL ] || exec sleep 60"
 done
