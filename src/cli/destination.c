@@ -1,42 +1,11 @@
 #include "cli/destination.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "source/caller.h"
-#include "source/salt.h"
-
-/* Leaves room for a draft's suffix. */
-#define LONGEST_STEM (NAME_MAX - 16)
-
-static const struct gs_destination *volatile draft_to_remove;
-
-static void remove_draft_and_die(int signal_number)
-{
-	if (draft_to_remove)
-		unlinkat(draft_to_remove->location.folder, draft_to_remove->draft, 0);
-	signal(signal_number, SIG_DFL);
-	raise(signal_number);
-}
-
-/* A live run has these signals blocked, and reads them itself. */
-static void remove_draft_on_signals(const struct gs_destination *destination)
-{
-	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP };
-
-	draft_to_remove = destination;
-	for (size_t i = 0; i < GS_COUNT_OF(fatal); i++) {
-		struct sigaction present;
-
-		if (!sigaction(fatal[i], NULL, &present) && present.sa_handler == SIG_DFL)
-			signal(fatal[i], remove_draft_and_die);
-	}
-}
 
 /* `adb exec-out` is a terminal too, but one that leaves bytes alone. */
 static bool would_mangle(FILE *file)
@@ -60,10 +29,10 @@ static void give_away(int file, const struct gs_location *location)
 		return; /* a FAT card has no owners, and needs none */
 }
 
-/* Gives a descriptor, or a negative errno. */
-static int open_draft(struct gs_destination *destination, enum gs_content content)
+/* Gives a descriptor, a negative errno or GS_RESERVED. */
+static int open_draft(struct gs_draft *draft, const struct gs_location *location,
+		      enum gs_content content)
 {
-	const struct gs_location *location = &destination->location;
 	const bool replaces = location->status.st_mode;
 	/* Nobody may read the new file who could not read the old. */
 	const mode_t mode =
@@ -74,32 +43,26 @@ static int open_draft(struct gs_destination *destination, enum gs_content conten
 
 	if (replaces && faccessat(location->folder, location->name, W_OK, 0))
 		return -errno;
-	do {
-		snprintf(destination->draft, sizeof(destination->draft), "%.*s.%08" PRIx32,
-			 LONGEST_STEM, location->name, (uint32_t)gs_random_salt());
-		file = openat(location->folder, destination->draft,
-			      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	} while (file < 0 && errno == EEXIST);
-	if (file < 0)
-		return -errno;
-	remove_draft_on_signals(destination);
-	give_away(file, location);
+	file = gs_draft_open(draft, location, mode);
+	if (file >= 0)
+		give_away(file, location);
 	return file;
 }
 
-/* Gives 0, a negative errno or GS_PLANTED. */
+/* Gives 0, a negative errno, GS_PLANTED or GS_RESERVED. */
 static int open_path(struct gs_destination *destination, enum gs_content content)
 {
-	struct gs_location *location = &destination->location;
-	const int result = gs_location_find(location, destination->name);
+	struct gs_location location;
+	const int result = gs_location_find(&location, destination->name);
 	int file;
 
 	if (result)
 		return result;
-	file = location->is_stream ? gs_location_open_stream(location) :
-				     open_draft(destination, content);
-	if (file < 0 || location->is_stream)
-		close(location->folder);
+	destination->is_stream = location.is_stream;
+	file = location.is_stream ? gs_location_open_stream(&location) :
+				    open_draft(&destination->draft, &location, content);
+	if (file < 0 || location.is_stream)
+		close(location.folder);
 	if (file < 0)
 		return file;
 	destination->file = gs_allocated(fdopen(file, "w"));
@@ -114,13 +77,20 @@ int gs_destination_open(struct gs_destination *destination, const char *path,
 
 	*destination = (struct gs_destination){ .name = path };
 	if (!strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
-		*destination = (struct gs_destination){ .file = stdout, .name = "standard output" };
+		*destination = (struct gs_destination){ .file = stdout,
+							.name = "standard output",
+							.is_stream = true };
 	else
 		result = open_path(destination, content);
 	if (result == GS_PLANTED)
 		return gs_fail(error,
 			       "will not write %s: it leads through another user's link or pipe, "
 			       "which may be a trap. Give %s the real path, or another",
+			       path, option);
+	if (result == GS_RESERVED)
+		return gs_fail(error,
+			       "another gpusnoop is writing %s: wait for it to end, or give %s "
+			       "another file",
 			       path, option);
 	if (result)
 		return gs_fail(
@@ -135,13 +105,6 @@ int gs_destination_open(struct gs_destination *destination, const char *path,
 	return 0;
 }
 
-static void forget_draft(struct gs_destination *destination)
-{
-	draft_to_remove = NULL;
-	destination->draft[0] = '\0';
-	close(destination->location.folder);
-}
-
 static int fail_to_write(const struct gs_destination *destination, struct gs_error *error)
 {
 	return gs_fail(error, "cannot write %s: %s", destination->name, strerror(errno));
@@ -149,13 +112,15 @@ static int fail_to_write(const struct gs_destination *destination, struct gs_err
 
 int gs_destination_commit(struct gs_destination *destination, struct gs_error *error)
 {
-	const struct gs_location *location = &destination->location;
-
-	if (!destination->draft[0])
+	if (destination->is_stream)
 		return 0;
-	if (renameat(location->folder, destination->draft, location->folder, location->name))
+	if (gs_draft_commit(&destination->draft))
 		return fail_to_write(destination, error);
-	forget_draft(destination);
+	if (gs_draft_is_lost(&destination->draft))
+		return gs_fail(error,
+			       "the output is lost, as %s was removed or replaced while it was "
+			       "being written: run again, with a file that nothing else uses",
+			       destination->name);
 	return 0;
 }
 
@@ -171,10 +136,8 @@ int gs_destination_close(struct gs_destination *destination, int result, struct 
 		result = fail_to_write(destination, error);
 	if (result >= 0 && gs_destination_commit(destination, error))
 		result = -1;
-	if (destination->draft[0]) {
-		unlinkat(destination->location.folder, destination->draft, 0);
-		forget_draft(destination);
-	}
+	if (!destination->is_stream)
+		gs_draft_close(&destination->draft);
 	return result;
 }
 

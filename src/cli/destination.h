@@ -2,15 +2,14 @@
 #ifndef GS_DESTINATION_H
 #define GS_DESTINATION_H
 
-#include "cli/location.h"
+#include "cli/draft.h"
 
 struct gs_destination {
 	FILE *file;
 	const char *name; /* for messages */
 	int write_errno;  /* set by whoever saw a write fail, as errno will not last */
-	struct gs_location location;
-	char draft[NAME_MAX +
-		   1]; /* what is being written, until it takes the file's place; or empty */
+	bool is_stream;
+	struct gs_draft draft; /* unless it is a stream */
 };
 
 enum gs_content {

@@ -8,10 +8,14 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "source/caller.h"
+#include "source/salt.h"
 
 #define MOST_LINKS 40
+#define RESERVE_TRIES 4
+#define LONGEST_RESERVE_PAUSE_US 20000
 #define NOBODY ((uid_t)-1)
 
 struct walk {
@@ -161,4 +165,42 @@ int gs_location_open_stream(const struct gs_location *location)
 		return file;
 	close(file);
 	return GS_PLANTED;
+}
+
+/* Anyone who can read a folder can lock it, and a stranger must not be able to keep us out so. */
+static bool is_held_by_one_of_ours(const struct flock *lock)
+{
+	struct stat process;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", lock->l_pid);
+	return lock->l_type != F_UNLCK && lock->l_pid >= 0 &&
+	       (stat(path, &process) || is_ours(process.st_uid));
+}
+
+/*
+ * The file is replaced by renaming, and may not exist yet, so the lock is on a byte of the folder
+ * that stands for the name. A folder takes only shared locks: each takes one, then looks for
+ * others.
+ */
+int gs_location_reserve(const struct gs_location *location)
+{
+	const uLong byte = crc32(0, (const Bytef *)location->name, (uInt)strlen(location->name));
+	const struct flock ours = { .l_type = F_RDLCK, .l_start = (off_t)(byte >> 1), .l_len = 1 };
+
+	for (int tries = 0; tries < RESERVE_TRIES; tries++) {
+		const int folder = openat(location->folder, ".", O_RDONLY | O_CLOEXEC);
+		struct flock other = ours;
+
+		other.l_type = F_WRLCK;
+		if (folder < 0)
+			return -errno;
+		if (fcntl(folder, F_SETLK, &ours) || fcntl(folder, F_GETLK, &other) ||
+		    !is_held_by_one_of_ours(&other))
+			return folder;
+		/* Two that start together see each other, and one of them should win. */
+		close(folder);
+		usleep((useconds_t)(gs_random_salt() % LONGEST_RESERVE_PAUSE_US));
+	}
+	return GS_RESERVED;
 }

@@ -19,10 +19,17 @@ struct gs_location {
 
 /* Not an errno: a link or pipe that another user may have planted. */
 #define GS_PLANTED (-1000)
+/* Not an errno either: another gpusnoop is writing a file of that name. */
+#define GS_RESERVED (-1001)
 
 /* Gives 0, a negative errno or GS_PLANTED. After 0, the folder must be closed. */
 int gs_location_find(struct gs_location *location, const char *path);
 /* Opens the stream for writing. Gives a descriptor, a negative errno or GS_PLANTED. */
 int gs_location_open_stream(const struct gs_location *location);
+/*
+ * Keeps other gpusnoops from writing that name until the descriptor that it gives is closed.
+ * Otherwise it gives GS_RESERVED, or a negative errno where the folder cannot be read.
+ */
+int gs_location_reserve(const struct gs_location *location);
 
 #endif
