@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
+#include "cli/counter_watch.h"
 #include "cli/destination.h"
 #include "cli/flight.h"
 #include "cli/messages.h"
@@ -19,7 +20,10 @@ struct recorder {
 	const struct gs_options *options;
 	struct gs_consumer *writer;
 	struct gs_destination *destination;
-	bool quiet;
+	bool streams;	   /* the capture goes to standard output */
+	bool silent;	   /* standard error is the capture's stream too, as under adb */
+	uint64_t first_ns; /* where the capture's window begins */
+	struct gs_counter_watch counters;
 	struct gs_flight *flight;    /* NULL without --last */
 	struct gs_pipeline *checked; /* NULL unless --require needs one */
 	bool cut_short;
@@ -39,8 +43,9 @@ static struct gs_text describe(const struct gs_capture_totals *totals)
 static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 		 struct gs_error *error)
 {
-	const struct recorder *self = GS_CONTAINER_OF(consumer, struct recorder, consumer);
+	struct recorder *self = GS_CONTAINER_OF(consumer, struct recorder, consumer);
 
+	self->first_ns = gs_session_first_ns(session);
 	/* An older capture gives way only once there is a new one to read. */
 	return self->writer->begin(self->writer, session, error) ?:
 		       gs_destination_commit(self->destination, error);
@@ -52,19 +57,16 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 
 	self->writer->take(self->writer, input);
 	consumer->stopped = self->writer->stopped;
-	if (input->kind == GS_INPUT_WATERMARK && !self->quiet && gs_progress_is_due())
+	if (input->kind == GS_INPUT_WATERMARK && !self->streams && gs_progress_is_due())
 		gs_show_progress("recording: %s", describe(gs_capture_totals(self->writer)).text);
 }
 
-/* Under adb, standard error is the capture's stream too. Then only a failure to start may use it.
- */
+/* Only a failure to start may use a standard error that is the capture's stream. */
 static int start_with_clean_stream(struct gs_live *live, const struct gs_options *options,
 				   struct gs_error *error)
 {
 	int original, nowhere, result;
 
-	if (!gs_same_file(STDOUT_FILENO, STDERR_FILENO))
-		return gs_start_tracing(live, options, error);
 	original = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 	nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	dup2(nowhere, STDERR_FILENO);
@@ -83,18 +85,18 @@ static int record_live(const struct recorder *self, struct gs_consumer *consumer
 	struct gs_live *live;
 	int result = 0;
 
-	live_options.command_stdout_to_stderr = self->quiet;
+	live_options.command_stdout_to_stderr = self->streams;
 	live = gs_live_open(&live_options, error);
 	if (!live)
 		return -1;
 	if (self->flight)
 		result = gs_judge_check_session(&self->flight->recorder.judge,
 						gs_live_session(live), error);
-	if (!result && !self->quiet)
+	if (!result && !self->silent)
 		gs_announce(live, self->options);
 	if (!result)
-		result = (self->quiet ? start_with_clean_stream :
-					gs_start_tracing)(live, self->options, error);
+		result = (self->silent ? start_with_clean_stream :
+					 gs_start_tracing)(live, self->options, error);
 	if (!result)
 		result = gs_live_run(live, consumer, error);
 	gs_live_close(live);
@@ -129,12 +131,29 @@ static bool passes(const struct recorder *self)
 	return met;
 }
 
+static void sum_up(struct recorder *self)
+{
+	const struct gs_capture_totals *totals = gs_capture_totals(self->writer);
+
+	if (self->flight)
+		gs_flight_explain(self->flight);
+	if (!self->streams)
+		gs_say("wrote %s: %s", self->destination->name, describe(totals).text);
+	if (totals->lost_events)
+		gs_say("warning: events were lost: record again with a larger --buffer");
+	if (gs_counters_went_unread(&self->counters, self->first_ns))
+		gs_say("warning: the counters were out of action for a time, as after a GPU reset, "
+		       "so the capture lacks some of their counts");
+}
+
 static int record(struct recorder *self, struct gs_error *error)
 {
 	const struct gs_capture_totals *totals = gs_capture_totals(self->writer);
-	struct gs_tee tee;
+	struct gs_tee watched, checked;
 	struct gs_consumer *consumer =
-		gs_tee(&tee, self->flight ? &self->flight->consumer : &self->consumer,
+		gs_tee(&checked,
+		       gs_tee(&watched, self->flight ? &self->flight->consumer : &self->consumer,
+			      &self->counters.consumer),
 		       self->checked ? &self->checked->consumer : NULL);
 	const int result = self->options->input_path ? record_file(self, consumer, error) :
 						       record_live(self, consumer, error);
@@ -149,13 +168,10 @@ static int record(struct recorder *self, struct gs_error *error)
 			       self->destination->name, strerror(totals->write_errno),
 			       self->flight ? "Make" :
 					      "What was written until then can be read; make");
-	if (!self->quiet) {
-		if (self->flight)
-			gs_flight_explain(self->flight);
-		gs_say("wrote %s: %s", self->destination->name, describe(totals).text);
-		if (totals->lost_events)
-			gs_say("warning: events were lost: record again with a larger --buffer");
-	}
+	if (gs_destination_commit(self->destination, error))
+		return -1;
+	if (!self->silent)
+		sum_up(self);
 	return gs_status_after(result, passes(self));
 }
 
@@ -172,7 +188,9 @@ int gs_run_record(const struct gs_options *options, struct gs_error *error)
 
 	if (gs_destination_open(&destination, options->output_path, GS_BINARY, error))
 		return -1;
-	self.quiet = destination.file == stdout;
+	self.streams = destination.file == stdout;
+	self.silent = self.streams && gs_same_file(STDOUT_FILENO, STDERR_FILENO);
+	gs_counter_watch_init(&self.counters);
 	flight.file = destination.file;
 	self.writer = gs_capture_writer(destination.file, options->compress);
 	if (options->required & (GS_REQUIRE_COUNTERS | GS_REQUIRE_NO_LOSS)) {
@@ -185,6 +203,7 @@ int gs_run_record(const struct gs_options *options, struct gs_error *error)
 		gs_flight_free(&flight.recorder);
 	if (self.checked)
 		gs_pipeline_destroy(self.checked);
+	gs_counter_watch_free(&self.counters);
 	gs_capture_writer_free(self.writer);
 	return gs_destination_close(&destination, result, error);
 }

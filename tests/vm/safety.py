@@ -9,8 +9,8 @@ OLDER = guests.declare(
 NEWER = guests.declare(
     rig.Boot(
         "6.12",
-        ("switches_more", "privileges", "capabilities"),
+        ("switches_more", "privileges", "capabilities", "abrupt_ends"),
         True,
-        ("setpriv", "script", "flock", rig.BUILD / "sched_workload"),
+        ("setpriv", "script", "flock", "prlimit", rig.BUILD / "sched_workload"),
     )
 )
