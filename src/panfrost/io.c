@@ -36,7 +36,7 @@ struct panfrost_poller {
 	struct gs_poller poller;
 	int gpu;
 	struct gs_switch *unstable_ioctls;
-	size_t timestamp_at;
+	struct gs_mali_layout layout;
 	bool timestamp_moves;
 	uint32_t *previous;
 };
@@ -81,25 +81,44 @@ static int set_counting(const struct panfrost_poller *self, bool on)
 	return ioctl(self->gpu, PERFCNT_ENABLE, &request) ? -errno : 0;
 }
 
+struct dump_survey {
+	bool changed, written, counted;
+};
+
+static void survey_block(const uint32_t *words, const uint32_t *previous,
+			 struct dump_survey *survey)
+{
+	for (size_t i = 0; i < GS_MALI_BLOCK_WORDS && !survey->changed; i++) {
+		survey->changed = words[i] != previous[i];
+		survey->written |= words[i] != 0;
+		survey->counted |= words[i] && i >= HEADER_WORDS;
+	}
+}
+
 /*
  * Before uAPI 1.7 a GPU reset ends counting without a word, and a dump may then return the buffer
- * as it was. An idle GPU also repeats itself, unless it stamps its dumps.
+ * as it was. An idle GPU also repeats itself, unless it stamps its dumps. The place of an absent
+ * core may hold anything, so only the blocks that are present count.
  */
 static bool is_stale(struct panfrost_poller *self, const uint32_t *words)
 {
-	const size_t count = self->poller.word_count, at = self->timestamp_at;
-	bool written = false, counted = false;
+	const struct gs_mali_instances *blocks = self->layout.blocks;
+	const size_t stamp_at = (size_t)blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;
+	struct dump_survey survey = { 0 };
 
-	if (memcmp(words, self->previous, count * sizeof(*words)) != 0) {
-		self->timestamp_moves |= self->previous[at] && self->previous[at] != words[at];
-		memcpy(self->previous, words, count * sizeof(*words));
-		return false;
+	for (unsigned block = 0; block < GS_MALI_BLOCKS; block++) {
+		for (unsigned i = 0; i < blocks[block].count; i++) {
+			const size_t at = (size_t)blocks[block].positions[i] * GS_MALI_BLOCK_WORDS;
+
+			survey_block(words + at, self->previous + at, &survey);
+		}
 	}
-	for (size_t i = 0; i < count; i++) {
-		written |= words[i] != 0;
-		counted |= words[i] && i % GS_MALI_BLOCK_WORDS >= HEADER_WORDS;
-	}
-	return self->timestamp_moves || counted || !written;
+	if (!survey.changed)
+		return self->timestamp_moves || survey.counted || !survey.written;
+	self->timestamp_moves |=
+		self->previous[stamp_at] && self->previous[stamp_at] != words[stamp_at];
+	memcpy(self->previous, words, self->poller.word_count * sizeof(*words));
+	return false;
 }
 
 static int read_dump(struct gs_poller *poller, uint32_t *words)
@@ -186,8 +205,7 @@ int gs_panfrost_open_poller(struct gs_device_facts *facts, const struct gs_polle
 					   .close = close_poller,
 					   .word_count = layout.word_count };
 	self->gpu = gpu;
-	self->timestamp_at =
-		(size_t)layout.blocks[GS_MALI_FRONTEND].positions[0] * GS_MALI_BLOCK_WORDS;
+	self->layout = layout;
 	self->previous = GS_NEW_ARRAY(uint32_t, layout.word_count);
 	self->unstable_ioctls = gs_switch_share(SWITCH_PATH, options->unlock);
 	if (start_counting(self, options->unlock, error)) {

@@ -166,7 +166,7 @@ class Edges(Case):
                         if all(job.status == DONE for job in jobs):
                             truth = sum(job.count("FRAG_ACTIVE") for job in jobs)
                             exact = {"value": truth, "low": truth, "high": truth, "method": "exact"}
-                            self.assertEqual(shares.pop(context["comm"]), exact)
+                            self.assertEqual(shares.pop(context["comm"]), {**exact, "margin": 0})
                     self.assertEqual(
                         {comm: share["high"] for comm, share in shares.items()}, {"game": None}
                     )
@@ -177,3 +177,15 @@ class Edges(Case):
                         sum(job.count("FRAG_ACTIVE") for job in run.true_jobs),
                     )
                     self.assertIn("out of action", records.stderr)
+
+    def test_junk_in_absent_cores_blocks_is_not_taken_for_a_reset(self):
+        for kernel, boot in EXACT.items():
+            with self.subTest(kernel=kernel):
+                run = Run(boot, "reset", "repeating")
+                self.assertEqual(run.returncode, 0, run.stderr)
+                (device,) = run.records.summary["devices"]
+                self.assertEqual(device["counters_unread_ns"], 0)
+                self.assertEqual(
+                    device["counters"]["JS0_ACTIVE"]["total"],
+                    sum(job.count("JS0_ACTIVE") for job in run.true_jobs),
+                )

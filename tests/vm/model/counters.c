@@ -9,6 +9,8 @@
 #define HEADER_WORDS 4
 #define MAX_INSTANCES 32
 #define GPU_ACTIVE 6
+#define JUNK 0xdeadbeef
+#define V4_GROUP_BLOCKS 8
 #define DUMP_CYCLES 40 /* a dump wakes the GPU, so GPU_ACTIVE ticks while idle */
 
 enum block { FRONTEND, TILER, MEMORY, SHADER, BLOCKS };
@@ -17,6 +19,10 @@ static const char *const block_names[] = { "frontend", "tiler", "memory", "shade
 static struct model_work seen[MODEL_SLOTS], fresh[MODEL_SLOTS];
 static u64 seen_busy_cycles, fresh_busy_cycles;
 static u64 dumped[BLOCKS][MAX_INSTANCES][BLOCK_WORDS];
+
+/* As a GPU with no timer wired up may, it writes the very same dump for as long as it idles. */
+static bool repeats_when_idle;
+module_param(repeats_when_idle, bool, 0444);
 
 /* CPU time spent on what a real GPU does by itself, which a benchmark should not count. */
 static unsigned long long dumping_ns;
@@ -44,7 +50,7 @@ static u64 count(enum block block, uint instance, uint word)
 	const uint weight = 1 + (word + 3 * instance + 2 * block) % 7;
 
 	if (block == FRONTEND && word == GPU_ACTIVE)
-		return fresh_busy_cycles + DUMP_CYCLES;
+		return fresh_busy_cycles + (repeats_when_idle ? 0 : DUMP_CYCLES);
 	if (block == FRONTEND && word >= 8 && word < 32) {
 		const struct model_work *slot = &fresh[word / 8 - 1];
 
@@ -80,7 +86,7 @@ static u32 *translate(u64 page_table, u64 gpu_address)
 static void write_block(u64 page_table, u64 base, uint position, enum block block, uint instance)
 {
 	u32 *words = translate(page_table, base + (u64)position * BLOCK_WORDS * sizeof(u32));
-	const u64 now_ns = ktime_get_ns();
+	const u64 now_ns = repeats_when_idle ? 0 : ktime_get_ns();
 
 	if (WARN_ON_ONCE(!words || instance >= MAX_INSTANCES))
 		return;
@@ -91,6 +97,15 @@ static void write_block(u64 page_table, u64 base, uint position, enum block bloc
 		words[word] = min_t(u64, count(block, instance, word), U32_MAX);
 		dumped[block][instance][word] += words[word];
 	}
+}
+
+/* Nothing says what the place of an absent core holds, so no reader may look at it. */
+static void write_junk(u64 page_table, u64 base, uint position)
+{
+	u32 *words = translate(page_table, base + (u64)position * BLOCK_WORDS * sizeof(u32));
+
+	if (!WARN_ON_ONCE(!words))
+		memset32(words, JUNK, BLOCK_WORDS);
 }
 
 static void write_blocks(u64 page_table, u64 base)
@@ -104,6 +119,8 @@ static void write_blocks(u64 page_table, u64 base)
 		/* The v4 layout. A second core group starts at the second L2's bit, unpowered. */
 		if (model_shape.l2_present != 1)
 			cores &= (model_shape.l2_present - 1) - 1;
+		for (uint i = 0; i < V4_GROUP_BLOCKS * hweight32(model_shape.l2_present); i++)
+			write_junk(page_table, base, i);
 		for_each_set_bit(core, &cores, 4)
 			write_block(page_table, base, core, SHADER, core);
 		write_block(page_table, base, 4, TILER, 0);
@@ -117,6 +134,8 @@ static void write_blocks(u64 page_table, u64 base)
 		write_block(page_table, base, 2 + slice, MEMORY, slice);
 	for_each_set_bit(core, &cores, MAX_INSTANCES)
 		write_block(page_table, base, 2 + model_shape.l2_slices + core, SHADER, core);
+	for_each_clear_bit(core, &cores, fls_long(cores))
+		write_junk(page_table, base, 2 + model_shape.l2_slices + core);
 }
 
 void counters_dump(u64 page_table, u64 base)
