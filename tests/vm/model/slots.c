@@ -29,14 +29,24 @@ enum { DONE = 0x01, STOPPED = 0x03, TERMINATED = 0x04, DATA_INVALID_FAULT = 0x58
 /* What a job from a real GL driver is taken to do. */
 #define UNMARKED_HEAD (JOB_HEAD_MARK | 2000 | 10ULL << JOB_HEAD_RATE_SHIFT)
 #define MAX_TRUTHS 65536
+#define MAX_DUMPS 16384
 #define FULL_PACE (100ULL * 100) /* the clock's percentage times the overlap's */
 
-/* Both change how many work units a job does, and not how long it takes. */
+/* These change how many work units a job does, and not how long it takes. */
 static bool follows_clock;
 module_param(follows_clock, bool, 0644);
 /* For each slot, how much of its rate a job keeps while another slot is running too. */
 static uint overlap_percent[MODEL_SLOTS] = { 100, 100, 100 };
 module_param_array(overlap_percent, uint, NULL, 0644);
+/* A job starts at twice its rate, which falls evenly to nothing at its end. */
+static bool fades;
+module_param(fades, bool, 0644);
+/* As with cold caches, a job counts at its start what it otherwise would in this long. */
+static uint burst_us;
+module_param(burst_us, uint, 0644);
+/* The truth then also tells how far the running jobs had come at each dump. */
+static bool logs_progress;
+module_param(logs_progress, bool, 0644);
 
 struct slot {
 	struct hrtimer timer;
@@ -53,7 +63,14 @@ struct truth {
 	u16 slot, status;
 };
 
+struct progress {
+	u64 time_ns;
+	u64 units[MODEL_SLOTS];
+};
+
 static struct slot slots[MODEL_SLOTS];
+static struct progress progress_log[MAX_DUMPS];
+static uint progress_count;
 static struct truth truths[MAX_TRUTHS];
 static uint truth_count;
 static u32 irq_raw, irq_mask, sampled_state;
@@ -79,7 +96,12 @@ static void make_progress(u64 now_ns)
 
 static u64 units_done(const struct slot *slot)
 {
-	return slot->progress / FULL_PACE *
+	const u64 length_ns = slot->due_ns - slot->start_ns;
+	u64 worked_ns = slot->progress / FULL_PACE;
+
+	if (fades && worked_ns < length_ns)
+		worked_ns += worked_ns * (length_ns - worked_ns) / length_ns;
+	return (worked_ns + (u64)burst_us * NSEC_PER_USEC) *
 	       (slot->head >> JOB_HEAD_RATE_SHIFT & JOB_HEAD_RATE_MASK) / NSEC_PER_USEC;
 }
 
@@ -254,11 +276,24 @@ void slots_reset(void)
 	irq_raw = irq_mask = sampled_state = 0;
 }
 
+static void log_progress(u64 now_ns)
+{
+	struct progress *entry = &progress_log[progress_count];
+
+	if (!logs_progress || WARN_ON_ONCE(progress_count == MAX_DUMPS))
+		return;
+	entry->time_ns = now_ns;
+	for (int i = 0; i < MODEL_SLOTS; i++)
+		entry->units[i] = slots[i].running ? units_done(&slots[i]) : 0;
+	progress_count++;
+}
+
 void slots_work(struct model_work work[MODEL_SLOTS], u64 *busy_cycles)
 {
 	const u64 now_ns = ktime_get_ns();
 
 	make_progress(now_ns);
+	log_progress(now_ns);
 	for (int i = 0; i < MODEL_SLOTS; i++) {
 		work[i] = slots[i].finished;
 		if (slots[i].running) {
@@ -280,11 +315,14 @@ void slots_show_truth(struct seq_file *file)
 	for (const struct truth *job = truths; job < truths + READ_ONCE(truth_count); job++)
 		seq_printf(file, "job %u %u %llu %llu %llu %u\n", job->pid, job->slot,
 			   job->start_ns, job->end_ns, job->units, job->status);
+	for (uint i = 0; i < READ_ONCE(progress_count); i++)
+		seq_printf(file, "progress %llu %llu %llu\n", progress_log[i].time_ns,
+			   progress_log[i].units[0], progress_log[i].units[1]);
 }
 
 void slots_forget_truth(void)
 {
-	truth_count = 0;
+	truth_count = progress_count = 0;
 }
 
 void slots_init(void)
