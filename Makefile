@@ -70,7 +70,7 @@ TRIPLET = $(or $(TRIPLET_$(ARCH)),$(error make static takes ARCH=arm64 or ARCH=a
 STATIC_ROOT = $(or $(SYSROOT),$$(scripts/fetch-sysroot.sh libraries $(ARCH) \
 	libbpf-dev libelf-dev zlib1g-dev libtraceevent-dev))
 static:
-	@scripts/install-packages.sh build $(if $(TRIPLET),cross-$(ARCH))
+	@scripts/install-packages.sh --only-list build $(if $(TRIPLET),cross-$(ARCH))
 	@root=$(STATIC_ROOT) && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/$(TRIPLET)/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/$(ARCH) CC="$(TRIPLET)-gcc --sysroot=$$root" \

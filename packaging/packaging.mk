@@ -14,7 +14,7 @@ install uninstall:
 	@$(SHIPPED) packaging/install.sh $@ "$(DESTDIR)$(PREFIX)"
 
 deb:
-	@scripts/install-packages.sh deb
+	@scripts/install-packages.sh --only-list deb
 	@$(SHIPPED) packaging/deb.sh "$(DEB_FOLDER)" $(VERSION) $(ARCH)
 
 dist:

@@ -1,7 +1,13 @@
 #!/usr/bin/env bash
-# install-packages.sh GROUP...: on Debian 12, installs the packages of those groups that are
-# missing. On other systems it only lists what seems to be.
+# install-packages.sh [--only-list] GROUP...: on Debian 12, installs the packages of those groups
+# that are missing. With --only-list, and on other systems, it lists them and fails.
 set -euo pipefail
+
+only_list=false
+if [ "${1-}" = --only-list ]; then
+	only_list=true
+	shift
+fi
 
 # Each is PACKAGE:PROOF, a command or a header that shows it to be there.
 declare -A groups=(
@@ -45,6 +51,13 @@ if ! $is_debian_12; then
 	[ ${#missing[@]} -gt 0 ] || exit 0
 	echo "This is not Debian 12, so nothing is installed for you. Missing, by Debian's names:" >&2
 	echo "  ${missing[*]}" >&2
+	exit 1
+fi
+
+if $only_list; then
+	[ ${#missing[@]} -gt 0 ] || exit 0
+	echo "Some packages are missing. Install them, and try again:" >&2
+	echo "  sudo apt install ${missing[*]}" >&2
 	exit 1
 fi
 

@@ -29,9 +29,9 @@ demo:
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload
 	@$(RUN) tests/vm/demo.py
 
-# In two steps, as the flags cannot be worked out until the libraries are installed.
+# In two steps, as the flags cannot be worked out while a library is missing.
 lint:
-	@scripts/install-packages.sh build rig test lint
+	@scripts/install-packages.sh --only-list build rig test lint
 	@$(IN_PARALLEL) run-linters
 
 run-linters: $(GENERATED)

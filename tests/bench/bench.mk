@@ -8,12 +8,12 @@ figures:
 	@$(RUN) tests/bench/rig_figures.py
 
 accuracy:
-	@scripts/install-packages.sh build rig
+	@scripts/install-packages.sh --only-list build rig
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/gpusnoop-sanitized $(GUEST_PROGRAMS)
 	@$(RUN) tests/bench/accuracy.py
 
 bench:
-	@scripts/install-packages.sh build rig bench
+	@scripts/install-packages.sh --only-list build rig bench
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/workload $(BUILD)/synthesize
 	@for name in $(BENCH); do $(RUN) tests/bench/$$name.py || failed=1; done; exit $${failed:-0}
 

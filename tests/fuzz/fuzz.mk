@@ -31,6 +31,6 @@ $(FUZZERS): $(BUILD)/fuzz/%: $(BUILD)/fuzzing/tests/fuzz/%_fuzzer.o $(BUILD)/fuz
 
 # Each target, or those in TARGETS, for FUZZ_SECONDS.
 fuzz:
-	@scripts/install-packages.sh build fuzz
+	@scripts/install-packages.sh --only-list build fuzz
 	@$(IN_PARALLEL) fuzzers
 	@$(RUN) tests/fuzz/long_run.py $(FUZZ_SECONDS) $(TARGETS)
