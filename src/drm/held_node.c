@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static GS_VECTOR(int) unbound_files;
@@ -21,16 +22,23 @@ int gs_held_node_open(struct gs_held_node *node, const char *path)
 }
 
 /* A driver unregisters its nodes before it frees anything. Binding it again makes new files. */
-bool gs_held_node_is_unbound(const struct gs_held_node *node)
+static bool is_unbound(const struct gs_held_node *node)
 {
 	char text[16];
 
 	return pread(node->attribute, text, sizeof(text), 0) < 0 && errno == ENODEV;
 }
 
+int gs_held_node_ioctl(const struct gs_held_node *node, unsigned long request, void *argument)
+{
+	if (is_unbound(node))
+		return -ENODEV;
+	return ioctl(node->file, request, argument) ? -errno : 0;
+}
+
 void gs_held_node_close(struct gs_held_node *node)
 {
-	if (gs_held_node_is_unbound(node))
+	if (is_unbound(node))
 		GS_PUSH(&unbound_files, node->file);
 	else
 		close(node->file);

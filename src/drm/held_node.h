@@ -14,8 +14,9 @@ struct gs_held_node {
 
 /* Gives 0 or a negative errno. */
 int gs_held_node_open(struct gs_held_node *node, const char *path);
-/* Its file must then be left alone. */
-bool gs_held_node_is_unbound(const struct gs_held_node *node);
+/* Gives 0 or a negative errno. Once the node is unbound that is -ENODEV, and the driver is not
+ * asked. */
+int gs_held_node_ioctl(const struct gs_held_node *node, unsigned long request, void *argument);
 /* One that is unbound stays open until gs_close_unbound_nodes(). */
 void gs_held_node_close(struct gs_held_node *node);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "devfreq/devfreq.h"
+#include "drm/held_node.h"
 #include "drm/nodes.h"
 #include "panfrost/panfrost.h"
 #include "source/switches.h"
@@ -34,7 +35,7 @@ struct dump_request {
 
 struct panfrost_poller {
 	struct gs_poller poller;
-	int gpu;
+	struct gs_held_node gpu;
 	struct gs_switch *unstable_ioctls;
 	struct gs_mali_layout layout;
 	bool timestamp_moves;
@@ -78,7 +79,7 @@ static int set_counting(const struct panfrost_poller *self, bool on)
 {
 	struct enable_request request = { .enable = on };
 
-	return ioctl(self->gpu, PERFCNT_ENABLE, &request) ? -errno : 0;
+	return gs_held_node_ioctl(&self->gpu, PERFCNT_ENABLE, &request);
 }
 
 struct dump_survey {
@@ -125,11 +126,12 @@ static int read_dump(struct gs_poller *poller, uint32_t *words)
 {
 	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
 	struct dump_request request = { .buffer = (uintptr_t)words };
-
 	/* Never retried: the GPU has taken its sample, so a second try would hide a lost interval.
 	 */
-	if (ioctl(self->gpu, PERFCNT_DUMP, &request))
-		return -errno;
+	const int result = gs_held_node_ioctl(&self->gpu, PERFCNT_DUMP, &request);
+
+	if (result)
+		return result;
 	return request.state || is_stale(self, words) ? -ESTALE : (int)poller->word_count;
 }
 
@@ -147,8 +149,8 @@ static void close_poller(struct gs_poller *poller)
 {
 	struct panfrost_poller *self = GS_CONTAINER_OF(poller, struct panfrost_poller, poller);
 
-	close(self->gpu);
 	gs_switch_release(self->unstable_ioctls);
+	gs_held_node_close(&self->gpu);
 	free(self->previous);
 	free(self);
 }
@@ -189,14 +191,15 @@ static int start_counting(struct panfrost_poller *self, bool unlock, struct gs_e
 int gs_panfrost_open_poller(struct gs_device_facts *facts, const struct gs_poller_options *options,
 			    struct gs_poller **poller, struct gs_error *error)
 {
-	const int gpu = open(facts->node, O_RDWR | O_CLOEXEC);
+	struct gs_held_node gpu;
+	const int result = gs_held_node_open(&gpu, facts->node);
 	struct panfrost_poller *self;
 	struct gs_mali_layout layout;
 	struct gs_mali_shape shape;
 
-	if (gpu < 0)
+	if (result)
 		return gs_fail(error, "cannot open %s: %s. Run gpusnoop with sudo", facts->node,
-			       strerror(errno));
+			       strerror(-result));
 	gs_panfrost_shape(facts, &shape);
 	gs_mali_layout(&shape, &layout);
 	self = GS_NEW(struct panfrost_poller);
