@@ -2,10 +2,14 @@
 
 import signal
 
+import guests
+import rig
 from guests import Run
 from safety import NEWER
-from support import Case, report
+from support import Case, Records, report
 
+# A guest of its own, as its kernel is not to be trusted afterwards.
+UNBOUND = guests.declare(rig.Boot("6.12", ("unbound",)))
 KILLED = "was still running 2 s after SIGTERM, so it was killed"
 ENDED_BY_ITSELF, ENDED_WITH_RUN = 1, 2
 
@@ -85,3 +89,18 @@ class Files(Case):
         self.assert_refused(streamed, 0, "stays tainted", "events were lost")
         self.assertNotIn("out of action", streamed.stderr)
         self.assertGreater(report(streamed.path("out")).summary["lost_events"], 0)
+
+
+class Unbinding(Case):
+    def test_the_output_the_switch_and_the_status_survive_it(self):
+        unbound = Run(UNBOUND, "unbound", "unbound")
+        self.assert_refused(unbound, 7, "driver was unbound")
+        self.assertEqual(unbound.text("after"), "N\n")
+        records = Records(unbound.text("jsonl"))
+        self.assertEqual([context["jobs"] for context in records.contexts], [9])
+        self.assertGreater(records.summary["devices"][0]["counters_unread_ns"], 10**9)
+
+    def test_the_device_is_not_read_once_it_is_gone(self):
+        log = Run(UNBOUND, "unbound", "unbound").text("before-close")
+        self.assertIn("Initialized panfrost", log)
+        self.assertNotRegex(log, "Oops|BUG:|WARNING:")

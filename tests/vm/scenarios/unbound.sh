@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# panfrost is unbound while its counters are read. It oopses as the node is closed, so this comes last.
+# panfrost is unbound while its counters are read. It oopses as the node is closed.
 echo 0 >/proc/sys/kernel/panic_on_oops
 # shellcheck disable=SC2016 # the inner shell expands this
 run unbound gpusnoop stat --source bpf-tracefs -e default --unlock --format jsonl -o unbound.jsonl -- sh -c '
