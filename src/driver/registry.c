@@ -11,6 +11,7 @@
 #include "msm/msm.h"
 #include "panfrost/panfrost.h"
 #include "panthor/panthor.h"
+#include "source/blindness.h"
 #include "utgard/utgard.h"
 #include "waits/waits.h"
 
@@ -27,6 +28,7 @@ const struct gs_family *const gs_families[GS_FAMILIES] = {
 	[GS_FAMILY_UTGARD] = &gs_utgard_family,
 	[GS_FAMILY_MSM] = &gs_msm_family,
 	[GS_FAMILY_DRM_CLIENTS] = &gs_drm_clients_family,
+	[GS_FAMILY_BLINDNESS] = &gs_blindness_family,
 };
 
 const struct gs_driver *const gs_drivers[] = {

@@ -12,7 +12,6 @@
 #include "source/system.h"
 #include "source/tracefs.h"
 
-#define SETTING_BYTES 256
 #define LOCK_TRIES 100
 #define LOCK_PAUSE_US 10000
 
@@ -20,7 +19,7 @@
 #define LOAN "tracing_on"
 
 struct path {
-	char text[2 * SETTING_BYTES];
+	char text[2 * GS_SETTING_BYTES];
 };
 
 static struct path path_in(const char *folder, const char *file)
@@ -50,6 +49,21 @@ static int open_locked(const char *path, unsigned tries)
 int gs_trace_buffer_set(const struct gs_trace_buffer *buffer, const char *file, const char *value)
 {
 	return gs_write_file(path_in(buffer->path, file).text, value);
+}
+
+/* The value follows a mark where there is one: "[local] global", or "7 (expanded: 1408)". */
+void gs_trace_buffer_get(const struct gs_trace_buffer *buffer, const char *file,
+			 char value[GS_SETTING_BYTES])
+{
+	static const char *const marks[] = { "[", "expanded: " };
+	char text[GS_SETTING_BYTES];
+	const char *start = text;
+
+	gs_read_file(text, sizeof(text), "%s/%s", buffer->path, file);
+	for (size_t i = 0; i < GS_COUNT_OF(marks); i++)
+		if (strstr(text, marks[i]))
+			start = strstr(text, marks[i]) + strlen(marks[i]);
+	snprintf(value, GS_SETTING_BYTES, "%.*s", (int)strcspn(start, "]) \n"), start);
 }
 
 /* The caller holds the lock on the folder, so no instance is yet to be locked by its maker. */
@@ -98,22 +112,19 @@ static void add_undo(const struct gs_trace_buffer *buffer, const char *file, con
 	gs_switch_add_undo(buffer->borrowed, path_in(buffer->path, file).text, value);
 }
 
-/* The value follows `mark` where there is one: "[local] global", or "7 (expanded: 1408)". */
-static void note_setting(const struct gs_trace_buffer *buffer, const char *file, const char *mark)
+static void note_setting(const struct gs_trace_buffer *buffer, const char *file)
 {
-	char text[SETTING_BYTES], *value;
+	char value[GS_SETTING_BYTES];
 
-	if (gs_read_file(text, sizeof(text), "%s/%s", buffer->path, file) <= 0)
-		return;
-	value = strstr(text, mark) ? strstr(text, mark) + strlen(mark) : text;
-	value[strcspn(value, "]) \n")] = '\0';
-	add_undo(buffer, file, value);
+	gs_trace_buffer_get(buffer, file, value);
+	if (value[0])
+		add_undo(buffer, file, value);
 }
 
 static void note_events(const struct gs_trace_buffer *buffer)
 {
 	FILE *events = fopen(path_in(buffer->path, "set_event").text, "re");
-	char line[SETTING_BYTES], file[SETTING_BYTES + 16];
+	char line[GS_SETTING_BYTES], file[GS_SETTING_BYTES + 16];
 
 	if (!events)
 		return;
@@ -146,12 +157,12 @@ static int borrow(struct gs_trace_buffer *buffer, const char *tracefs, struct gs
 	GS_COPY_TEXT(buffer->path, tracefs);
 	add_undo(buffer, "tracing_on", "0");
 	add_undo(buffer, "events/enable", "0");
-	note_setting(buffer, "trace_clock", "[");
-	note_setting(buffer, "buffer_size_kb", "expanded: ");
-	note_setting(buffer, "options/overwrite", "");
-	note_setting(buffer, "current_tracer", "");
+	note_setting(buffer, "trace_clock");
+	note_setting(buffer, "buffer_size_kb");
+	note_setting(buffer, "options/overwrite");
+	note_setting(buffer, "current_tracer");
 	note_events(buffer);
-	note_setting(buffer, "tracing_on", "");
+	note_setting(buffer, "tracing_on");
 	gs_trace_buffer_set(buffer, "tracing_on", "0");
 	gs_trace_buffer_set(buffer, "current_tracer", "nop");
 	gs_trace_buffer_set(buffer, "events/enable", "0");

@@ -4,13 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "ftrace/guard.h"
 #include "ftrace/pages.h"
 #include "ftrace/tasks.h"
+#include "source/blindness.h"
+#include "source/open_jobs.h"
 #include "source/salt.h"
+#include "source/system.h"
 
 #define LARGEST_BATCH 8192
-/* Nothing here knows which jobs are open, so those that outlive the command get this long. */
-#define LINGER_NS (100 * GS_MS)
 /* In common_flags: a hard or a soft interrupt, whose task is a bystander. */
 #define IN_INTERRUPT 0x18
 
@@ -30,12 +32,16 @@ struct ftrace {
 	struct gs_tracer tracer;
 	struct gs_reorder *reorder;
 	struct gs_trace_buffer buffer;
+	struct gs_trace_guard guard;
+	struct gs_blindness blindness;
+	struct gs_open_jobs *open_jobs; /* NULL unless they are asked about */
 	struct gs_pages pages;
 	struct gs_tasks tasks;
 	struct gs_record_field common_type, common_flags, common_pid;
 	GS_VECTOR(struct gpu_tracepoint) tracepoints;
 	struct task_tracepoint task_tracepoints[TASK_CHANGES];
 	uint32_t found_events[GS_FAMILIES], tried_families;
+	uint32_t first_found_events[GS_FAMILIES];
 	size_t next_record;
 	uint64_t salt, late_ns, end_ns;
 };
@@ -48,13 +54,10 @@ static struct ftrace *self_of(struct gs_tracer *tracer)
 static bool enable(struct ftrace *self, const struct gs_trace_format *format, const char *system,
 		   const char *name)
 {
-	char file[128];
-
 	self->common_type = gs_record_field_named(format, "common_type");
 	self->common_flags = gs_record_field_named(format, "common_flags");
 	self->common_pid = gs_record_field_named(format, "common_pid");
-	snprintf(file, sizeof(file), "events/%s/%s/enable", system, name);
-	return !gs_trace_buffer_set(&self->buffer, file, "1");
+	return gs_trace_guard_enable(&self->guard, system, name);
 }
 
 static void enable_family(struct ftrace *self, size_t family_id)
@@ -170,6 +173,13 @@ static void introduce_named_process(struct ftrace *self, struct gs_input *input)
 		input->event.task = task;
 }
 
+static void add_input(struct ftrace *self, const struct gs_input *input)
+{
+	gs_reorder_add(self->reorder, input);
+	if (self->open_jobs)
+		gs_reorder_add(gs_open_jobs_inputs(self->open_jobs), input);
+}
+
 static void take_event(struct ftrace *self, const struct gs_page_record *record,
 		       const struct gs_layout *layout)
 {
@@ -188,7 +198,7 @@ static void take_event(struct ftrace *self, const struct gs_page_record *record,
 		gs_tasks_introduce(&self->tasks, tid, input.time_ns, self->reorder);
 	if (layout->type->pid_bit)
 		introduce_named_process(self, &input);
-	gs_reorder_add(self->reorder, &input);
+	add_input(self, &input);
 }
 
 static void take_record(struct ftrace *self, const struct gs_page_record *record)
@@ -196,11 +206,11 @@ static void take_record(struct ftrace *self, const struct gs_page_record *record
 	int id;
 
 	if (!record->raw.bytes) {
-		gs_reorder_add(self->reorder,
-			       &(struct gs_input){ .kind = GS_INPUT_LOSS,
-						   .time_ns = gs_min(record->time_ns, self->end_ns),
-						   .loss = { .events = record->lost,
-							     .until_ns = record->until_ns } });
+		add_input(self,
+			  &(struct gs_input){ .kind = GS_INPUT_LOSS,
+					      .time_ns = gs_min(record->time_ns, self->end_ns),
+					      .loss = { .events = record->lost,
+							.until_ns = record->until_ns } });
 		return;
 	}
 	id = (int)gs_raw_number(record->raw, self->common_type);
@@ -215,33 +225,104 @@ static void take_record(struct ftrace *self, const struct gs_page_record *record
 			take_task_change(self, record, i);
 }
 
+static void take_records(struct ftrace *self, size_t most)
+{
+	const size_t last =
+		self->next_record + gs_min(self->pages.records.count - self->next_record, most);
+
+	while (self->next_record < last)
+		take_record(self, &self->pages.records.items[self->next_record++]);
+}
+
+/* A module's events come back switched off, and with other ids. Gives whether all are back. */
+static bool enable_again(struct ftrace *self)
+{
+	const uint32_t families = self->tried_families;
+	bool all_found = true;
+
+	self->tracepoints.count = self->tried_families = 0;
+	memset(self->found_events, 0, sizeof(self->found_events));
+	for (size_t i = 0; i < GS_FAMILIES; i++) {
+		if (families & 1U << i)
+			enable_family(self, i);
+		all_found &= !(self->first_found_events[i] & ~self->found_events[i]);
+	}
+	enable_task_changes(self);
+	return all_found;
+}
+
+static void recover(struct ftrace *self, enum gs_disturbance disturbance)
+{
+	const enum gs_blindness_cause cause =
+		disturbance == GS_EVENTS_OFF ? GS_DRIVER_UNLOADED : GS_BUFFER_DISTURBED;
+	struct gs_blindness for_open_jobs = self->blindness;
+	uint64_t until_ns;
+	bool lasts;
+
+	if (disturbance == GS_CLOCK_CHANGED)
+		gs_pages_discard(&self->pages);
+	/* What has been read must be taken by the ids that it was written with. */
+	take_records(self, SIZE_MAX);
+	gs_trace_guard_restore(&self->guard);
+	lasts = !enable_again(self);
+	gs_trace_guard_resume(&self->guard);
+	until_ns = gs_min(gs_now_ns(), self->end_ns);
+	gs_blindness_report(&self->blindness, cause, until_ns, lasts, self->reorder);
+	if (self->open_jobs)
+		gs_blindness_report(&for_open_jobs, cause, until_ns, lasts,
+				    gs_open_jobs_inputs(self->open_jobs));
+	if (disturbance > GS_EVENTS_OFF)
+		gs_tasks_survey(&self->tasks);
+}
+
+/* The check comes second: a buffer that is emptied just before the read loses what it held. */
+static void read_pages(struct ftrace *self, uint64_t now_ns)
+{
+	enum gs_disturbance disturbance;
+
+	gs_pages_read(&self->pages);
+	self->next_record = 0;
+	if (self->end_ns != GS_UNKNOWN && !self->late_ns)
+		return;
+	disturbance = gs_trace_guard_check(&self->guard);
+	if (disturbance != GS_UNDISTURBED || self->blindness.lasts)
+		recover(self, disturbance);
+	else if (self->end_ns == GS_UNKNOWN)
+		self->blindness.seen_until_ns = gs_max(self->blindness.seen_until_ns, now_ns);
+}
+
 static uint64_t drain(struct gs_tracer *tracer, uint64_t now_ns)
 {
 	struct ftrace *self = self_of(tracer);
-	size_t last;
 
-	if (self->next_record == self->pages.records.count) {
-		gs_pages_read(&self->pages);
-		self->next_record = 0;
-	}
-	last = gs_min(self->pages.records.count, self->next_record + LARGEST_BATCH);
-	while (self->next_record < last)
-		take_record(self, &self->pages.records.items[self->next_record++]);
-	if (last == self->pages.records.count)
-		return now_ns;
-	return gs_min(now_ns - 2, self->pages.records.items[last].time_ns);
+	if (self->next_record == self->pages.records.count)
+		read_pages(self, now_ns);
+	take_records(self, LARGEST_BATCH);
+	if (self->next_record < self->pages.records.count)
+		now_ns = gs_min(now_ns - 2, self->pages.records.items[self->next_record].time_ns);
+	if (self->open_jobs)
+		gs_open_jobs_advance(self->open_jobs, now_ns);
+	return now_ns;
 }
 
 static void start(struct gs_tracer *tracer)
 {
-	gs_trace_buffer_set(&self_of(tracer)->buffer, "tracing_on", "1");
-	gs_tasks_survey(&self_of(tracer)->tasks);
+	struct ftrace *self = self_of(tracer);
+
+	self->blindness.seen_until_ns = gs_now_ns();
+	gs_trace_buffer_set(&self->buffer, "tracing_on", "1");
+	gs_trace_guard_start(&self->guard);
+	gs_tasks_survey(&self->tasks);
 }
 
-static bool has_orphaned_jobs(struct gs_tracer *tracer, uint64_t waited_ns)
+static void expect_orphans(struct gs_tracer *tracer, const struct gs_session *session)
 {
-	(void)tracer;
-	return waited_ns < LINGER_NS;
+	self_of(tracer)->open_jobs = gs_open_jobs_create(session);
+}
+
+static bool has_orphaned_jobs(struct gs_tracer *tracer)
+{
+	return gs_open_jobs_have_orphan(self_of(tracer)->open_jobs);
 }
 
 static void stop(struct gs_tracer *tracer, uint64_t end_ns)
@@ -255,6 +336,8 @@ static void close_tracer(struct gs_tracer *tracer)
 {
 	struct ftrace *self = self_of(tracer);
 
+	gs_open_jobs_destroy(self->open_jobs);
+	gs_trace_guard_close(&self->guard);
 	gs_pages_close(&self->pages);
 	gs_trace_buffer_close(&self->buffer);
 	gs_tasks_free(&self->tasks);
@@ -269,6 +352,7 @@ struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
 	struct ftrace *self = GS_NEW(struct ftrace);
 	int result = gs_trace_buffer_open(&self->buffer, unlock, error);
 
+	gs_trace_guard_open(&self->guard, &self->buffer);
 	for (size_t i = 0; !result && i < session->device_count; i++)
 		result = enable_device(self, &session->devices[i], error);
 	if (result || gs_pages_open(&self->pages, &self->buffer, options->ring_bytes, error)) {
@@ -276,14 +360,16 @@ struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
 		return NULL;
 	}
 	enable_task_changes(self);
+	memcpy(self->first_found_events, self->found_events, sizeof(self->found_events));
 	self->reorder = reorder;
 	self->salt = gs_random_salt();
 	self->end_ns = GS_UNKNOWN;
 	self->tracer = (struct gs_tracer){ .source_name = GS_FTRACE_SOURCE,
-					   .wake_fd = -1,
+					   .wake_fd = self->guard.writes_fd,
 					   .late_ns = self->late_ns,
 					   .start = start,
 					   .drain = drain,
+					   .expect_orphans = expect_orphans,
 					   .has_orphaned_jobs = has_orphaned_jobs,
 					   .stop = stop,
 					   .close = close_tracer };

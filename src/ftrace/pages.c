@@ -138,6 +138,9 @@ static void add_loss(struct gs_pages *pages, struct gs_trace_cpu *cpu, uint64_t 
 	const char *text = statistic(pages, cpu->number, "overrun:", stats);
 	const uint64_t overruns = text ? strtoull(text, NULL, 10) : cpu->overruns + 1;
 
+	/* Emptying the buffer starts the kernel's count afresh. */
+	if (overruns < cpu->overruns)
+		cpu->overruns = 0;
 	GS_PUSH(&pages->records, ((struct gs_page_record){ .time_ns = cpu->last_ns,
 							   .order = pages->records.count,
 							   .lost = gs_less(overruns, cpu->overruns),
@@ -220,6 +223,13 @@ void gs_pages_read(struct gs_pages *pages)
 	if (busy_cpus > 1 && pages->records.count)
 		qsort(pages->records.items, pages->records.count, sizeof(*pages->records.items),
 		      compare_records);
+}
+
+void gs_pages_discard(struct gs_pages *pages)
+{
+	pages->records.count = 0;
+	GS_FOR_EACH(cpu, &pages->cpus)
+		cpu->last_ns = gs_now_ns();
 }
 
 void gs_pages_close(struct gs_pages *pages)

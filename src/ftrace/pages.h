@@ -30,6 +30,8 @@ int gs_pages_open(struct gs_pages *pages, const struct gs_trace_buffer *buffer, 
 		  struct gs_error *error);
 /* Replaces `records` with all that have been written since. */
 void gs_pages_read(struct gs_pages *pages);
+/* Drops `records`, which were stamped by another clock than the one that was set. */
+void gs_pages_discard(struct gs_pages *pages);
 void gs_pages_close(struct gs_pages *pages);
 
 #endif

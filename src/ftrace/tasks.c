@@ -32,6 +32,22 @@ static struct known_task *add(struct gs_tasks *tasks, uint32_t pid, uint32_t tid
 	return known;
 }
 
+static void survey_thread(struct gs_tasks *tasks, const char *path)
+{
+	const uint32_t pid = (uint32_t)strtoul(path + strlen("/proc/"), NULL, 10),
+		       tid = (uint32_t)strtoul(strrchr(path, '/') + 1, NULL, 10);
+	const struct known_task *known = find(tasks, tid);
+	char comm[GS_COMM_BYTES];
+
+	if (!known || known->task.pid != pid) {
+		add(tasks, pid, tid);
+	} else if (known->task.comm[0] && gs_read_file(comm, sizeof(comm), "%s/comm", path) > 0) {
+		comm[strcspn(comm, "\n")] = '\0';
+		if (strcmp(comm, known->task.comm) != 0)
+			gs_tasks_renamed(tasks, tid, comm);
+	}
+}
+
 void gs_tasks_survey(struct gs_tasks *tasks)
 {
 	glob_t threads;
@@ -39,12 +55,8 @@ void gs_tasks_survey(struct gs_tasks *tasks)
 	if (!gs_proc_has_traced_pids() ||
 	    glob("/proc/[0-9]*/task/[0-9]*", GLOB_NOSORT, NULL, &threads))
 		return;
-	for (size_t i = 0; i < threads.gl_pathc; i++) {
-		const char *path = threads.gl_pathv[i];
-
-		add(tasks, (uint32_t)strtoul(path + strlen("/proc/"), NULL, 10),
-		    (uint32_t)strtoul(strrchr(path, '/') + 1, NULL, 10));
-	}
+	for (size_t i = 0; i < threads.gl_pathc; i++)
+		survey_thread(tasks, threads.gl_pathv[i]);
 	globfree(&threads);
 	tasks->surveyed_ns = gs_now_ns();
 }

@@ -11,7 +11,10 @@ struct gs_tasks {
 	uint64_t surveyed_ns, introductions;
 };
 
-/* Learns the threads that exist now, which may be gone before their events are read. */
+/*
+ * Learns the threads that exist now, which may be gone before their events are read. After a gap in
+ * the events, it makes up for the births and renamings that were missed.
+ */
 void gs_tasks_survey(struct gs_tasks *tasks);
 void gs_tasks_born(struct gs_tasks *tasks, uint32_t parent, uint32_t tid, bool is_thread,
 		   uint64_t time_ns);

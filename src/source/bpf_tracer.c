@@ -29,14 +29,13 @@ static uint64_t drain(struct gs_tracer *tracer, uint64_t now_ns)
 	return gs_ring_drain(&self_of(tracer)->ring, now_ns);
 }
 
-static bool has_orphaned_jobs(struct gs_tracer *tracer, uint64_t waited_ns)
+static bool has_orphaned_jobs(struct gs_tracer *tracer)
 {
 	const int contexts = self_of(tracer)->loader.contexts_fd;
 	const struct gs_context_key *previous = NULL;
 	struct gs_context_account account;
 	struct gs_context_key key;
 
-	(void)waited_ns;
 	for (int i = 0;
 	     i < GS_MAX_TRACKED_CONTEXTS && !bpf_map_get_next_key(contexts, previous, &key);
 	     i++, previous = &key)

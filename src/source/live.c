@@ -124,6 +124,8 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 		return -1;
 	if (!live->options.command)
 		return 0;
+	if (live->tracer->expect_orphans)
+		live->tracer->expect_orphans(live->tracer, &live->session);
 	live->command.as_caller = live->options.command_as_caller;
 	live->command.say = live->options.say;
 	return gs_command_start(&live->command, live->options.command,
@@ -228,9 +230,8 @@ static void step(struct gs_live *live, uint64_t longest_ns)
 /* A process can exit, or be killed, with jobs still on the GPU. */
 static void wait_for_orphaned_jobs(struct gs_live *live)
 {
-	for (const uint64_t gone_ns = gs_now_ns();
-	     gs_now_ns() - gone_ns < LONGEST_LINGER_NS &&
-	     live->tracer->has_orphaned_jobs(live->tracer, gs_now_ns() - gone_ns);)
+	for (const uint64_t gone_ns = gs_now_ns(); gs_now_ns() - gone_ns < LONGEST_LINGER_NS &&
+						   live->tracer->has_orphaned_jobs(live->tracer);)
 		step(live, LINGER_PERIOD_NS);
 }
 

@@ -22,8 +22,10 @@ struct gs_tracer {
 	void (*start)(struct gs_tracer *self);
 	/* Gives how far it has come: now_ns, or less if it should be called again. */
 	uint64_t (*drain)(struct gs_tracer *self, uint64_t now_ns);
+	/* Optional: is called before the first drain if has_orphaned_jobs() will be. */
+	void (*expect_orphans)(struct gs_tracer *self, const struct gs_session *session);
 	/* Whether a process that is gone may still have jobs on the GPU. */
-	bool (*has_orphaned_jobs)(struct gs_tracer *self, uint64_t waited_ns);
+	bool (*has_orphaned_jobs)(struct gs_tracer *self);
 	/* From now on, later events are dropped; those that tell of the time before are dated then.
 	 */
 	void (*stop)(struct gs_tracer *self, uint64_t end_ns);

@@ -3,9 +3,10 @@
 import shutil
 import subprocess
 
+import adreno
 import rig
 from guests import G52_COUNTERS, Run, declare, pair_with_truth
-from support import FIXTURES, Case, Records, report, total_by
+from support import FIXTURES, Case, Records, gpusnoop, report, total_by
 
 SAME = ("pid", "comm", "engine", "seqno", "status", "timing")
 TIMES = ("submit_ns", "ready_ns", "dispatch_ns", "start_ns", "end_ns", "gpu_ns")
@@ -22,7 +23,15 @@ def add_capture(folder):
 
 
 WORKLOADS = (rig.BUILD / "adreno_workload", rig.BUILD / "mali_workload")
-OLD = declare(rig.Boot("6.1", ("ftrace", "ftrace_vendors"), True, WORKLOADS, add_refusing))
+OLD = declare(
+    rig.Boot(
+        "6.1",
+        ("ftrace", "ftrace_vendors", "blindness"),
+        True,
+        (*WORKLOADS, "trace-cmd"),
+        add_refusing,
+    )
+)
 NEW = declare(rig.Boot("newest", ("ftrace",), True, (), add_refusing))
 DRM = declare(rig.Boot("6.12", ("ftrace_drm",), True, (rig.BUILD / "sched_workload",)))
 ARMHF = declare(rig.Boot("6.1-armhf", ("armhf",), add_files=add_capture))
@@ -184,6 +193,67 @@ class OnItsOwn(Case):
         self.assertNotEqual(settings(run, "kept"), settings(run, "before"))
         for moment in ("returned", "recovered"):
             self.assertEqual(settings(run, moment), settings(run, "before"), moment)
+
+
+class Blindness(Case):
+    def disturbed(self, name, *phrases):
+        """The work before the gap and the work after it are both there."""
+        run = Run(OLD, "blindness", name)
+        self.assertEqual(run.returncode, 0, run.stderr)
+        records = report(run.path("gsnoop"))
+        self.assertEqual([(row["comm"][-4:], row["jobs"]) for row in records.contexts], [("game", 50)] * 2)
+        self.assertEqual(records.summary["lost_events"] > 0, bool(phrases))
+        for phrase in phrases:
+            self.assertIn(phrase, records.stderr)
+        gated = gpusnoop("report", run.path("gsnoop"), "--require", "no-loss")
+        self.assertEqual(gated.returncode, 3 if phrases else 0)
+        return run
+
+    def test_it_recovers_from_trace_cmd_and_counts_the_gap(self):
+        for name in ("stop", "reset"):
+            with self.subTest(name=name):
+                self.disturbed(name, "another program stopped or reset")
+
+    def test_it_notices_what_is_over_before_it_looks(self):
+        for name in ("paused", "emptied"):
+            with self.subTest(name=name):
+                self.disturbed(name, "another program stopped or reset")
+
+    def test_records_on_another_clock_are_left_out(self):
+        self.disturbed("clock", "another program stopped or reset")
+
+    def test_stopping_the_global_buffer_loses_nothing(self):
+        self.disturbed("undisturbed")
+
+    def test_it_recovers_from_a_reload_of_the_module_that_has_the_events(self):
+        for name in ("reload-ftrace", "kgsl-ftrace"):
+            with self.subTest(name=name):
+                self.disturbed(name, "driver was unloaded")
+
+    def test_bpf_keeps_that_module_loaded(self):
+        for name in ("reload-bpf", "kgsl-bpf"):
+            with self.subTest(name=name):
+                self.assertIn("can't unload", self.disturbed(name).stderr)
+
+    def test_a_gap_that_never_ends_is_counted(self):
+        records = report(Run(OLD, "blindness", "gone").path("gsnoop"))
+        self.assertEqual(records.summary["lost_events"], 1)
+        self.assertIn("driver was unloaded", records.stderr)
+
+    def busy_shares(self, name):
+        summaries = (Run(OLD, "blindness", f"{name}-{source}").records.summary for source in ("ftrace", "bpf"))
+        return [summary["devices"][0]["busy_ns"] / summary["duration_ns"] for summary in summaries]
+
+    def test_the_window_ends_with_the_command_as_under_bpf(self):
+        self.assertAlmostEqual(*self.busy_shares("busy"), delta=0.01)
+
+    def test_jobs_that_outlive_the_command_are_waited_for_as_under_bpf(self):
+        run = Run(OLD, "blindness", "orphans-ftrace")
+        (context,) = run.records.contexts
+        true_ns = sum(batch.gpu_ns for batch in adreno.true_batches(run))
+        self.assertEqual(context["jobs"], 2)
+        self.assertAlmostEqual(context["gpu_ns"], true_ns, delta=true_ns / 100)
+        self.assertAlmostEqual(*self.busy_shares("orphans"), delta=0.02)
 
 
 class On32Bits(Case):
