@@ -21,6 +21,19 @@ uint32_t gs_device_families(const struct gs_device_facts *facts)
 	return families;
 }
 
+uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found)
+{
+	return family->derived_from & ~found ? found : found | family->derived_events;
+}
+
+bool gs_session_needs(const struct gs_session *session, const struct gs_tracepoint *tracepoint)
+{
+	for (size_t i = 0; tracepoint->driver && i < session->device_count; i++)
+		if (!strcmp(session->devices[i].driver, tracepoint->driver))
+			return true;
+	return !tracepoint->driver;
+}
+
 const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t events, char *names,
 				       size_t size)
 {

@@ -170,7 +170,10 @@ struct gs_tracepoint {
 	/* Most of its firings are of no interest, so a program that was skipped on it is no known
 	 * loss. */
 	bool sifted;
-	const char *if_absent; /* optional: what is then unknown, and the cure */
+	bool has_spare_program; /* which steps in when the first is skipped, so that is no loss */
+	const char *if_absent;	/* optional: what is then unknown, and the cure */
+	const char *driver;	/* optional: it is traced only where a GPU has this driver */
+	const char *filter;	/* optional: the firings that matter, in ftrace's syntax */
 	enum gs_page_form in_pages;
 	struct gs_text_key keys[10];
 };
@@ -228,7 +231,9 @@ struct gs_family {
 	uint32_t optional_events; /* a bit for each that a kernel may lack */
 	const struct gs_event_type *events;
 	size_t event_count;
-	uint32_t job_events;	    /* a bit for each event without which there are no whole jobs */
+	uint32_t job_events; /* a bit for each event without which there are no whole jobs */
+	/* The decoder works the first events out from the second, if all of those are there. */
+	uint32_t derived_events, derived_from;
 	bool any_job_event_will_do; /* each shows the GPU's work by itself */
 	const struct gs_tracepoint *tracepoints;
 	size_t tracepoint_count;
@@ -245,6 +250,9 @@ const struct gs_driver *gs_driver_named(const char *name);
 /* Appends the names of those events' tracepoints, each after a space. Gives how to get them. */
 const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t events, char *names,
 				       size_t size);
+/* Those events, and the ones that the decoder works out from them. */
+uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found);
+bool gs_session_needs(const struct gs_session *session, const struct gs_tracepoint *tracepoint);
 /* A bit for each family to load for the device. */
 uint32_t gs_device_families(const struct gs_device_facts *facts);
 /* Adds every GPU of this machine to the session; fails if there is none. */

@@ -22,6 +22,7 @@
 /* One try at one source. */
 struct attempt {
 	struct gs_loader *loader;
+	const struct gs_session *session;
 	const struct gs_loader_options *options;
 	struct gs_kernel_types *types; /* for `bpf` */
 	uint32_t loaded;	       /* a bit for each family */
@@ -119,7 +120,8 @@ static bool is_usable(const struct attempt *attempt, const struct gs_family *fam
 	if (is_kprobe(program))
 		return attempt->on_kernel_btf && !attempt->without_kprobes &&
 		       gs_kernel_types_have(attempt->types, "", target_of(program), BTF_KIND_FUNC);
-	return index >= 0 && attempt->ids[index] >= 0;
+	return index >= 0 && attempt->ids[index] >= 0 &&
+	       gs_session_needs(attempt->session, &family->tracepoints[index]);
 }
 
 /* Each event that has programs needs one of them to find its tracepoint. */
@@ -228,7 +230,8 @@ static void watch_skips(const struct attempt *attempt, const struct gs_family *f
 		const int index = tracepoint_of(attempt, family, program);
 
 		if (bpf_program__autoload(program) &&
-		    (index < 0 || !family->tracepoints[index].sifted))
+		    (index < 0 || !(family->tracepoints[index].sifted ||
+				    family->tracepoints[index].has_spare_program)))
 			gs_skips_watch(&attempt->loader->skips, object, program);
 	}
 }
@@ -401,7 +404,7 @@ static int try_tracefs(struct attempt attempt, const struct gs_session *session,
 int gs_loader_attach(struct gs_loader *loader, const struct gs_session *session,
 		     const struct gs_loader_options *options, struct gs_error *error)
 {
-	const struct attempt attempt = { .loader = loader, .options = options };
+	const struct attempt attempt = { .loader = loader, .session = session, .options = options };
 	int result = -1;
 
 	libbpf_set_print(options->verbose ? print_libbpf : NULL);
