@@ -18,7 +18,7 @@ RECORD_TYPE(short_record, GS_KBASE_POWER_NUMBERS, 0);
 struct gs_atom {
 	__u64 submit_ns;
 	__u32 tid;
-	__u32 written;
+	__u16 written, is_soft_from_r30;
 };
 
 LRU_MAP(gs_atoms, __u64, struct gs_atom, 16384);
@@ -126,7 +126,7 @@ static __always_inline __u64 copy_message(struct atom_record *record, const __u6
 static __always_inline void arrive(struct gs_control *control, struct gs_record *head, __u64 atom)
 {
 	const struct gs_atom *previous = bpf_map_lookup_elem(&gs_atoms, &atom);
-	const struct gs_atom arrived = { head->time_ns, head->task.tid, false };
+	const struct gs_atom arrived = { .submit_ns = head->time_ns, .tid = head->task.tid };
 	struct gs_context_account *account = account_of(control, atom);
 
 	if (account && previous && previous->written)
@@ -145,7 +145,7 @@ int gs_mali_atom(const __u64 *arguments)
 	const enum gs_kbase_numbering numbering_before = numbering;
 	const enum gs_kbase_message message =
 		gs_kbase_message_of(&numbering, record.number[GS_KBASE_MESSAGE], false, false);
-	const struct gs_atom *known;
+	struct gs_atom *known;
 
 	if (message == GS_KBASE_SLOT_EMPTY) {
 		struct gs_kbase_slot *slot = slot_at(record.number[GS_KBASE_ATOM]);
@@ -158,13 +158,19 @@ int gs_mali_atom(const __u64 *arguments)
 	} else if (message == GS_KBASE_ARRIVED) {
 		stamp_task(&record.head);
 		arrive(control, &record.head, atom);
+	} else if (gs_kbase_is_soft_from_r30(numbering, record.number[GS_KBASE_MESSAGE])) {
+		known = bpf_map_lookup_elem(&gs_atoms, &atom);
+		if (!known)
+			return KEEP_EVENT;
+		known->is_soft_from_r30 = true;
 	} else {
 		known = message <= GS_KBASE_POSTED ? bpf_map_lookup_elem(&gs_atoms, &atom) : NULL;
 		if (!known)
 			return KEEP_EVENT;
 		stamp_task(&record.head);
 		if (known->written ||
-		    (message == GS_KBASE_POSTED && known->tid != record.head.task.tid))
+		    (message == GS_KBASE_POSTED && known->tid != record.head.task.tid &&
+		     !(known->is_soft_from_r30 && numbering == GS_KBASE_FROM_R30)))
 			end_atom(control, atom, false, now_ns);
 		else
 			bpf_map_delete_elem(&gs_atoms, &atom);

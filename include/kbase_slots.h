@@ -85,6 +85,12 @@ GS_KBASE_INLINE enum gs_kbase_message gs_kbase_message_of(enum gs_kbase_numberin
 						       GS_KBASE_UNCLEAR;
 }
 
+/* Whether only the numbering, once known, will tell a soft job's start from a dependency's end. */
+GS_KBASE_INLINE bool gs_kbase_is_soft_from_r30(enum gs_kbase_numbering numbering, __u64 message)
+{
+	return numbering == GS_KBASE_NOT_KNOWN_YET && message == 1;
+}
+
 GS_KBASE_INLINE void gs_kbase_drop_head(struct gs_kbase_slot *slot)
 {
 	slot->head = slot->next;

@@ -122,7 +122,7 @@ static void name_creator(struct gs_jm_decoder *self, uint64_t id, uint64_t pid, 
 static void add_stretch(struct gs_jm_decoder *self, int slot, const struct gs_kbase_news *news,
 			uint64_t now_ns)
 {
-	const struct gs_jm_atom *atom = gs_jm_find_atom(self, news->ran.atom);
+	struct gs_jm_atom *atom = gs_jm_find_atom(self, news->ran.atom);
 	struct gs_span span = { .device = self->gpu->device,
 				.engine = slot,
 				.start_ns = gs_max(news->start_ns, self->timeline->start_ns),
@@ -131,6 +131,7 @@ static void add_stretch(struct gs_jm_decoder *self, int slot, const struct gs_kb
 	if (atom && !gs_timeline_lost_since(self->timeline, news->ran.written_ns)) {
 		span.timing = news->left_earlier ? GS_UPPER_BOUND : GS_INFERRED;
 		span.earliest_ns = news->ran.written_ns;
+		atom->left_ns = news->left_earlier ? 0 : now_ns;
 	}
 	span.job = atom ? atom->job : NULL;
 	span.context = atom ? atom->context->context : NULL;
@@ -164,7 +165,9 @@ static void complete_atom(struct gs_jm_decoder *self, int slot, const struct gs_
 		gs_job_forget_time(atom->job);
 		gs_timeline_give_up(self->timeline, atom->job);
 	} else if (news->completed_on_slot && !from_before) {
-		gs_timeline_close(self->timeline, atom->job, status_of(self, news), now_ns);
+		/* The slot empties earlier in the same interrupt, and the rest is no preemption. */
+		gs_timeline_close(self->timeline, atom->job, status_of(self, news),
+				  atom->left_ns ?: now_ns);
 	} else if (from_before || gs_timeline_lost_since(self->timeline, atom->job->opened_ns)) {
 		gs_timeline_retire(self->timeline, atom->job, status_of(self, news));
 	} else { /* it passes through the slot unrun, as what it depends on has failed */
@@ -200,6 +203,7 @@ void gs_jm_write_atom(struct gs_jm_decoder *self, uint64_t slot, uint64_t key, u
 	gs_jm_find_missed_stop(self, slot, key, now_ns);
 	gs_kbase_written(&self->slots[slot], key, tid, now_ns, &news);
 	gs_jm_take_news(self, slot, &news, now_ns);
+	atom->left_ns = 0;
 }
 
 static void name_gator_creator(struct gs_jm_decoder *self, uint64_t key,
@@ -328,7 +332,9 @@ static void on_arrival(struct gs_jm_decoder *self, const struct gs_event *event)
 static void on_atom_over(struct gs_jm_decoder *self, struct gs_jm_atom *atom,
 			 const struct gs_event *event, bool posted)
 {
-	if (was_written(atom) || (posted && self->source == GS_JM_BY_SYSGRAPH &&
+	const bool is_soft = atom->is_soft_from_r30 && self->numbering == GS_KBASE_FROM_R30;
+
+	if (was_written(atom) || (posted && !is_soft && self->source == GS_JM_BY_SYSGRAPH &&
 				  event->task.tid != atom->job->owner.tid)) {
 		atom->job->tentative = false;
 		cancel_atom(self, atom);
@@ -342,8 +348,11 @@ static void on_sysgraph(struct gs_jm_decoder *self, const struct gs_event *event
 	const enum gs_kbase_message message = gs_kbase_message_of(
 		&self->numbering, gs_event_number(event, GS_KBASE_MESSAGE), false, false);
 	const uint64_t slot = gs_event_number(event, GS_KBASE_ATOM);
-	struct gs_jm_atom *atom =
-		message <= GS_KBASE_POSTED ? gs_jm_find_atom(self, key_of(event)) : NULL;
+	const bool is_soft_from_r30 = gs_kbase_is_soft_from_r30(
+		self->numbering, gs_event_number(event, GS_KBASE_MESSAGE));
+	struct gs_jm_atom *atom = message <= GS_KBASE_POSTED || is_soft_from_r30 ?
+					  gs_jm_find_atom(self, key_of(event)) :
+					  NULL;
 	struct gs_kbase_news news = { 0 };
 
 	if (atom && was_written(atom) && message == GS_KBASE_POSTED) {
@@ -352,6 +361,8 @@ static void on_sysgraph(struct gs_jm_decoder *self, const struct gs_event *event
 	}
 	if (message == GS_KBASE_ARRIVED) {
 		on_arrival(self, event);
+	} else if (atom && is_soft_from_r30) {
+		atom->is_soft_from_r30 = true;
 	} else if (atom) {
 		on_atom_over(self, atom, event, message == GS_KBASE_POSTED);
 	} else if (message == GS_KBASE_SLOT_EMPTY && slot < GS_KBASE_JOB_SLOTS) {

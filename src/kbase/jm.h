@@ -20,6 +20,8 @@ struct gs_jm_atom {
 	struct gs_jm_decoder *decoder;
 	struct gs_jm_context *context;
 	struct gs_job *job;
+	uint64_t left_ns; /* when it was seen to leave the slot, unless written since; or 0 */
+	bool is_soft_from_r30;
 	bool preempted; /* JOB_DONE has said so, since it was last written */
 	bool missed;	/* it may have been written to a slot unseen */
 };

@@ -1,5 +1,6 @@
 """kbase's text: recordings of Arm's real driver against their truth, and cases written by hand."""
 
+import gzip
 import re
 from collections import Counter
 
@@ -27,6 +28,10 @@ def truth_of(recording, kind):
 def with_only(recording, pattern):
     lines = recording.read_text().splitlines(keepends=True)
     return "".join(line for line in lines if re.search(pattern, line)).encode()
+
+
+def unzipped(name):
+    return gzip.decompress((RECORDINGS / f"r50p0-more/{name}.trace.txt.gz").read_bytes())
 
 
 def in_first_numbering(text):
@@ -90,6 +95,26 @@ class Recordings(Case):
         ):
             jobs = report(RECORDINGS / f"r50p0-jm-timed/{name}.trace.txt", "--by", "job").jobs
             self.assertEqual(Counter(job["status"] for job in jobs), expected)
+
+    def test_soft_waits_are_no_jobs_and_nothing_was_preempted(self):
+        jobs = report(unzipped("jm-soft-waits"), "--by", "job").jobs
+        self.assertEqual(
+            Counter((job["pid"], job["status"], job["wait_ns"]["preempted"]) for job in jobs),
+            {(183, "ok", 0): 100, (184, "ok", 0): 80, (185, "ok", 0): 60},
+        )
+
+    def test_only_a_soft_stop_makes_preempted_time(self):
+        def check(recording, pids, name, jobs):
+            stopped = {
+                (pids[run["ctx"]], int(run["atom"]))
+                for run in truth_of(recording, "run")
+                if run["status"] in ("3", "0x3")
+            }
+            preempted = {(pid_of(j), j["seqno"]) for j in jobs if j["wait_ns"]["preempted"]}
+            self.assertLessEqual(preempted, stopped)
+            self.assertEqual(bool(preempted), "preempt" in recording.name)
+
+        self.for_each_event_set("*-timed", check)
 
     def test_contexts_and_memory(self):
         records = report(RECORDINGS / "r50p0-jm-timed/basic.trace.txt")
@@ -172,7 +197,7 @@ class JobManager(Case):
         trace.gator(500, SOFT_STOP)
         trace.gator(505, STOP)
         trace.gator(905, STOP)
-        self.assertEqual(trace.timed(), [(10, 0, 505, 500), (20, 505, 905, 400)])
+        self.assertEqual(trace.timed(), [(10, 0, 500, 500), (20, 505, 905, 400)])
 
     def test_powering_off_clears_an_atom_that_will_never_start_again(self):
         trace = MaliTrace()
@@ -211,6 +236,28 @@ class JobManager(Case):
                 [(job["comm"], job["seqno"], job["status"], job["gpu_ns"]) for job in jobs],
                 [("app", 1, "ended", 500_000), ("app", 3, "cancelled", 0)],
             )
+
+    def test_the_rest_of_the_interrupt_is_no_preemption(self):
+        trace = MaliTrace()
+        trace.sysgraph(0, 0, 1, 1, APP)
+        trace.on_gpu(10, 1, 1, 1)
+        trace.sysgraph(500, 5, 0, 0)
+        trace.on_gpu(504, 2, 1, 1)
+        (job,) = report(bytes(trace), "--by", "job").jobs
+        self.assertEqual((job["gpu_ns"], job["wait_ns"]["preempted"]), (490_000, 0))
+
+    def test_a_soft_wait_that_begins_before_the_numbering_is_known(self):
+        """Until r29 the same message says that a GPU atom's dependency is met."""
+        for shift, statuses in ((0, ["ended"]), (1, ["ended", "cancelled"])):
+            trace = MaliTrace()
+            trace.sysgraph(0, 0, 1, 1, APP)
+            trace.sysgraph(2, 1, 1, 1, APP)
+            trace.sysgraph(5, 0, 2, 1, OTHER)
+            trace.on_gpu(10, 1 + shift, 2, 1)
+            trace.on_gpu(100, 2 + shift, 2, 1)
+            trace.sysgraph(300, 3 + shift, 1, 1)
+            jobs = report(bytes(trace), "--by", "job").jobs
+            self.assertEqual([job["status"] for job in jobs], statuses)
 
     def test_a_soft_stop_that_sysgraph_does_not_show(self):
         """The atom behind it runs on, so the slot never empties."""
