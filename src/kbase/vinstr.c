@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "kbase/reader.h"
 
@@ -22,7 +23,7 @@ struct buffer {
 #define GET_BUFFER _IOR(0xbe, 0x20, struct buffer)
 #define PUT_BUFFER _IOW(0xbe, 0x21, struct buffer)
 
-#define BUFFERS 4
+#define MOST_BUFFERS 32
 #define BLOCK_BYTES (GS_MALI_BLOCK_WORDS * sizeof(uint32_t))
 /* The driver's no-hardware mode makes room for these, whatever the GPU. */
 #define ROOMY_SLICES 8
@@ -52,10 +53,16 @@ bool gs_kbase_fit_vinstr(struct gs_kbase_reader *reader, size_t dump_bytes)
 	return true;
 }
 
+/* Up to r30 the buffers can be mapped only if they fill whole pages, as this many always do. */
+static uint32_t buffer_count(void)
+{
+	return (uint32_t)gs_min((uint64_t)getpagesize() / BLOCK_BYTES, MOST_BUFFERS);
+}
+
 static int open_vinstr(struct gs_kbase_reader *reader, const struct gs_kbase_node *node,
 		       struct gs_error *error)
 {
-	const struct setup setup = { BUFFERS, enable_bits(reader, GS_MALI_FRONTEND),
+	const struct setup setup = { buffer_count(), enable_bits(reader, GS_MALI_FRONTEND),
 				     enable_bits(reader, GS_MALI_SHADER),
 				     enable_bits(reader, GS_MALI_TILER),
 				     enable_bits(reader, GS_MALI_MEMORY) };
@@ -82,7 +89,7 @@ static int open_vinstr(struct gs_kbase_reader *reader, const struct gs_kbase_nod
 			"kbase's counter dumps (layout %u, %u bytes) do not fit the GPU that it "
 			"describes, and would give wrong numbers: run without -e",
 			version, dump_bytes);
-	reader->ring_bytes = (size_t)BUFFERS * dump_bytes;
+	reader->ring_bytes = (size_t)setup.buffers * dump_bytes;
 	return 0;
 }
 

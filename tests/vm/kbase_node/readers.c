@@ -53,6 +53,10 @@ static int reader_mmap(struct file *file, struct vm_area_struct *area)
 {
 	const struct reader *reader = file->private_data;
 
+	/* Up to r30, the rest of the buffers' last page counts as out of bounds. */
+	if (kbase_node_release <= 30 &&
+	    area->vm_end - area->vm_start > reader->slots * reader->sample_bytes)
+		return -EINVAL;
 	return remap_vmalloc_range(area, reader->ring, area->vm_pgoff);
 }
 

@@ -34,7 +34,7 @@ measure() {
 }
 measure T60x midgard release=16 product=0x6956 cores=0xf
 measure T86x midgard release=16 product=0x860 cores=0xf bus_bits=128
-measure G52 mali_kbase release=35 product=0x7402 cores=0x5
+measure G52 mali_kbase release=30 product=0x7402 cores=0x5
 measure G78 mali_kbase release=44 product=0x9202 cores=0xb l2_slices=2
 measure G610 valhall_kbase csf=1 release=38 product=0xa867 cores=0x50005 l2_slices=4 bus_bits=128
 measure G715 valhall_kbase csf=1 release=38 product=0xb802 cores=0x15
