@@ -9,6 +9,7 @@
 
 /* All zeroes is one with no reading. */
 struct gs_raw_clock {
+	uint64_t suspended_ns; /* since the boot; both clocks stand still meanwhile */
 	uint64_t count;
 	struct gs_raw_reading {
 		uint64_t time_ns, raw_ns;
