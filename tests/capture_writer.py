@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections import Counter
+from errno import EIO
 
 START_NS = 100 * 10**9
 WATERMARK_US = 125_000
@@ -73,6 +74,19 @@ class Capture:
         self.event(submit_us + wait_us, "drm_sched.run", fence, ring)
         self.event(submit_us + wait_us + length_us, "drm_sched.done", (*fence, errno))
 
+    @classmethod
+    def with_a_failed_read(cls, length_us=2_000_000):
+        """A job and a read of the counters every 10 ms. Each read counts 1000; the one at 1 s fails."""
+        capture = cls(counters="JS0_ACTIVE")
+        # Five blocks of 64 words, all zero but JS0_ACTIVE's, the eleventh.
+        counted = varint(5 * 64, 0, 9, 1000, 0, 5 * 64 - 12)
+        for time_us in range(10_000, length_us, 10_000):
+            capture.job(time_us, 100, 1000)
+            failed = time_us == 1_000_000
+            words = varint(0) if failed else counted
+            capture.inputs.append((time_us, 1, varint(0, EIO * failed, 0, 10**7) + words))
+        return capture
+
     def session(self):
         stored = string("0.1.0", "6.12", "bpf", "monotonic")
         stored += varint(0, START_NS, START_NS, 10**18, 10**6) + string(self.counters)
@@ -103,10 +117,15 @@ class Capture:
             for place, (code, value) in enumerate(changes)
         )
 
-    def save(self, path, status=0, stopped=None):
-        """With CMD's status, and whether the run's end stopped CMD; None leaves that unsaid."""
+    def save(self, path, status=0, stopped=None, survivors=None):
+        """With CMD's status, whether the run's end stopped CMD, and the names of the processes that
+        were alive then, by pid. None leaves either unsaid."""
         end = varint(status + 1) + (b"" if stopped is None else varint(2 if stopped else 1))
         end_us = max(time_us for time_us, _, _ in self.inputs) + 1000
+        if survivors is not None:
+            end += varint(0, 1) if stopped is None else varint(1)
+            for pid, name in survivors.items():
+                self.process(end_us, pid, name)
         watermarks = [(time_us, 0, b"") for time_us in range(WATERMARK_US, end_us, WATERMARK_US)]
         inputs = sorted(self.inputs + watermarks, key=lambda item: item[0]) + [(end_us, 5, end)]
         chunks, now_us, events = [(1, START_NS, 0, self.session())] * 2, 0, 0

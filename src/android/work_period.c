@@ -202,13 +202,14 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 
 	self->gpu_id = self->gpu_id == GS_UNKNOWN ? gpu_id : self->gpu_id;
 	if (gpu_id != self->gpu_id && !self->has_several_gpus) {
-		gs_model_warn(timeline->model, "work periods of a second GPU are left out");
+		gs_model_leave_out(timeline->model, "work periods of a second GPU are left out");
 		return;
 	}
 	if (period.time.end_ns < period.time.start_ns || period.time.end_ns > INT64_MAX ||
 	    period.active_ns > period.time.end_ns - period.time.start_ns) {
-		gs_model_warn(timeline->model, "the driver reported impossible work periods, which "
-					       "are left out, so GPU times are too low");
+		gs_model_leave_out(timeline->model,
+				   "the driver reported impossible work periods, which "
+				   "are left out, so GPU times are too low");
 		return;
 	}
 	uid_for(self, period.uid);

@@ -64,6 +64,8 @@ static void take_span(struct gs_timeline_sink *sink, const struct gs_span *span)
 
 	if (attribution->output->span && span->timing != GS_UNTIMED)
 		attribution->output->span(attribution->output, span);
+	if (attribution->output->untimed_span && span->timing == GS_UNTIMED)
+		attribution->output->untimed_span(attribution->output, span);
 	if (!is_sampled(span->device))
 		return;
 	if (span->earliest_ns < ledger->shared_until_ns) {

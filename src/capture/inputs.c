@@ -94,8 +94,10 @@ void gs_put_input_body(gs_bytes *bytes, const struct gs_input *input)
 		break;
 	case GS_INPUT_END:
 		put_optional(bytes, input->command_status);
-		if (input->command_ending != GS_ENDING_UNKNOWN)
+		if (input->command_ending != GS_ENDING_UNKNOWN || input->survivors_named)
 			gs_put_varint(bytes, input->command_ending);
+		if (input->survivors_named)
+			gs_put_varint(bytes, 1);
 		break;
 	case GS_INPUT_WATERMARK:
 	case GS_INPUT_EVENT:
@@ -129,6 +131,7 @@ void gs_get_input_body(struct gs_cursor *cursor, struct gs_input *input, uint32_
 	case GS_INPUT_END:
 		input->command_status = get_optional(cursor);
 		input->command_ending = get_command_ending(cursor);
+		input->survivors_named = cursor->at < cursor->end && gs_get_varint(cursor);
 		break;
 	case GS_INPUT_WATERMARK:
 		break;

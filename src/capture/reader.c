@@ -200,18 +200,18 @@ static void warn_of_flaws(const struct reader *self, struct gs_file *file)
 		 " damaged chunk%s of the capture had to be skipped: copy it from the device again",
 		 self->damaged_chunks, self->damaged_chunks == 1 ? "" : "s");
 	if (self->damaged_chunks)
-		consumer->warn(consumer, text);
-	file->cut_short = !self->ended && !consumer->stopped;
-	if (file->cut_short && !file->over_limit)
-		consumer->warn(consumer,
+		consumer->warn(consumer, GS_FLAW_DAMAGE, text);
+	if (!self->ended && !consumer->stopped && !file->over_limit)
+		consumer->warn(consumer, GS_FLAW_CUT_SHORT,
 			       "the capture has no end, as when gpusnoop was killed or the disk "
 			       "filled up: this is all that reached the file");
 	if (self->ended && gs_file_peek(file, 1))
-		consumer->warn(consumer, "what follows the end of the capture is left out: keep "
-					 "each capture in a file of its own");
+		consumer->warn(consumer, GS_FLAW_LEFT_OUT,
+			       "what follows the end of the capture is left out: keep "
+			       "each capture in a file of its own");
 	if (self->met_unknown_event)
 		consumer->warn(
-			consumer,
+			consumer, GS_FLAW_LEFT_OUT,
 			"events that this gpusnoop does not know are left out: use a newer one");
 }
 
@@ -244,8 +244,9 @@ int gs_read_capture(struct gs_file *file, struct gs_consumer *consumer, struct g
 	       (found = gs_next_chunk(file, &chunk, &self->search)) == GS_CHUNK_READ)
 		result = take_chunk(self, &chunk, error);
 	if (self->search.met_oversized)
-		consumer->warn(consumer, "a chunk that claims more than the limit of 4 MiB is "
-					 "skipped as damaged");
+		consumer->warn(consumer, GS_FLAW_DAMAGE,
+			       "a chunk that claims more than the limit of 4 MiB is "
+			       "skipped as damaged");
 	if (!result && !self->begun)
 		result = gs_fail(error, "this capture's header is cut short or damaged: copy it "
 					"from the device again");

@@ -15,7 +15,6 @@ struct analysis {
 	struct gs_pipeline *pipeline;
 	struct gs_pipeline *judged; /* NULL unless the judge needs one of its own */
 	struct gs_tee tee;
-	bool cut_short;
 };
 
 static struct gs_output *create_output(const struct gs_options *options, FILE *file)
@@ -37,8 +36,11 @@ static int open_analysis(struct analysis *self, const struct gs_options *options
 	*self = (struct analysis){ .options = options };
 	if (!gs_judge_init(&self->judge, &options->gates, &options->view, error) &&
 	    !gs_destination_open(&self->destination, options->output_path,
-				 options->verb == GS_EXPORT ? GS_BINARY : GS_PLAIN_TEXT, error))
+				 options->verb == GS_EXPORT ? GS_BINARY : GS_PLAIN_TEXT, error)) {
+		if (options->allowed & GS_ALLOW_MARGINS)
+			gs_gates_ignore_margins(&self->judge.gates);
 		return 0;
+	}
 	gs_judge_free(&self->judge);
 	return -1;
 }
@@ -95,7 +97,8 @@ static int check_format(const struct gs_options *options, const struct gs_sessio
 static bool passes(struct analysis *self)
 {
 	const struct gs_options *options = self->options;
-	const bool met = gs_meets_requirements(options, self->pipeline, self->cut_short, NULL);
+	const struct gs_model *model = &self->pipeline->model;
+	bool met = gs_meets_requirements(options, model, NULL);
 
 	if (self->pipeline->consumer.stopped && (options->gates.count || options->required)) {
 		gs_say("the output was closed early, so the run cannot pass --fail-if or "
@@ -105,7 +108,11 @@ static bool passes(struct analysis *self)
 	if (self->judged)
 		gs_pipeline_finish(self->judged);
 	gs_judge_totals(&self->judge, self->pipeline->output);
-	return gs_passes_gates(&self->judge.gates) && met;
+	met &= gs_passes_gates(&self->judge.gates);
+	/* A failed CMD has its say in the exit status, and leaves the figures true. */
+	return gs_is_fit_to_judge(options, &self->judge.gates,
+				  model->flaws & ~GS_FLAW_FAILED_COMMAND, NULL) &&
+	       met;
 }
 
 static int conclude(struct analysis *self, int result, struct gs_error *error)
@@ -171,7 +178,6 @@ int gs_run_file(const struct gs_options *options, struct gs_error *error)
 	    gs_check_file(options, self.pipeline, error) ||
 	    check_format(options, &self.pipeline->session, error))
 		return conclude(&self, gs_reading_fail(&reading, error), error);
-	self.cut_short = reading.cut_short;
 	/* Only now, as text names its GPUs as it goes. */
 	return conclude(&self, gs_check_gates(&self.judge.gates, &self.pipeline->report, error),
 			error);

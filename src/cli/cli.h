@@ -43,6 +43,11 @@ enum gs_requirement {
 	GS_REQUIRE_ALIKE = 8
 };
 
+/* Bits too: those of enum gs_flaw, and one more. */
+#define GS_ALLOWANCES \
+	"loss|damage|cut-short|missing-events|left-out|unread-counters|failed-command|margins"
+#define GS_ALLOW_MARGINS (2U * GS_LAST_FLAW)
+
 struct gs_options {
 	enum gs_verb verb;
 	bool help;
@@ -59,7 +64,7 @@ struct gs_options {
 	bool show_pinned;
 	struct gs_flight_options flight;
 	gs_expression_list gates;
-	unsigned required;
+	unsigned required, allowed;
 	int ready_fd; /* or -1 */
 	/* The operands of diff, and how many of them are old. */
 	gs_name_list paths;

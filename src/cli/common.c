@@ -55,11 +55,11 @@ int gs_start_tracing(struct gs_live *live, const struct gs_options *options, str
 
 static void print_warnings(const struct gs_pipeline *pipeline)
 {
-	GS_FOR_EACH(warning, &pipeline->model.warnings)
-		gs_say("warning: %s", *warning);
 	if (pipeline->report.lost_events)
 		gs_say("warning: lost events: %s",
 		       gs_format_number(pipeline->report.lost_events).text);
+	GS_FOR_EACH(warning, &pipeline->model.warnings)
+		gs_say("warning: %s", *warning);
 }
 
 void gs_end_output(struct gs_pipeline *pipeline, struct gs_destination *destination, int result)

@@ -25,8 +25,7 @@ static int read_run(const struct gs_options *options, struct gs_run *run, bool *
 		GS_FOR_EACH(warning, &pipeline->model.warnings)
 			gs_say("warning: %s: %s", run->path, *warning);
 		gs_run_keep(run, &output);
-		run->has_loss = gs_has_loss(pipeline, reading.cut_short);
-		*met &= gs_meets_requirements(options, pipeline, reading.cut_short, run->path);
+		*met &= gs_meets_requirements(options, &pipeline->model, run->path);
 	}
 	gs_pipeline_destroy(pipeline);
 	return result;
@@ -47,6 +46,8 @@ static int compare(const struct gs_options *options, struct gs_comparison *compa
 	}
 	if (gs_comparison_add_gates(comparison, &options->gates, error))
 		return -1;
+	if (options->allowed & GS_ALLOW_MARGINS)
+		gs_gates_ignore_margins(&comparison->gates);
 	gs_compare_runs(comparison);
 	gs_clear_progress();
 	if (options->format == GS_FORMAT_TABLE)
@@ -61,7 +62,10 @@ static int compare(const struct gs_options *options, struct gs_comparison *compa
 		gs_say("--require alike is not met");
 		met = false;
 	}
-	return gs_status_after(0, gs_passes_gates(&comparison->gates) && met);
+	met &= gs_passes_gates(&comparison->gates);
+	GS_FOR_EACH(run, &comparison->runs)
+		met &= gs_is_fit_to_judge(options, &comparison->gates, run->flaws, run->path);
+	return gs_status_after(0, met);
 }
 
 int gs_run_diff(const struct gs_options *options, struct gs_error *error)

@@ -47,9 +47,9 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 			GS_CONTAINER_OF(consumer, struct gs_flight, consumer)->file);
 }
 
-static void warn(struct gs_consumer *consumer, const char *text)
+static void warn(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
-	(void)consumer;
+	recorder_of(consumer)->input_flaws |= flaw;
 	gs_say("warning: %s", text);
 }
 

@@ -71,17 +71,22 @@ const struct gs_option_entry gs_option_table[] = {
 	  "in tables, show the counters' hard bounds", NULL },
 	{ GS_OPTION_FAIL_IF, TABLE_VERBS, "fail-if", "EXPR",
 	  "exit with status 3 if a row meets it: 'name=game latency_ns.p99>16ms'",
-	  "It also fails if it matches no row, or meets a null. May be repeated. See "
-	  "EXPRESSIONS." },
+	  "It also fails if it matches no row, meets a null, has its threshold inside a margin, "
+	  "or the run is flawed. May be repeated. See EXPRESSIONS." },
 	{ GS_OPTION_FAIL_IF, GS_DIFF, "fail-if", "EXPR",
 	  "exit with status 3 on such a change: 'name=game gpu_ns>+5%'", NULL },
+	{ GS_OPTION_ALLOW, TABLE_VERBS | GS_DIFF, "allow", "FLAWS",
+	  "let --fail-if pass on worse data, such as loss,margins",
+	  "Any of loss, damage, cut-short, missing-events, left-out, unread-counters, "
+	  "failed-command and margins, with commas between them." },
 	{ GS_OPTION_REQUIRE, TABLE_VERBS | GS_EXPORT, "require", "counters,no-loss", REQUIRE_HELP,
 	  "counters: they were read all the time. no-loss: no event was lost, and the file is "
 	  "whole." },
 	{ GS_OPTION_REQUIRE, GS_RECORD, "require", "counters,no-loss,trigger", REQUIRE_HELP,
 	  "trigger: the flight recorder was set off." },
 	{ GS_OPTION_REQUIRE, GS_DIFF, "require", "counters,no-loss,alike", REQUIRE_HELP,
-	  "alike: the runs agree in GPU, frequency and counter settings, and lost nothing." },
+	  "alike: the runs agree in GPU, length, frequency and counter settings, and have no "
+	  "flaw." },
 	{ GS_OPTION_READY_FD, GS_STAT | GS_TRACE | GS_RECORD, "ready-fd", "N",
 	  "write a line to that descriptor once tracing has begun",
 	  "The descriptor is then closed. If tracing cannot begin, nothing is written." },

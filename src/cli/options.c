@@ -54,7 +54,9 @@ static int parse_expression(struct gs_argument argument, gs_expression_list *exp
 				   &expressions->items[expressions->count - 1], argument.error);
 }
 
-static int parse_requirements(struct gs_argument argument, const char *choices, unsigned *required)
+/* Sets a bit for each word, by its place among all that any command takes. */
+static int parse_words(struct gs_argument argument, const char *choices, const char *all,
+		       unsigned *bits)
 {
 	for (const char *rest = argument.text;;) {
 		char word[32];
@@ -63,7 +65,7 @@ static int parse_requirements(struct gs_argument argument, const char *choices, 
 		argument.text = word;
 		if (gs_parse_choice(argument, choices) < 0)
 			return -1;
-		*required |= 1U << gs_parse_choice(argument, GS_REQUIREMENTS);
+		*bits |= 1U << gs_parse_choice(argument, all);
 		if (!*rest)
 			return 0;
 	}
@@ -145,7 +147,9 @@ static int apply_script_value(struct gs_options *options, const struct gs_option
 	case GS_OPTION_FAIL_IF:
 		return parse_expression(argument, &options->gates);
 	case GS_OPTION_REQUIRE:
-		return parse_requirements(argument, entry->value, &options->required);
+		return parse_words(argument, entry->value, GS_REQUIREMENTS, &options->required);
+	case GS_OPTION_ALLOW:
+		return parse_words(argument, GS_ALLOWANCES, GS_ALLOWANCES, &options->allowed);
 	case GS_OPTION_READY_FD:
 		return parse_ready_fd(argument, &options->ready_fd);
 	default:
@@ -315,6 +319,8 @@ static int check_together(struct gs_options *options, const char *verb_name, str
 				     "there are no samples without counters: add -e default");
 	if (is_live && options->required & GS_REQUIRE_COUNTERS && !options->live.counters)
 		return gs_fail_usage(error, "--require counters needs some: add -e default");
+	if (options->allowed && !options->gates.count)
+		return gs_fail_usage(error, "--allow is for gates: add --fail-if");
 	if (options->live.command_as_caller && check_caller(&options->live, error))
 		return -1;
 	options->output_path = options->output_path ?: "-";

@@ -61,7 +61,6 @@ int gs_reading_run(struct gs_reading *reading, struct gs_consumer *consumer, str
 	gs_file_init(&file, reading->descriptor);
 	file.progress = reading->hides_progress ? NULL : show_progress;
 	result = gs_replay(&file, consumer, error);
-	reading->cut_short = file.cut_short || file.failure;
 	gs_file_free(&file);
 	close(reading->descriptor);
 	return result;

@@ -8,7 +8,6 @@ struct gs_reading {
 	const char *path; /* "-" for standard input */
 	int descriptor;
 	bool hides_progress;
-	bool cut_short; /* set by gs_reading_run() */
 };
 
 /* Refuses the file that -o names. */

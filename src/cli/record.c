@@ -20,13 +20,11 @@ struct recorder {
 	const struct gs_options *options;
 	struct gs_consumer *writer;
 	struct gs_destination *destination;
-	bool streams;	   /* the capture goes to standard output */
-	bool silent;	   /* standard error is the capture's stream too, as under adb */
-	uint64_t first_ns; /* where the capture's window begins */
+	bool streams; /* the capture goes to standard output */
+	bool silent;  /* standard error is the capture's stream too, as under adb */
 	struct gs_counter_watch counters;
 	struct gs_flight *flight;    /* NULL without --last */
 	struct gs_pipeline *checked; /* NULL unless --require needs one */
-	bool cut_short;
 };
 
 static struct gs_text describe(const struct gs_capture_totals *totals)
@@ -45,7 +43,6 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 {
 	struct recorder *self = GS_CONTAINER_OF(consumer, struct recorder, consumer);
 
-	self->first_ns = gs_session_first_ns(session);
 	/* An older capture gives way only once there is a new one to read. */
 	return self->writer->begin(self->writer, session, error) ?:
 		       gs_destination_commit(self->destination, error);
@@ -103,16 +100,14 @@ static int record_live(const struct recorder *self, struct gs_consumer *consumer
 	return result;
 }
 
-static int record_file(struct recorder *self, struct gs_consumer *consumer, struct gs_error *error)
+static int record_file(const struct recorder *self, struct gs_consumer *consumer,
+		       struct gs_error *error)
 {
 	struct gs_reading reading;
 
 	if (gs_reading_open(&reading, self->options->input_path, self->options, error))
 		return -1;
-	if (gs_reading_run(&reading, consumer, error))
-		return gs_reading_fail(&reading, error);
-	self->cut_short = reading.cut_short;
-	return 0;
+	return gs_reading_run(&reading, consumer, error) ? gs_reading_fail(&reading, error) : 0;
 }
 
 static bool passes(const struct recorder *self)
@@ -121,7 +116,7 @@ static bool passes(const struct recorder *self)
 
 	if (self->checked) {
 		gs_pipeline_finish(self->checked);
-		met = gs_meets_requirements(self->options, self->checked, self->cut_short, NULL);
+		met = gs_meets_requirements(self->options, &self->checked->model, NULL);
 	}
 	if (self->flight && self->options->required & GS_REQUIRE_TRIGGER &&
 	    self->flight->recorder.trigger_ns == GS_UNKNOWN) {
@@ -141,7 +136,8 @@ static void sum_up(struct recorder *self)
 		gs_say("wrote %s: %s", self->destination->name, describe(totals).text);
 	if (totals->lost_events)
 		gs_say("warning: events were lost: record again with a larger --buffer");
-	if (gs_counters_went_unread(&self->counters, self->first_ns))
+	if (gs_counters_went_unread(&self->counters,
+				    self->flight ? self->flight->recorder.written_from_ns : 0))
 		gs_say("warning: the counters were out of action for a time, as after a GPU reset, "
 		       "so the capture lacks some of their counts");
 }

@@ -4,21 +4,9 @@
 
 #include "cli/messages.h"
 
-static const char *what_was_lost(const struct gs_pipeline *pipeline, bool cut_short)
+static const char *gravest_reason(unsigned flaws)
 {
-	if (pipeline->report.lost_events || pipeline->timeline.loss_until_ns)
-		return "events were lost";
-	if (pipeline->report.damaged_chunks)
-		return "the capture is damaged";
-	return cut_short ? "the file is cut short" : NULL;
-}
-
-static bool has_unread_counters(const struct gs_model *model)
-{
-	for (unsigned i = 0; i < model->device_count; i++)
-		if (model->devices[i].unread_ns)
-			return true;
-	return false;
+	return flaws ? gs_flaw_reason(gs_gravest_flaw(flaws)) : NULL;
 }
 
 static const char *fault_in_counters(const struct gs_model *model)
@@ -32,12 +20,7 @@ static const char *fault_in_counters(const struct gs_model *model)
 	}
 	if (!any)
 		return "there are no counters; record with -e";
-	return has_unread_counters(model) ? "the counters were out of action for a time" : NULL;
-}
-
-bool gs_has_loss(const struct gs_pipeline *pipeline, bool cut_short)
-{
-	return what_was_lost(pipeline, cut_short) || has_unread_counters(&pipeline->model);
+	return gravest_reason(model->flaws & GS_FLAW_UNREAD_COUNTERS);
 }
 
 static bool meets(const char *requirement, const char *fault, const char *path)
@@ -48,16 +31,30 @@ static bool meets(const char *requirement, const char *fault, const char *path)
 	return !fault;
 }
 
-bool gs_meets_requirements(const struct gs_options *options, const struct gs_pipeline *pipeline,
-			   bool cut_short, const char *path)
+bool gs_meets_requirements(const struct gs_options *options, const struct gs_model *model,
+			   const char *path)
 {
 	bool met = true;
 
 	if (options->required & GS_REQUIRE_COUNTERS)
-		met &= meets("counters", fault_in_counters(&pipeline->model), path);
+		met &= meets("counters", fault_in_counters(model), path);
 	if (options->required & GS_REQUIRE_NO_LOSS)
-		met &= meets("no-loss", what_was_lost(pipeline, cut_short), path);
+		met &= meets("no-loss", gravest_reason(model->flaws & GS_FLAWS_IN_EVENTS), path);
 	return met;
+}
+
+bool gs_is_fit_to_judge(const struct gs_options *options, const gs_gate_list *gates, unsigned flaws,
+			const char *path)
+{
+	unsigned feared = GS_NO_FLAW;
+
+	GS_FOR_EACH(gate, gates)
+		feared |= gs_gate_feared_flaws(gate);
+	flaws &= feared & ~options->allowed;
+	GS_FOR_EACH_FLAW(flaw, flaws)
+		gs_say("--fail-if cannot pass%s%s: %s. To judge what there is, add --allow %s",
+		       path ? " on " : "", path ?: "", gs_flaw_reason(flaw), gs_flaw_name(flaw));
+	return !flaws;
 }
 
 bool gs_passes_gates(const gs_gate_list *gates)
@@ -68,7 +65,9 @@ bool gs_passes_gates(const gs_gate_list *gates)
 		const char *text = gate->expression->text;
 
 		passed &= !gs_gate_failed(gate);
-		if (!gate->chosen_records)
+		if (!gate->chosen_records && gate->cut_example[0])
+			gs_say("--fail-if '%s' fails: %s", text, gate->cut_example);
+		else if (!gate->chosen_records)
 			gs_say("--fail-if '%s' fails: it matches no %s record", text,
 			       gs_subject_name(gate->subject));
 		for (size_t i = 0; i < gs_min(gate->failed_records, GS_MOST_EXAMPLES); i++)
@@ -76,6 +75,10 @@ bool gs_passes_gates(const gs_gate_list *gates)
 		if (gate->failed_records > GS_MOST_EXAMPLES)
 			gs_say("--fail-if '%s' fails for %" PRIu64 " more", text,
 			       gate->failed_records - GS_MOST_EXAMPLES);
+		if (gate->failed_by_margin)
+			gs_say("--fail-if '%s' has its threshold inside a margin. To judge by the "
+			       "values alone, add --allow margins",
+			       text);
 	}
 	return passed;
 }

@@ -4,11 +4,13 @@
 
 #include "cli/cli.h"
 
-/* Each takes a finished pipeline. `cut_short` says that its input ended early. */
-bool gs_has_loss(const struct gs_pipeline *pipeline, bool cut_short);
-/* Judges `counters` and `no-loss`. The path, which may be NULL, is for the message. */
-bool gs_meets_requirements(const struct gs_options *options, const struct gs_pipeline *pipeline,
-			   bool cut_short, const char *path);
+/* Judges `counters` and `no-loss`, of a finished run. A path, which may be NULL, is for messages.
+ */
+bool gs_meets_requirements(const struct gs_options *options, const struct gs_model *model,
+			   const char *path);
+/* Whether these gates can pass in a run with those flaws, given --allow. */
+bool gs_is_fit_to_judge(const struct gs_options *options, const gs_gate_list *gates, unsigned flaws,
+			const char *path);
 bool gs_passes_gates(const gs_gate_list *gates);
 
 /* A failed gate outranks CMD's status, but not a failure of our own. */

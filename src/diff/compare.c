@@ -6,6 +6,9 @@
 #include "diff/likeness.h"
 #include "gate/match.h"
 
+/* Of a value: what is left of a range below this is the error of floating point. */
+#define ROUNDING 1e-12
+
 static const char *const shown_fields[] = {
 	"jobs",		  "gpu_ns",	    GS_PER_JOB_FIELD,	 "queue_ns.p50",     "queue_ns.p99",
 	"latency_ns.p50", "latency_ns.p99", "peak_memory_bytes", "counters.*.value", "metrics.*",
@@ -28,32 +31,92 @@ static bool is_estimate(const gs_flat_record *record, const char *field)
 	return false;
 }
 
+static void add_run(struct gs_spread *side, const struct gs_flat_field *value, unsigned flaws)
+{
+	const struct gs_range range = value->has_range ? value->range : gs_exactly(value->number);
+	const bool is_counted =
+		!fnmatch("*counters.*", value->name, 0) || !fnmatch("*metrics.*", value->name, 0);
+
+	side->range.is_mostly_bound =
+		range.is_mostly_bound && (side->range.is_mostly_bound || !side->runs);
+	side->runs++;
+	side->mean += value->number;
+	side->min = fmin(side->min, value->number);
+	side->max = fmax(side->max, value->number);
+	/* As distances from the mean until it is known, so that an exact field stays exact. */
+	side->range.low += fmax(0, value->number - range.low);
+	side->range.high += fmax(0, range.high - value->number);
+	side->range.bias += range.bias;
+	side->range.bound_below += range.bound_below;
+	side->range.bound_above += range.bound_above;
+	side->flaws |= flaws & (is_counted ? ~0U : ~(unsigned)GS_FLAW_UNREAD_COUNTERS);
+}
+
+static void take_mean(struct gs_spread *side)
+{
+	side->mean = side->min == side->max || !side->runs ? side->min : side->mean / side->runs;
+	side->range = gs_range_scaled(side->range, 1.0 / (side->runs ?: 1));
+	side->range.low = side->mean - side->range.low;
+	side->range.high += side->mean;
+}
+
+/* An error that both sides have leaves the change as it is. */
+static struct gs_range range_beside(const struct gs_spread *side, const struct gs_spread *other)
+{
+	const bool both_bound = side->range.is_mostly_bound && other->range.is_mostly_bound;
+	const double bias = fmin(side->range.bias, other->range.bias);
+	const double below = bias + (both_bound ? side->range.bound_below : 0),
+		     above = bias + (both_bound ? side->range.bound_above : 0);
+	struct gs_range range = { .low = side->range.low + below,
+				  .high = side->range.high - above };
+
+	if (side->mean - range.low < ROUNDING * side->mean)
+		range.low = side->mean;
+	if (range.high - side->mean < ROUNDING * side->mean)
+		range.high = side->mean;
+	return range;
+}
+
+static double percent_of_change(double old, double new)
+{
+	return new == old ? 0 : isinf(old) ? -100 : 100 * (new - old) / fabs(old);
+}
+
+static void find_change(struct gs_difference *difference)
+{
+	const struct gs_spread *old = &difference->sides[GS_OLD_SIDE],
+			       *new = &difference->sides[GS_NEW_SIDE];
+	const struct gs_range from = range_beside(old, new), to = range_beside(new, old);
+
+	difference->change = new->mean - old->mean;
+	difference->percent = percent_of_change(old->mean, new->mean);
+	difference->change_range =
+		(struct gs_range){ .low = to.low - from.high, .high = to.high - from.low };
+	difference->percent_range =
+		(struct gs_range){ .low = percent_of_change(from.high, to.low),
+				   .high = percent_of_change(from.low, to.high) };
+}
+
 struct gs_difference gs_difference_of(const struct gs_comparison *comparison,
 				      const struct gs_program *program, const char *field)
 {
 	struct gs_difference result = { .program = program,
 					.field = field,
-					.sides = { { 0, 0, NAN, NAN }, { 0, 0, NAN, NAN } } };
+					.sides = { { .min = NAN, .max = NAN },
+						   { .min = NAN, .max = NAN } } };
 
 	GS_FOR_EACH(run, &comparison->runs) {
 		const gs_flat_record *record = gs_run_record_of(run, program);
 		const struct gs_flat_field *value = record ? gs_flat_get(record, field) : NULL;
-		struct gs_spread *side = &result.sides[run->side];
 
 		if (!value || value->is_null || value->kind != GS_FLAT_NUMBER)
 			continue;
-		side->runs++;
-		side->mean += value->number;
-		side->min = fmin(side->min, value->number);
-		side->max = fmax(side->max, value->number);
+		add_run(&result.sides[run->side], value, run->flaws);
 		result.is_estimate |= is_estimate(record, field);
 	}
-	for (struct gs_spread *side = result.sides; side < result.sides + GS_SIDES; side++)
-		side->mean =
-			side->min == side->max || !side->runs ? side->min : side->mean / side->runs;
-	result.change = result.sides[GS_NEW_SIDE].mean - result.sides[GS_OLD_SIDE].mean;
-	result.percent =
-		result.change == 0 ? 0 : 100 * result.change / fabs(result.sides[GS_OLD_SIDE].mean);
+	take_mean(&result.sides[GS_OLD_SIDE]);
+	take_mean(&result.sides[GS_NEW_SIDE]);
+	find_change(&result);
 	return result;
 }
 
@@ -134,12 +197,15 @@ static void add_change(gs_flat_record *changes, const struct gs_comparison *comp
 {
 	const struct gs_difference difference = gs_difference_of(comparison, program, name);
 	struct gs_flat_field change = { .number = difference.change,
-					.percent = difference.percent };
+					.range = difference.change_range,
+					.percent = difference.percent,
+					.percent_range = difference.percent_range };
 
 	GS_COPY_TEXT(change.name, name);
 	/* A run that lacks the number may be the very one that went wrong. */
 	for (unsigned side = 0; side < GS_SIDES; side++)
 		change.is_null |= difference.sides[side].runs < comparison->run_counts[side];
+	change.has_range = !change.is_null;
 	GS_PUSH(changes, change);
 }
 

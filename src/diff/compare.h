@@ -9,6 +9,8 @@
 struct gs_spread {
 	unsigned runs;
 	double mean, min, max;
+	struct gs_range range; /* of the mean */
+	unsigned flaws;	       /* of enum gs_flaw: those of any run that bear on the field */
 };
 
 struct gs_difference {
@@ -16,6 +18,8 @@ struct gs_difference {
 	const char *field;
 	struct gs_spread sides[GS_SIDES];
 	double change, percent; /* of the mean; NAN if a side is missing */
+	/* Without the errors that both sides share. They take the runs to have no flaw. */
+	struct gs_range change_range, percent_range;
 	bool is_estimate;
 };
 

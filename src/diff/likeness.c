@@ -6,6 +6,9 @@
 #include "output/text.h"
 
 #define ALIKE_FREQUENCY_RATIO 1.02
+#define ALIKE_SET_LENGTH_RATIO 1.1
+/* A run that lasts as long as its work is longer when the work is slower: that is a result. */
+#define ALIKE_WORK_LENGTH_RATIO 2.0
 
 static struct gs_error *add_warning(struct gs_comparison *comparison)
 {
@@ -110,15 +113,37 @@ static void compare_frequencies(struct gs_comparison *comparison)
 			fastest_hz / 1e6);
 }
 
+static void compare_lengths(struct gs_comparison *comparison)
+{
+	const struct gs_run *shortest = NULL, *longest = NULL;
+	double ratio = ALIKE_WORK_LENGTH_RATIO;
+
+	GS_FOR_EACH(run, &comparison->runs) {
+		if (run->duration_ns == GS_UNKNOWN)
+			continue;
+		shortest = shortest && shortest->duration_ns <= run->duration_ns ? shortest : run;
+		longest = longest && longest->duration_ns >= run->duration_ns ? longest : run;
+		ratio = run->work_set_length ? ratio : ALIKE_SET_LENGTH_RATIO;
+	}
+	if (longest && (double)longest->duration_ns > ratio * (double)shortest->duration_ns)
+		gs_set_error(
+			add_warning(comparison), false,
+			"the lengths differ: %s lasts %s, and %s lasts %s. Record for as long, "
+			"or cut both with --until",
+			shortest->path, gs_format_duration(shortest->duration_ns).text,
+			longest->path, gs_format_duration(longest->duration_ns).text);
+}
+
 void gs_warn_if_unlike(struct gs_comparison *comparison)
 {
 	compare_by(comparison, "GPUs", describe_gpus);
 	if (!compare_by(comparison, "counter settings", describe_counting))
 		compare_counter_names(comparison);
 	compare_frequencies(comparison);
+	compare_lengths(comparison);
 	GS_FOR_EACH(run, &comparison->runs)
-		if (run->has_loss)
+		if (run->flaws)
 			gs_set_error(add_warning(comparison), false,
-				     "%s lost events or counter reads, so its totals are too low",
-				     run->path);
+				     "the totals of %s may be too low: %s", run->path,
+				     gs_flaw_reason(gs_gravest_flaw(run->flaws)));
 }

@@ -30,14 +30,18 @@ static struct gs_program program_of(const struct gs_row *row)
 	return program;
 }
 
-static void add_time_per_job(gs_flat_record *record, const struct gs_tally *tally)
+static void add_time_per_job(gs_flat_record *record, const struct gs_usage *usage)
 {
-	const uint64_t timed_jobs = tally->jobs - tally->untimed_jobs;
+	const uint64_t timed_jobs = usage->all.jobs - usage->all.untimed_jobs;
+	const struct gs_figure time = gs_timed_jobs_gpu_time(usage);
+	const double share = 1 / (double)(timed_jobs ?: 1);
 
-	GS_PUSH(record, ((struct gs_flat_field){ .name = GS_PER_JOB_FIELD,
-						 .is_null = !timed_jobs,
-						 .number = (double)tally->gpu_ns /
-							   (double)(timed_jobs ?: 1) }));
+	GS_PUSH(record,
+		((struct gs_flat_field){ .name = GS_PER_JOB_FIELD,
+					 .is_null = !timed_jobs,
+					 .number = (double)time.value / (double)(timed_jobs ?: 1),
+					 .has_range = timed_jobs > 0,
+					 .range = gs_range_scaled(time.range, share) }));
 }
 
 static void keep_program(struct gs_run *run, const struct gs_report *report,
@@ -62,7 +66,7 @@ static void keep_program(struct gs_run *run, const struct gs_report *report,
 	sum.contexts = contexts.items;
 	sum.context_count = contexts.count;
 	gs_write_row(&writer, report, &sum, GS_BY_PROCESS);
-	add_time_per_job(&totals.record, &sum.usage.all);
+	add_time_per_job(&totals.record, &sum.usage);
 	GS_PUSH(&run->programs, totals);
 	gs_usage_free(&sum.usage);
 	free(contexts.items);
@@ -103,9 +107,12 @@ void gs_run_keep(struct gs_run *run, const struct gs_output *finished)
 	writer = gs_flat_writer(&run->summary);
 	gs_write_summary(&writer, report);
 	gs_blank_record(&run->blank_process, GS_OF_PROCESS, report);
-	add_time_per_job(&run->blank_process, &(struct gs_tally){ 0 });
+	add_time_per_job(&run->blank_process, &(struct gs_usage){ 0 });
 	for (unsigned i = 0; i < report->model->device_count; i++)
 		run->counts_by_job |= report->model->devices[i].counts_by_job;
+	run->flaws = report->model->flaws;
+	run->duration_ns = gs_report_duration_ns(report);
+	run->work_set_length = report->session->imported || report->command_ended_run;
 	gs_rows_collect(&rows, finished);
 	keep_programs(run, report, &rows);
 	gs_rows_free(&rows);

@@ -30,7 +30,9 @@ struct gs_run {
 	gs_flat_record session, summary;
 	gs_flat_record blank_process;
 	bool counts_by_job;
-	bool has_loss;
+	unsigned flaws;	      /* of enum gs_flaw */
+	uint64_t duration_ns; /* or GS_UNKNOWN */
+	bool work_set_length; /* it lasted as long as its work did, and not for a set time */
 };
 
 /* Fills in the records, from a finished pipeline's output. */

@@ -21,6 +21,14 @@ uint32_t gs_device_families(const struct gs_device_facts *facts)
 	return families;
 }
 
+void gs_list_tracepoints(char *text, size_t size, const struct gs_family *family, uint32_t events)
+{
+	for (size_t i = 0; i < family->tracepoint_count; i++)
+		if (events & 1U << family->tracepoints[i].event)
+			gs_append(text, size, "%s%s", text[0] ? ", " : "",
+				  family->tracepoints[i].name);
+}
+
 uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found)
 {
 	return family->derived_from & ~found ? found : found | family->derived_events;

@@ -250,6 +250,8 @@ const struct gs_driver *gs_driver_named(const char *name);
 /* Appends the names of those events' tracepoints, each after a space. Gives how to get them. */
 const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t events, char *names,
 				       size_t size);
+/* Appends their names too, with commas between them and after any earlier name. */
+void gs_list_tracepoints(char *text, size_t size, const struct gs_family *family, uint32_t events);
 /* Those events, and the ones that the decoder works out from them. */
 uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found);
 bool gs_session_needs(const struct gs_session *session, const struct gs_tracepoint *tracepoint);

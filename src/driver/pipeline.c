@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/pipes.h"
+#include "driver/missing_events.h"
 #include "driver/selection.h"
 #include "source/command.h"
 
@@ -30,8 +31,9 @@ static void add_session_gpu(struct gs_pipeline *pipeline, size_t index)
 	const struct gs_gpu *gpu;
 
 	if (!driver) {
-		gs_model_warn(&pipeline->model, "a GPU is left out, as this gpusnoop does not know "
-						"its driver: use a newer gpusnoop");
+		gs_model_leave_out(&pipeline->model,
+				   "a GPU is left out, as this gpusnoop does not know "
+				   "its driver: use a newer gpusnoop");
 		return;
 	}
 	gpu = pipeline->session_gpus[index] =
@@ -121,10 +123,15 @@ static void forget_stale(struct gs_pipeline *pipeline)
 
 static void count_losses(struct gs_pipeline *pipeline)
 {
+	const struct gs_timeline *timeline = &pipeline->timeline;
+	/* A kind of event that was never on leaves a gap in every job, and yet none was lost. */
+	const uint64_t inferred =
+		pipeline->model.flaws & GS_FLAW_MISSING_EVENTS ? 0 : timeline->inferred_losses;
+
 	/* An event that the source reported lost shows up in the timeline as well. */
-	pipeline->report.lost_events =
-		gs_max(pipeline->timeline.reported_losses, pipeline->timeline.inferred_losses);
-	pipeline->report.loss_until_ns = pipeline->timeline.loss_until_ns;
+	pipeline->report.lost_events = gs_max(timeline->reported_losses, inferred);
+	pipeline->report.loss_until_ns = timeline->loss_until_ns;
+	pipeline->report.lost_ns = timeline->lost_ns;
 }
 
 static void take_watermark(struct gs_pipeline *pipeline)
@@ -165,6 +172,7 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	switch (input->kind) {
 	case GS_INPUT_EVENT:
 		pipeline->report.events++;
+		pipeline->events_seen[input->event.type->family] |= 1U << input->event.type->id;
 		decoder = pipeline->decoding.decoders[input->event.type->family];
 		decoder->decode(decoder, &input->event);
 		break;
@@ -180,6 +188,12 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	case GS_INPUT_LOSS:
 		pipeline->report.damaged_chunks += input->loss.damaged_chunks;
 		gs_timeline_loss(timeline, &input->loss);
+		if (pipeline->output->loss && input->loss.until_ns)
+			pipeline->output->loss(
+				pipeline->output,
+				(struct gs_interval){
+					timeline->now_ns,
+					gs_max(timeline->now_ns, input->loss.until_ns) });
 		break;
 	case GS_INPUT_CLOCKS:
 		if (pipeline->output->clocks)
@@ -189,16 +203,20 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		gs_raw_clock_add(&pipeline->decoding.raw_clock, input->time_ns, input->raw_ns);
 		break;
 	case GS_INPUT_END:
+		pipeline->model.survivors_named_ns = input->survivors_named ? input->time_ns : 0;
 		pipeline->report.command_status = input->command_status;
+		pipeline->report.command_ended_run = input->command_status != GS_UNKNOWN &&
+						     input->command_ending != GS_ENDED_WITH_RUN;
 		pipeline->report.command_failed =
 			gs_command_failed(input->command_status, input->command_ending);
 		break;
 	}
 }
 
-static void warn(struct gs_consumer *consumer, const char *text)
+static void warn(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
-	gs_model_warn(&GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer)->model, text);
+	gs_model_note_flaw(&GS_CONTAINER_OF(consumer, struct gs_pipeline, consumer)->model, flaw,
+			   text);
 }
 
 struct gs_pipeline *gs_pipeline_create(struct gs_output *output)
@@ -217,19 +235,32 @@ struct gs_pipeline *gs_pipeline_create(struct gs_output *output)
 	return pipeline;
 }
 
+#define LOSS "events were lost, so job counts and GPU times are too low. "
+
+static const char *describe_loss(const struct gs_timeline *timeline)
+{
+	if (timeline->loss_until_ns)
+		return LOSS "If the trace buffer overflowed, capture again with a larger one";
+	if (timeline->reported_losses)
+		return LOSS "The kernel skipped BPF programs: capture again with --source ftrace";
+	return LOSS "Gaps in the jobs show it, though the source told of none: check for filters "
+		    "on the events, or capture again with another source";
+}
+
 static void warn_of_gaps(struct gs_pipeline *pipeline)
 {
 	if (pipeline->model.is_full)
-		gs_model_warn(&pipeline->model, "the run was cut short at the limit on contexts");
+		gs_model_note_flaw(&pipeline->model, GS_FLAW_CUT_SHORT,
+				   "the run was cut short at the limit on contexts");
 	if (pipeline->report.lost_events || pipeline->timeline.loss_until_ns)
-		gs_model_warn(&pipeline->model,
-			      "events were lost, so job counts and GPU times are too low. "
-			      "If the trace buffer overflowed, capture again with a larger one");
+		gs_model_note_flaw(&pipeline->model, GS_FLAW_LOSS,
+				   describe_loss(&pipeline->timeline));
 	for (unsigned i = 0; i < pipeline->model.device_count; i++)
 		if (pipeline->model.devices[i].unread_ns)
-			gs_model_warn(&pipeline->model,
-				      "the counters were out of action for a time, as after a GPU "
-				      "reset, so their totals are too low");
+			gs_model_note_flaw(
+				&pipeline->model, GS_FLAW_UNREAD_COUNTERS,
+				"the counters were out of action for a time, as after a GPU "
+				"reset, so their totals are too low");
 }
 
 void gs_pipeline_finish(struct gs_pipeline *pipeline)
@@ -238,6 +269,7 @@ void gs_pipeline_finish(struct gs_pipeline *pipeline)
 	struct gs_report *report = &pipeline->report;
 
 	advance_decoders(pipeline, true);
+	gs_note_missing_events(&pipeline->decoding, pipeline->events_seen);
 	gs_timeline_finish(&pipeline->timeline);
 	count_losses(pipeline);
 	report->window.start_ns = gs_max(timeline->start_ns, pipeline->model.window.start_ns);
@@ -251,6 +283,8 @@ void gs_pipeline_finish(struct gs_pipeline *pipeline)
 	if (pipeline->output->warning)
 		gs_model_warn(&pipeline->model, pipeline->output->warning);
 	warn_of_gaps(pipeline);
+	if (report->command_failed)
+		pipeline->model.flaws |= GS_FLAW_FAILED_COMMAND;
 	if (pipeline->output->finish)
 		pipeline->output->finish(pipeline->output);
 }

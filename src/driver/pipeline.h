@@ -25,6 +25,7 @@ struct gs_pipeline {
 	struct gs_decoding decoding;
 	/* By the session's device numbers; NULL where this release lacks the driver. */
 	const struct gs_gpu *session_gpus[GS_MAX_DEVICES];
+	uint32_t events_seen[GS_FAMILIES]; /* a bit for each */
 	bool begun;
 	int write_errno; /* why the output stopped taking more, if it did */
 };

@@ -137,7 +137,7 @@ static void on_queue(struct gs_sched_decoder *self, const struct gs_event *event
 	thread->armed.context = 0;
 	entity = gs_sched_entity_for(self, event, fence, ring);
 	if (!entity)
-		gs_model_warn(
+		gs_model_leave_out(
 			self->timeline->model,
 			"some jobs are left out, as the kernel did not print their ring's name. "
 			"Capture again with dma_fence:dma_fence_init enabled too, or with "

@@ -72,11 +72,11 @@ static void warn_left_out(struct gs_sched_decoder *self, const struct gs_driver 
 		 "jobs on the scheduler ring '%s' are left out: it is not a known ring of these "
 		 "GPUs",
 		 ring);
-	gs_model_warn(self->timeline->model,
-		      bus_name[0] || candidates < 2 ?
-			      warning :
-			      "some jobs are left out, as their events do not say which GPU "
-			      "ran them: use --source bpf, or Linux 6.17 or later");
+	gs_model_leave_out(self->timeline->model,
+			   bus_name[0] || candidates < 2 ?
+				   warning :
+				   "some jobs are left out, as their events do not say which GPU "
+				   "ran them: use --source bpf, or Linux 6.17 or later");
 }
 
 static bool takes_unknown_rings(const struct gs_sched_profile *profile)

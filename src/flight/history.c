@@ -60,6 +60,14 @@ bool gs_history_add(struct gs_history *history, const struct gs_input *input,
 	return true;
 }
 
+void gs_history_break_off(struct gs_history *history, uint64_t time_ns)
+{
+	gs_encode(history->encoder,
+		  &(struct gs_input){ .kind = GS_INPUT_WATERMARK, .time_ns = time_ns });
+	close_stretch(history);
+	open_stretch(history, time_ns);
+}
+
 uint64_t gs_history_end_ns(const struct gs_history *history, unsigned place)
 {
 	const struct gs_stretch *stretch = STAILQ_FIRST(&history->stretches);

@@ -26,7 +26,9 @@ void gs_history_keep_from(struct gs_history *history, uint64_t time_ns);
 /* When a closed stretch ends, counting from the oldest; GS_UNKNOWN if there are not so many. */
 uint64_t gs_history_end_ns(const struct gs_history *history, unsigned place);
 void gs_history_drop_oldest(struct gs_history *history);
-/* Writes a capture that is about the time from from_ns. GS_INPUT_END must have been added. */
+/* In place of adding GS_INPUT_END, for a capture that is to have none. */
+void gs_history_break_off(struct gs_history *history, uint64_t time_ns);
+/* Writes a capture that is about the time from from_ns. It must have been ended or broken off. */
 int gs_history_write(const struct gs_history *history, const struct gs_session *session,
 		     uint64_t from_ns, struct gs_consumer *writer, struct gs_error *error);
 void gs_history_free(struct gs_history *history);

@@ -83,10 +83,14 @@ static void write_capture(struct gs_flight_recorder *self, const struct gs_input
 	self->ran_out_of_memory |= self->memory_starts_ns > wanted_ns;
 	self->session.window_end_ns = end_ns == GS_UNKNOWN ? 0 : end_ns;
 	keep_from(self, wanted_ns);
-	gs_history_add(&self->history, end, self->oldest_job_ns);
-	self->result = gs_history_write(&self->history, &self->session,
-					gs_max(wanted_ns, self->memory_starts_ns), self->writer,
-					&self->error);
+	/* A capture with no end is known to be cut short, and so is whatever is cut from it. */
+	if (self->input_flaws & (GS_FLAW_CUT_SHORT | GS_FLAW_LEFT_OUT))
+		gs_history_break_off(&self->history, end->time_ns);
+	else
+		gs_history_add(&self->history, end, self->oldest_job_ns);
+	self->written_from_ns = gs_max(wanted_ns, self->memory_starts_ns);
+	self->result = gs_history_write(&self->history, &self->session, self->written_from_ns,
+					self->writer, &self->error);
 	self->consumer.stopped = true;
 }
 

@@ -26,6 +26,8 @@ struct gs_flight_recorder {
 	uint64_t trigger_ns;	       /* GS_UNKNOWN until then */
 	const struct gs_gate *trigger; /* NULL unless an expression was met */
 	uint64_t memory_starts_ns;     /* what came before did not fit, or 0 */
+	uint64_t written_from_ns;      /* where the capture's window begins, once it is written */
+	unsigned input_flaws;	       /* of enum gs_flaw */
 	bool ran_out_of_memory;	       /* so the capture is shorter than was asked */
 	int result;		       /* of writing */
 	struct gs_error error;

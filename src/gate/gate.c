@@ -55,31 +55,72 @@ bool gs_gates_are_about(const gs_gate_list *gates, enum gs_subject subject)
 	return false;
 }
 
+static bool names_counters(const struct gs_gate *gate)
+{
+	GS_FOR_EACH_TERM(term, gate->expression)
+	if (strcasestr(term->field, "counters") || strcasestr(term->field, "metric"))
+		return true;
+	return false;
+}
+
 bool gs_gates_need_counters(const gs_gate_list *gates)
 {
 	GS_FOR_EACH(gate, gates)
-		GS_FOR_EACH_TERM(term, gate->expression)
-	if (strcasestr(term->field, "counters") || strcasestr(term->field, "metrics"))
-		return true;
+		if (names_counters(gate))
+			return true;
 	return false;
+}
+
+/* These say how flawed a run is, and are no less true for that. */
+static bool measures_flaws(const struct gs_expression_term *term)
+{
+	static const char *const fields[] = { "lost_events", "lost_ns",	       "lost",
+					      "events",	     "damaged_chunks", "command_status" };
+
+	for (size_t i = 0; i < GS_COUNT_OF(fields); i++)
+		if (!strcasecmp(term->field, fields[i]))
+			return true;
+	return strcasestr(term->field, "counters_unread");
+}
+
+unsigned gs_gate_feared_flaws(const struct gs_gate *gate)
+{
+	GS_FOR_EACH_TERM(term, gate->expression)
+	if (!term->selects && !measures_flaws(term))
+		return GS_FLAWS_IN_EVENTS | GS_FLAW_FAILED_COMMAND |
+		       (names_counters(gate) ? GS_FLAW_UNREAD_COUNTERS : 0);
+	return GS_NO_FLAW;
+}
+
+void gs_gates_ignore_margins(gs_gate_list *gates)
+{
+	GS_FOR_EACH(gate, gates)
+		gate->ignores_margins = true;
+}
+
+static void take(struct gs_gate *gate, const gs_flat_record *record, uint64_t time_ns)
+{
+	const enum gs_verdict verdict = gs_match(gate->expression, record, gate->ignores_margins);
+
+	gate->chosen_records += verdict != GS_NOT_CHOSEN && verdict != GS_CUT_OFF;
+	if (verdict == GS_CUT_OFF && !gate->cut_example[0])
+		gs_describe_match(gate->cut_example, sizeof(gate->cut_example), gate->expression,
+				  record);
+	if (verdict != GS_TRUE && (verdict != GS_UNDECIDED || gate->is_trigger))
+		return;
+	if (!gate->failed_records)
+		gate->first_failure_ns = time_ns;
+	if (gate->failed_records < GS_MOST_EXAMPLES)
+		gs_describe_match(gate->examples[gate->failed_records], sizeof(gate->examples[0]),
+				  gate->expression, record);
+	gate->failed_records++;
+	gate->failed_by_margin |= gs_match(gate->expression, record, true) < GS_UNDECIDED;
 }
 
 void gs_gates_take(gs_gate_list *gates, enum gs_subject subject, const gs_flat_record *record,
 		   uint64_t time_ns)
 {
-	GS_FOR_EACH(gate, gates) {
-		const enum gs_verdict verdict = gate->subject == subject ?
-							gs_match(gate->expression, record) :
-							GS_NOT_CHOSEN;
-
-		gate->chosen_records += verdict != GS_NOT_CHOSEN;
-		if (verdict != GS_TRUE && (verdict != GS_UNDECIDED || gate->is_trigger))
-			continue;
-		if (!gate->failed_records)
-			gate->first_failure_ns = time_ns;
-		if (gate->failed_records < GS_MOST_EXAMPLES)
-			gs_describe_match(gate->examples[gate->failed_records],
-					  sizeof(gate->examples[0]), gate->expression, record);
-		gate->failed_records++;
-	}
+	GS_FOR_EACH(gate, gates)
+		if (gate->subject == subject)
+			take(gate, record, time_ns);
 }

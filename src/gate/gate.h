@@ -10,8 +10,11 @@ struct gs_gate {
 	const struct gs_expression *expression;
 	enum gs_subject subject;
 	bool is_trigger; /* so a null does not fail it */
+	bool ignores_margins;
+	bool failed_by_margin; /* it would have passed some record, had it ignored them */
 	uint64_t chosen_records, failed_records, first_failure_ns;
 	char examples[GS_MOST_EXAMPLES][320]; /* the first that failed */
+	char cut_example[320];		      /* the first that was cut off, if any */
 };
 
 typedef GS_VECTOR(struct gs_gate) gs_gate_list;
@@ -26,6 +29,9 @@ int gs_check_gates(const gs_gate_list *gates, const struct gs_report *report,
 		   struct gs_error *error);
 bool gs_gates_are_about(const gs_gate_list *gates, enum gs_subject subject);
 bool gs_gates_need_counters(const gs_gate_list *gates);
+/* Of enum gs_flaw: those under which it cannot be shown to hold. */
+unsigned gs_gate_feared_flaws(const struct gs_gate *gate);
+void gs_gates_ignore_margins(gs_gate_list *gates);
 void gs_gates_take(gs_gate_list *gates, enum gs_subject subject, const gs_flat_record *record,
 		   uint64_t time_ns);
 

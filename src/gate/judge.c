@@ -55,7 +55,7 @@ int gs_judge_init_triggers(struct gs_judge *judge, const gs_expression_list *exp
 			 1U << GS_OF_JOB | 1U << GS_OF_SAMPLE | 1U << GS_OF_INTERVAL, error))
 		return -1;
 	GS_FOR_EACH(gate, &judge->gates)
-		gate->is_trigger = true;
+		gate->is_trigger = gate->ignores_margins = true;
 	ask_for_records(judge);
 	return 0;
 }

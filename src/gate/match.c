@@ -17,15 +17,14 @@ static bool has_name(const gs_flat_record *record, const char *name)
 static bool holds(const struct gs_expression_term *term, const struct gs_flat_field *field,
 		  const gs_flat_record *record)
 {
-	const double number = term->quantity == GS_PERCENTAGE ? field->percent : field->number;
-	bool equal = !field->is_null && number == term->number;
+	bool equal = !field->is_null && field->number == term->number;
 
 	if (field->kind == GS_FLAT_TEXT)
 		equal = !strcmp(field->name, "name") ? has_name(record, term->text) :
 						       !strcmp(field->text, term->text);
 	if (equal)
 		return term->relations & GS_EQUAL;
-	return term->relations & (number < term->number ? GS_LESS : GS_GREATER);
+	return term->relations & (field->number < term->number ? GS_LESS : GS_GREATER);
 }
 
 static bool is_comparable(const struct gs_expression_term *term, const struct gs_flat_field *field)
@@ -36,8 +35,16 @@ static bool is_comparable(const struct gs_expression_term *term, const struct gs
 			       !(term->relations & GS_LESS) == !(term->relations & GS_GREATER);
 }
 
+/* A job that `ended` may have been `ok`, so a gate on such jobs must not pass it over. */
+static bool may_hold(const struct gs_expression_term *term, const struct gs_flat_field *field)
+{
+	return term->relations == GS_EQUAL && !strcmp(field->name, "status") &&
+	       !strcmp(term->text, gs_status_name(GS_OK)) &&
+	       !strcmp(field->text, gs_status_name(GS_ENDED));
+}
+
 static enum gs_verdict match_term(const struct gs_expression_term *term,
-				  const gs_flat_record *record)
+				  const gs_flat_record *record, bool ignores_margins)
 {
 	const struct gs_flat_field *field = gs_flat_find(record, term->field);
 
@@ -45,21 +52,28 @@ static enum gs_verdict match_term(const struct gs_expression_term *term,
 		field = gs_flat_ancestor(record, term->field);
 		if (field && field->kind == GS_FLAT_LIST && !term->selects)
 			return GS_UNTRUE; /* as when nobody blocked it */
-		return field && field->is_null ? GS_UNDECIDED : GS_NOT_CHOSEN;
+		if (field && field->is_null)
+			return field->range.is_cut ? GS_CUT_OFF : GS_UNDECIDED;
+		return GS_NOT_CHOSEN;
 	}
 	if (term->selects)
 		return holds(term, field, record) ? GS_TRUE : GS_NOT_CHOSEN;
+	if (field->kind == GS_FLAT_NUMBER && is_comparable(term, field))
+		return gs_judge_number(term, field, ignores_margins);
 	if (field->is_null || !is_comparable(term, field))
-		return GS_UNDECIDED;
-	return holds(term, field, record) ? GS_TRUE : GS_UNTRUE;
+		return field->range.is_cut ? GS_CUT_OFF : GS_UNDECIDED;
+	if (holds(term, field, record))
+		return GS_TRUE;
+	return may_hold(term, field) ? GS_UNDECIDED : GS_UNTRUE;
 }
 
-enum gs_verdict gs_match(const struct gs_expression *expression, const gs_flat_record *record)
+enum gs_verdict gs_match(const struct gs_expression *expression, const gs_flat_record *record,
+			 bool ignores_margins)
 {
 	enum gs_verdict verdict = GS_TRUE;
 
 	GS_FOR_EACH_TERM(term, expression)
-	verdict = (enum gs_verdict)gs_min(verdict, match_term(term, record));
+	verdict = (enum gs_verdict)gs_min(verdict, match_term(term, record, ignores_margins));
 	return verdict;
 }
 
@@ -236,6 +250,25 @@ static void describe_owner(char *text, size_t size, const gs_flat_record *record
 	}
 }
 
+static void describe_range(char *text, size_t size, const struct gs_expression_term *term,
+			   const struct gs_flat_field *field)
+{
+	const bool in_percent = term->quantity == GS_PERCENTAGE;
+	const struct gs_range range = in_percent ? field->percent_range : field->range;
+
+	if (!field->has_range || gs_judge_number(term, field, false) != GS_UNDECIDED ||
+	    (field->is_null && isinf(range.high)))
+		return;
+	if (isinf(range.high) || isinf(range.low))
+		gs_append(text, size, " but may be off by any amount");
+	else if (in_percent)
+		gs_append(text, size, " but may be %+.1f%% to %+.1f%%", range.low, range.high);
+	else
+		gs_append(text, size, " but may be %s to %s",
+			  gs_format_field(field->name, range.low).text,
+			  gs_format_field(field->name, range.high).text);
+}
+
 void gs_describe_match(char *text, size_t size, const struct gs_expression *expression,
 		       const gs_flat_record *record)
 {
@@ -250,7 +283,10 @@ void gs_describe_match(char *text, size_t size, const struct gs_expression *expr
 			continue;
 		gs_append(text, size, "%s%s ", separator, field ? field->name : term->field);
 		separator = ", ";
-		if (!field || field->is_null)
+		if (field && field->range.is_cut && field->range.low > 0)
+			gs_append(text, size, "is at least %s",
+				  gs_format_field(field->name, field->range.low).text);
+		else if (!field || field->is_null)
 			gs_append(text, size, "is null");
 		else if (field->kind == GS_FLAT_TEXT)
 			gs_append(text, size, "is %s", field->text);
@@ -262,5 +298,7 @@ void gs_describe_match(char *text, size_t size, const struct gs_expression *expr
 		else
 			gs_append(text, size, "is %s",
 				  gs_format_field(field->name, field->number).text);
+		if (field && field->kind == GS_FLAT_NUMBER)
+			describe_range(text, size, term, field);
 	}
 }

@@ -2,17 +2,11 @@
 #ifndef GS_MATCH_H
 #define GS_MATCH_H
 
-#include "gate/expression.h"
+#include "gate/verdicts.h"
 #include "output/text.h"
 
-enum gs_verdict {
-	GS_NOT_CHOSEN, /* it is another's record, or has no such engine */
-	GS_UNTRUE,
-	GS_UNDECIDED, /* a null stands in the way */
-	GS_TRUE,
-};
-
-enum gs_verdict gs_match(const struct gs_expression *expression, const gs_flat_record *record);
+enum gs_verdict gs_match(const struct gs_expression *expression, const gs_flat_record *record,
+			 bool ignores_margins);
 
 /* Whether the blank record has the first part of each field's name. */
 bool gs_expression_suits(const struct gs_expression *expression, const gs_flat_record *blank);

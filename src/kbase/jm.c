@@ -445,8 +445,18 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 
 static void advance(struct gs_decoder *decoder, bool last)
 {
-	if (last)
-		decide_for_gator(GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder));
+	struct gs_jm_decoder *self = GS_CONTAINER_OF(decoder, struct gs_jm_decoder, decoder);
+	const struct gs_jm_context *context;
+	struct gs_jm_atom *atom;
+
+	if (!last)
+		return;
+	decide_for_gator(self);
+	/* Any other waits in a slot's second place, or has been taken off the slot. */
+	LIST_FOREACH(context, &self->contexts, link)
+	LIST_FOREACH(atom, &context->atoms, link)
+	atom->job->is_parked = was_written(atom) && !atom->missed &&
+			       self->slots[atom->job->engine].head.atom != atom->node.key;
 }
 
 static void forget_stale(struct gs_decoder *decoder)

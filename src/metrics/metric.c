@@ -1,10 +1,14 @@
 #include "metrics/metric.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "timeline/model.h"
+
+/* More than this comes only of a divisor that may be nothing. */
+#define LARGEST_FINITE_METRIC 1e30
 
 /* What waits for its right-hand side: an operator, or a bracket, perhaps a function's. */
 struct pending {
@@ -184,4 +188,53 @@ double gs_metric_value(const struct gs_metric *metric, const struct gs_device *d
 	}
 	/* Nothing here is below zero but a difference of estimates that disagree. */
 	return depth && stack[0] >= 0 && isfinite(stack[0]) ? stack[0] : NAN;
+}
+
+/* Each operation is monotonic in each operand, so the extremes are at the corners. */
+static struct gs_range combine_ranges(enum gs_metric_operation operation, struct gs_range a,
+				      struct gs_range b)
+{
+	struct gs_range result = { .low = INFINITY, .high = -INFINITY };
+
+	/* A metric is null unless its divisor is above zero. */
+	if (operation == GS_STEP_DIVIDE)
+		b.low = fmax(b.low, DBL_MIN);
+	for (unsigned corner = 0; corner < 4; corner++) {
+		const double value = combine(operation, corner & 1 ? a.high : a.low,
+					     corner & 2 ? b.high : b.low);
+
+		result.low = fmin(result.low, value);
+		result.high = fmax(result.high, value);
+	}
+	return result;
+}
+
+struct gs_range gs_metric_range(const struct gs_metric *metric, const struct gs_range *counts,
+				struct gs_range span_ns)
+{
+	const struct gs_range seconds = { .low = span_ns.low / (double)GS_SECOND,
+					  .high = span_ns.high / (double)GS_SECOND };
+	struct gs_range stack[GS_MOST_METRIC_STEPS];
+	size_t depth = 0;
+
+	for (size_t i = 0; i < metric->step_count; i++) {
+		const struct gs_metric_step *step = &metric->steps[i];
+
+		if (step->operation == GS_STEP_NUMBER) {
+			stack[depth++] = gs_exactly(step->number);
+		} else if (step->operation == GS_STEP_SECONDS) {
+			stack[depth++] = seconds;
+		} else if (step->operation == GS_STEP_COUNTER) {
+			stack[depth++] = counts[step->counter];
+		} else if (depth >= 2) {
+			depth--;
+			stack[depth - 1] =
+				combine_ranges(step->operation, stack[depth - 1], stack[depth]);
+		}
+	}
+	if (!depth || stack[0].low > stack[0].high)
+		return (struct gs_range){ .high = INFINITY };
+	return (struct gs_range){ .low = fmax(stack[0].low, 0),
+				  .high = stack[0].high < LARGEST_FINITE_METRIC ? stack[0].high :
+										  INFINITY };
 }

@@ -3,6 +3,7 @@
 #define GS_METRIC_H
 
 #include "base/base.h"
+#include "evidence/range.h"
 
 #define GS_MOST_METRIC_STEPS 32
 
@@ -51,5 +52,8 @@ bool gs_metric_bind(struct gs_metric *metric, const struct gs_counter *counters,
 /* Of a metric that is bound to the device's counters. NAN where it is not known. */
 double gs_metric_value(const struct gs_metric *metric, const struct gs_device *device,
 		       const struct gs_metric_input *input);
+/* Where it lies if its counters, of which there is one range each, and its time lie in those. */
+struct gs_range gs_metric_range(const struct gs_metric *metric, const struct gs_range *counts,
+				struct gs_range span_ns);
 
 #endif

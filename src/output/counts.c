@@ -22,25 +22,42 @@ uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter)
 	return total;
 }
 
-static struct gs_counts counts_for(const struct gs_device *device, uint64_t span_ns, bool whole_gpu)
+struct gs_figure gs_delta_count(const struct gs_delta *delta, size_t counter)
 {
-	return (struct gs_counts){
-		.values = device->metrics.count ? GS_NEW_ARRAY(uint64_t, device->counters.count) :
-						  NULL,
-		.span_ns = span_ns,
-		.whole_gpu = whole_gpu,
-	};
+	struct gs_figure count = gs_exact_figure(gs_delta_total(delta, counter));
+
+	if (delta->partial)
+		count.range.high = INFINITY;
+	return count;
+}
+
+static struct gs_counts counts_for(const struct gs_device *device, struct gs_figure span,
+				   bool whole_gpu)
+{
+	struct gs_counts counts = { .span = span, .whole_gpu = whole_gpu };
+
+	if (device->metrics.count) {
+		counts.values = GS_NEW_ARRAY(uint64_t, device->counters.count);
+		counts.ranges = GS_NEW_ARRAY(struct gs_range, device->counters.count);
+	}
+	return counts;
+}
+
+static void take_figure(struct gs_counts *counts, size_t counter, struct gs_figure figure)
+{
+	counts->values[counter] = figure.value;
+	counts->ranges[counter] = figure.range;
 }
 
 static void take_estimate(struct gs_counts *counts, size_t counter, struct gs_estimate estimate)
 {
-	counts->values[counter] = estimate.value;
+	take_figure(counts, counter, gs_count_figure(estimate));
 	counts->estimated |= estimate.method != GS_EXACT;
 }
 
 struct gs_counts gs_job_counts(const struct gs_job *job)
 {
-	struct gs_counts counts = counts_for(job->device, job->gpu_ns, false);
+	struct gs_counts counts = counts_for(job->device, gs_job_gpu_time(job), false);
 
 	for (size_t i = 0; counts.values && i < job->device->counters.count; i++)
 		take_estimate(&counts, i, gs_job_estimate(job, i));
@@ -49,7 +66,8 @@ struct gs_counts gs_job_counts(const struct gs_job *job)
 
 struct gs_counts gs_row_counts(const struct gs_report *report, const struct gs_row *row)
 {
-	struct gs_counts counts = counts_for(row->device, gs_report_duration_ns(report), false);
+	struct gs_counts counts =
+		counts_for(row->device, gs_exact_figure(gs_report_duration_ns(report)), false);
 
 	for (size_t i = 0; counts.values && i < row->device->counters.count; i++)
 		take_estimate(&counts, i,
@@ -59,35 +77,56 @@ struct gs_counts gs_row_counts(const struct gs_report *report, const struct gs_r
 
 struct gs_counts gs_delta_counts(const struct gs_delta *delta)
 {
-	struct gs_counts counts = counts_for(delta->device, delta->end_ns - delta->start_ns, true);
+	struct gs_counts counts =
+		counts_for(delta->device, gs_exact_figure(delta->end_ns - delta->start_ns), true);
 
 	for (size_t i = 0; counts.values && i < delta->device->counters.count; i++)
-		counts.values[i] = delta->partial ? GS_UNKNOWN : gs_delta_total(delta, i);
+		take_figure(
+			&counts, i,
+			gs_exact_figure(delta->partial ? GS_UNKNOWN : gs_delta_total(delta, i)));
 	return counts;
 }
 
 struct gs_counts gs_device_counts(const struct gs_report *report, const struct gs_device *device)
 {
-	struct gs_counts counts = counts_for(device, gs_report_duration_ns(report), true);
+	struct gs_counts counts =
+		counts_for(device, gs_exact_figure(gs_report_duration_ns(report)), true);
 
 	for (size_t i = 0; counts.values && i < device->counters.count; i++)
-		counts.values[i] = device->totals ? device->totals[i].total : GS_UNKNOWN;
+		take_figure(&counts, i, gs_device_count(device, i));
 	return counts;
+}
+
+static const struct gs_metric *metric_named(const struct gs_device *device, const char *name)
+{
+	GS_FOR_EACH(metric, &device->metrics)
+		if (!strcmp(metric->name, name))
+			return metric;
+	return NULL;
 }
 
 double gs_counts_metric(const struct gs_counts *counts, const struct gs_device *device,
 			const char *name)
 {
-	GS_FOR_EACH(metric, &device->metrics)
-		if (!strcmp(metric->name, name))
-			return gs_metric_value(metric, device,
-					       &(struct gs_metric_input){ counts->values,
-									  counts->span_ns,
-									  counts->whole_gpu });
-	return NAN;
+	const struct gs_metric *metric = metric_named(device, name);
+
+	return metric ? gs_metric_value(metric, device,
+					&(struct gs_metric_input){ counts->values,
+								   counts->span.value,
+								   counts->whole_gpu }) :
+			NAN;
+}
+
+struct gs_range gs_counts_metric_range(const struct gs_counts *counts,
+				       const struct gs_device *device, const char *name)
+{
+	if (isnan(gs_counts_metric(counts, device, name)))
+		return gs_exact_figure(GS_UNKNOWN).range;
+	return gs_metric_range(metric_named(device, name), counts->ranges, counts->span.range);
 }
 
 void gs_counts_free(struct gs_counts *counts)
 {
 	free(counts->values);
+	free(counts->ranges);
 }

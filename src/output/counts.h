@@ -5,8 +5,9 @@
 #include "output/rows.h"
 
 struct gs_counts {
-	uint64_t *values; /* by the device's counters; NULL if it has no metrics */
-	uint64_t span_ns;
+	uint64_t *values;	 /* by the device's counters; NULL if it has no metrics */
+	struct gs_range *ranges; /* likewise */
+	struct gs_figure span;
 	bool whole_gpu;
 	bool estimated;
 };
@@ -18,10 +19,14 @@ struct gs_counts gs_device_counts(const struct gs_report *report, const struct g
 /* NAN if it is not known, or the device has no such metric. */
 double gs_counts_metric(const struct gs_counts *counts, const struct gs_device *device,
 			const char *name);
+struct gs_range gs_counts_metric_range(const struct gs_counts *counts,
+				       const struct gs_device *device, const char *name);
 void gs_counts_free(struct gs_counts *counts);
 
 /* Where the values of a counter's instances begin in a delta. */
 const uint64_t *gs_delta_values(const struct gs_delta *delta, size_t counter);
 uint64_t gs_delta_total(const struct gs_delta *delta, size_t counter);
+/* The same, which is a lower bound in a partial sample. */
+struct gs_figure gs_delta_count(const struct gs_delta *delta, size_t counter);
 
 #endif

@@ -3,6 +3,7 @@
 #define GS_FLAT_H
 
 #include "base/base.h"
+#include "evidence/range.h"
 #include "maps.h"
 
 #define GS_FLAT_NAME_BYTES 128
@@ -14,7 +15,11 @@ struct gs_flat_field {
 	enum gs_flat_kind kind;
 	bool is_null;
 	double number;
-	double percent; /* only where the number is a change */
+	bool has_range; /* without one, a number is exact */
+	struct gs_range range;
+	/* Only where the number is a change. */
+	double percent;
+	struct gs_range percent_range;
 	char text[GS_NAME_BYTES];
 };
 

@@ -31,9 +31,11 @@ struct gs_report {
 	uint64_t events;
 	uint64_t lost_events;
 	uint64_t loss_until_ns; /* 0 if no loss has been reported */
+	uint64_t lost_ns;	/* of the window, in which events went missing */
 	uint64_t damaged_chunks;
 	uint64_t command_status;
-	bool command_failed; /* it ended by itself, and not with status 0 */
+	bool command_ended_run; /* as far as is known */
+	bool command_failed;	/* it ended by itself, and not with status 0 */
 };
 
 /* GS_UNKNOWN for input that has no times. */
@@ -48,6 +50,9 @@ struct gs_output {
 	void (*job)(struct gs_output *self, const struct gs_job *job);
 	/* Timed spans only. Their jobs have not ended yet. */
 	void (*span)(struct gs_output *self, const struct gs_span *span);
+	/* The others: time in which work may have run. */
+	void (*untimed_span)(struct gs_output *self, const struct gs_span *span);
+	void (*loss)(struct gs_output *self, struct gs_interval time);
 	void (*sample)(struct gs_output *self, const struct gs_delta *delta);
 	/* Owners' shares hold every sample before this one, which is about to be shared out. */
 	void (*sharing)(struct gs_output *self, struct gs_device *device,

@@ -25,7 +25,9 @@ struct device_tracks {
 	uint64_t group, frequency, memory;
 	lane_list engines[GS_MAX_ENGINES + 1]; /* the last is for an unknown engine */
 	uint64_t *counters;		       /* then the metrics */
+	double *rates; /* the latest of each counter; NULL before the first */
 	uint64_t sampled_until_ns;
+	lane_list unread;
 };
 
 /* A job's spans, held until its status and counters are known. */
@@ -49,6 +51,7 @@ struct perfetto {
 	struct gs_output output;
 	struct gs_packets packets;
 	uint64_t boot_offset_ns;
+	lane_list losses;
 	struct device_tracks devices[GS_MAX_DEVICES];
 	GS_VECTOR(struct process_tracks) processes; /* by id */
 	GS_VECTOR(lane_list) contexts;		    /* by id */
@@ -121,6 +124,21 @@ static void annotate_job(struct perfetto *self, const struct gs_job *job)
 	gs_packets_annotate_number(&self->packets, "job", job->id);
 	gs_packets_annotate_number(&self->packets, "seqno", job->seqno);
 	gs_packets_annotate_text(&self->packets, "status", gs_status_name(job->status));
+}
+
+static void annotate_figures(struct perfetto *self, const struct gs_job *job)
+{
+	gs_packets_annotate_number(&self->packets, "gpu_margin_ns",
+				   gs_figure_margin(gs_job_gpu_time(job)));
+	for (size_t i = 0; i < job->device->counters.count; i++) {
+		const char *name = job->device->counters.items[i].name;
+		const struct gs_estimate estimate = gs_job_estimate(job, i);
+		char margin_name[sizeof(job->device->counters.items[i].name) + sizeof("_margin")];
+
+		snprintf(margin_name, sizeof(margin_name), "%s_margin", name);
+		gs_packets_annotate_number(&self->packets, name, estimate.value);
+		gs_packets_annotate_number(&self->packets, margin_name, estimate.margin);
+	}
 }
 
 static void write_wait(struct perfetto *self, const struct gs_job *job, bool ran)
@@ -203,10 +221,8 @@ static void write_held(struct perfetto *self, struct held_job *held, const struc
 		}
 		if (job)
 			annotate_job(self, job);
-		for (size_t i = 0; first && i < job->device->counters.count; i++)
-			gs_packets_annotate_number(&self->packets,
-						   job->device->counters.items[i].name,
-						   gs_job_estimate(job, i).value);
+		if (first)
+			annotate_figures(self, job);
 		track = write_run(self, span, &held->owner, slice);
 		self->runs[held->node.key % REMEMBERED_RUNS] =
 			(struct written_run){ held->node.key, track,
@@ -282,6 +298,22 @@ static void write_metrics(struct perfetto *self, const struct gs_delta *delta, u
 	gs_counts_free(&counts);
 }
 
+/* Nor can a counter's track have a hole, so a slice tells where its line means nothing. */
+static void mark_unread_until(struct perfetto *self, const struct gs_device *device,
+			      uint64_t end_ns)
+{
+	struct device_tracks *tracks = &self->devices[device->id];
+
+	if (tracks->sampled_until_ns && tracks->sampled_until_ns < end_ns)
+		write_on_lane(self, &tracks->unread,
+			      &(struct gs_track){ .parent = group_track(self, device),
+						  .name = "counters" },
+			      (struct gs_slice){ .category = "gpu.unread",
+						 .name = "counters not read",
+						 .start_ns = tracks->sampled_until_ns,
+						 .end_ns = end_ns });
+}
+
 /* As rates: the counts themselves would jump with every late read. */
 static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 {
@@ -292,9 +324,16 @@ static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 
 	if (delta->end_ns <= delta->start_ns || !gs_view_shows_device(&output->view, delta->device))
 		return;
-	tracks->counters =
-		tracks->counters ?:
+	if (delta->partial) {
+		tracks->sampled_until_ns = tracks->sampled_until_ns ?: delta->start_ns;
+		return;
+	}
+	if (!tracks->counters) {
+		tracks->counters =
 			GS_NEW_ARRAY(uint64_t, counters->count + delta->device->metrics.count);
+		tracks->rates = GS_NEW_ARRAY(double, counters->count);
+	}
+	mark_unread_until(self, delta->device, delta->start_ns);
 	for (size_t i = 0; i < counters->count; i++) {
 		if (!tracks->counters[i]) {
 			char unit[sizeof(counters->items[i].unit) + 2];
@@ -302,15 +341,26 @@ static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 			snprintf(unit, sizeof(unit), "%s/s", counters->items[i].unit);
 			tracks->counters[i] =
 				counter_track(self, delta->device, counters->items[i].name, unit);
-		} else if (tracks->sampled_until_ns < delta->start_ns) {
-			gs_packets_counter(&self->packets, tracks->counters[i],
-					   tracks->sampled_until_ns, 0);
 		}
+		tracks->rates[i] = (double)gs_delta_total(delta, i) / seconds;
 		gs_packets_counter(&self->packets, tracks->counters[i], delta->start_ns,
-				   (double)gs_delta_total(delta, i) / seconds);
+				   tracks->rates[i]);
 	}
 	write_metrics(self, delta, tracks->counters + counters->count);
 	tracks->sampled_until_ns = delta->end_ns;
+}
+
+static void take_loss(struct gs_output *output, struct gs_interval time)
+{
+	const struct gs_interval window = output->report->model->window;
+	struct perfetto *self = self_of(output);
+
+	if (time.end_ns >= window.start_ns && time.start_ns < window.end_ns)
+		write_on_lane(self, &self->losses, &(struct gs_track){ .name = "gpusnoop" },
+			      (struct gs_slice){ .category = "gpu.loss",
+						 .name = "events lost",
+						 .start_ns = time.start_ns,
+						 .end_ns = time.end_ns });
 }
 
 static uint64_t gauge_track(struct perfetto *self, const struct gs_gauge *gauge)
@@ -378,7 +428,9 @@ static void finish(struct gs_output *output)
 
 		for (size_t i = 0; tracks->counters && i < model->devices[id].counters.count; i++)
 			gs_packets_counter(&self->packets, tracks->counters[i],
-					   tracks->sampled_until_ns, 0);
+					   tracks->sampled_until_ns, tracks->rates[i]);
+		if (model->devices[id].unread_ns)
+			mark_unread_until(self, &model->devices[id], output->report->window.end_ns);
 	}
 }
 
@@ -391,9 +443,12 @@ static void destroy(struct gs_output *output)
 		for (size_t i = 0; i < GS_COUNT_OF(self->devices[id].engines); i++)
 			free(self->devices[id].engines[i].items);
 		free(self->devices[id].counters);
+		free(self->devices[id].rates);
+		free(self->devices[id].unread.items);
 	}
 	GS_FOR_EACH(lanes, &self->contexts)
 		free(lanes->items);
+	free(self->losses.items);
 	free(self->contexts.items);
 	free(self->processes.items);
 	gs_hash_free(&self->held_by_id);
@@ -408,6 +463,7 @@ struct gs_output *gs_perfetto_output(FILE *file, const struct gs_view *view)
 	self->output = (struct gs_output){ .job = take_job,
 					   .span = take_span,
 					   .sample = take_sample,
+					   .loss = take_loss,
 					   .gauge = take_gauge,
 					   .clocks = take_clocks,
 					   .finish = finish,

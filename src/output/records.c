@@ -13,6 +13,12 @@ void gs_write_id(struct gs_writer *writer, const char *key, uint32_t id)
 	gs_write_number(writer, key, id == GS_UNKNOWN_ID ? GS_UNKNOWN : id);
 }
 
+void gs_write_figure(struct gs_writer *writer, const char *key, struct gs_figure figure)
+{
+	gs_write_number(writer, key, figure.value);
+	gs_write_range(writer, figure.range);
+}
+
 static void write_owner(struct gs_writer *writer, const struct gs_owner *owner)
 {
 	const struct gs_process *process = owner->process;
@@ -30,9 +36,22 @@ static void write_metrics(struct gs_writer *writer, const struct gs_report *repo
 			  const struct gs_device *device, struct gs_counts counts)
 {
 	gs_write_object(writer, "metrics");
-	GS_FOR_EACH(name, &report->metric_names)
+	GS_FOR_EACH(name, &report->metric_names) {
 		gs_write_real(writer, *name, gs_counts_metric(&counts, device, *name));
+		/* The whole GPU's have no margin: unread counters are a flaw of the run. */
+		if (writer->flat && !counts.whole_gpu)
+			gs_write_range(writer, gs_counts_metric_range(&counts, device, *name));
+	}
 	gs_write_end(writer);
+	if (!counts.whole_gpu) {
+		gs_write_object(writer, "metric_margins");
+		GS_FOR_EACH(name, &report->metric_names)
+			gs_write_real(
+				writer, *name,
+				gs_range_margin(gs_counts_metric_range(&counts, device, *name),
+						gs_counts_metric(&counts, device, *name)));
+		gs_write_end(writer);
+	}
 	gs_counts_free(&counts);
 }
 
@@ -74,7 +93,7 @@ static void write_counters(struct gs_writer *writer, const struct gs_report *rep
 					 gs_contexts_estimate(row->contexts, row->context_count,
 							      (size_t)index);
 		gs_write_object(writer, *name);
-		gs_write_number(writer, "value", estimate.value);
+		gs_write_figure(writer, "value", gs_count_figure(estimate));
 		gs_write_number(writer, "margin", estimate.margin);
 		gs_write_number(writer, "low", estimate.low);
 		gs_write_number(writer, "high", estimate.high);
@@ -131,6 +150,7 @@ void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 		  const struct gs_job *job)
 {
 	gs_write_record(writer, "job");
+	writer->nulls_are_cut = gs_job_is_cut(job);
 	gs_write_number(writer, "job", job->id);
 	gs_write_number(writer, "device", job->device->id);
 	gs_write_string(writer, "engine", gs_engine_name(job->device, job->engine));
@@ -142,7 +162,8 @@ void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_number(writer, "dispatch_ns", job->dispatch_ns);
 	gs_write_number(writer, "start_ns", job->start_ns);
 	gs_write_number(writer, "end_ns", job->end_ns);
-	gs_write_number(writer, "gpu_ns", job->gpu_ns);
+	gs_write_figure(writer, "gpu_ns", gs_job_gpu_time(job));
+	gs_write_number(writer, "gpu_margin_ns", gs_figure_margin(gs_job_gpu_time(job)));
 	gs_write_string(writer, "status", gs_status_name(job->status));
 	gs_write_string(writer, "timing", gs_timing_name(job->timing));
 	gs_write_number(writer, "frequency_hz", gs_frequency_mean_hz(&job->frequency));
@@ -173,7 +194,7 @@ void gs_write_interval(struct gs_writer *writer, const struct gs_span *span)
 	write_owner(writer, gs_span_owner(span));
 	gs_write_number(writer, "start_ns", span->start_ns);
 	gs_write_number(writer, "end_ns", span->end_ns);
-	gs_write_number(writer, "gpu_ns", gs_span_gpu_ns(span));
+	gs_write_figure(writer, "gpu_ns", gs_span_gpu_time(span));
 	gs_write_string(writer, "timing", gs_timing_name(span->timing));
 	gs_write_string(writer, "basis", gs_basis_name(span->basis));
 	gs_write_number(writer, "frequency_hz", gs_frequency_mean_hz(&frequency));
@@ -199,8 +220,8 @@ static void write_engine(struct gs_writer *writer, const struct gs_row *row, con
 	gs_write_number(writer, "jobs",
 			known && row->device->has_jobs ? gs_usage_on_engine(usage, engine)->jobs :
 							 GS_UNKNOWN);
-	gs_write_number(writer, "gpu_ns",
-			known ? gs_tally_gpu_ns(gs_usage_on_engine(usage, engine)) : GS_UNKNOWN);
+	gs_write_figure(writer, "gpu_ns",
+			known ? gs_engine_gpu_time(usage, engine) : gs_exact_figure(GS_UNKNOWN));
 	gs_write_end(writer);
 }
 
@@ -249,6 +270,7 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 	const struct gs_usage *usage = &row->usage;
 
 	gs_write_record(writer, kind == GS_BY_PROCESS ? "process" : "context");
+	writer->nulls_are_cut = gs_usage_is_cut(usage);
 	gs_write_number(writer, "device", row->device->id);
 	if (kind == GS_BY_PROCESS) {
 		gs_write_number(writer, "contexts", row->context_count);
@@ -264,7 +286,10 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_number(writer, "window_start_ns", report->window.start_ns);
 	gs_write_number(writer, "window_end_ns", report->window.end_ns);
 	gs_write_number(writer, "jobs", row->device->has_jobs ? usage->all.jobs : GS_UNKNOWN);
-	gs_write_number(writer, "gpu_ns", gs_tally_gpu_ns(&usage->all));
+	gs_write_figure(writer, "gpu_ns", gs_usage_gpu_time(usage));
+	gs_write_number(
+		writer, "gpu_margin_ns",
+		gs_figure_margin(gs_total_under(gs_usage_gpu_time(usage), report->model->flaws)));
 	gs_write_string(writer, "timing", gs_timing_name(usage->timing));
 	gs_write_string(writer, "basis", usage->timing ? gs_basis_name(usage->basis) : NULL);
 	gs_write_number(writer, "untimed_jobs", usage->all.untimed_jobs);
@@ -332,11 +357,14 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 {
 	const struct gs_frequency frequency =
 		gs_frequency_until(report->model, device, report->window.end_ns);
+	const struct gs_figure busy = gs_busy_time(device, gs_report_duration_ns(report));
 
 	gs_write_object(writer, NULL);
 	gs_write_number(writer, "id", device->id);
 	gs_write_string(writer, "driver", device->driver);
-	gs_write_number(writer, "busy_ns", gs_device_busy_ns(device));
+	gs_write_figure(writer, "busy_ns", busy);
+	gs_write_number(writer, "busy_margin_ns",
+			gs_figure_margin(gs_total_under(busy, report->model->flaws)));
 	gs_write_string(writer, "timing", gs_timing_name(device->timing));
 	write_frequency(writer, &frequency);
 	write_memory(writer, &device->memory);
@@ -365,9 +393,14 @@ void gs_write_summary(struct gs_writer *writer, const struct gs_report *report)
 	gs_write_number(writer, "duration_ns", gs_report_duration_ns(report));
 	gs_write_number(writer, "events", report->events);
 	gs_write_number(writer, "lost_events", report->lost_events);
+	gs_write_number(writer, "lost_ns", report->lost_ns);
 	gs_write_number(writer, "incomplete_jobs", model->incomplete_jobs);
 	gs_write_number(writer, "damaged_chunks", report->damaged_chunks);
 	gs_write_number(writer, "command_status", report->command_status);
+	gs_write_list(writer, "flaws");
+	GS_FOR_EACH_FLAW(flaw, model->flaws)
+		gs_write_string(writer, NULL, gs_flaw_name(flaw));
+	gs_write_end(writer);
 	gs_write_list(writer, "warnings");
 	GS_FOR_EACH(warning, &model->warnings)
 		gs_write_string(writer, NULL, *warning);

@@ -27,6 +27,7 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 void gs_write_device(struct gs_writer *writer, const struct gs_device *device);
 
 /* GS_UNKNOWN_ID is written as null. */
+void gs_write_figure(struct gs_writer *writer, const char *key, struct gs_figure figure);
 void gs_write_id(struct gs_writer *writer, const char *key, uint32_t id);
 
 #endif

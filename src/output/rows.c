@@ -74,7 +74,8 @@ static bool was_active(const struct gs_context *context)
 	const struct gs_usage *usage = &context->usage;
 
 	return usage->all.jobs || usage->timing || usage->cancelled_jobs ||
-	       usage->incomplete_jobs || usage->cpu_wait_ns || context->shares.counters;
+	       usage->incomplete_jobs || usage->open || usage->cpu_wait_ns ||
+	       context->shares.counters;
 }
 
 struct gs_row gs_context_row(struct gs_context *const *context)
@@ -123,11 +124,6 @@ void gs_rows_free(struct gs_row_set *rows)
 	free(rows->contexts.items);
 }
 
-uint64_t gs_tally_gpu_ns(const struct gs_tally *tally)
-{
-	return tally->untimed_jobs && !tally->gpu_ns ? GS_UNKNOWN : tally->gpu_ns;
-}
-
 static uint64_t add_known(uint64_t sum, uint64_t value)
 {
 	if (sum == GS_UNKNOWN || value == GS_UNKNOWN)
@@ -153,11 +149,6 @@ struct gs_client_usage gs_row_client_usage(const struct gs_row *row, enum gs_row
 							  gs_max(sum.read_ns, usage->read_ns);
 	}
 	return sum;
-}
-
-uint64_t gs_device_busy_ns(const struct gs_device *device)
-{
-	return device->has_untimed_jobs && !device->timing ? GS_UNKNOWN : device->busy_ns;
 }
 
 int gs_device_counter(const struct gs_device *device, const char *name)

@@ -2,7 +2,7 @@
 #ifndef GS_ROWS_H
 #define GS_ROWS_H
 
-#include "attribution/estimate.h"
+#include "evidence/figures.h"
 #include "output/output.h"
 
 /* One context, or all the contexts of one process on one device. */
@@ -32,11 +32,8 @@ bool gs_view_shows(const struct gs_view *view, const struct gs_device *device,
 /* Whether the span has no job, ends in the window, and is to be shown. */
 bool gs_output_shows_interval(const struct gs_output *output, const struct gs_span *span);
 
-/* GS_UNKNOWN where jobs ran and none of them could be timed. */
-uint64_t gs_tally_gpu_ns(const struct gs_tally *tally);
 /* A context has its file's, which other contexts may share; a process has the sum of its files'. */
 struct gs_client_usage gs_row_client_usage(const struct gs_row *row, enum gs_rows kind);
-uint64_t gs_device_busy_ns(const struct gs_device *device);
 /* The counter's place among the device's, or -1. */
 int gs_device_counter(const struct gs_device *device, const char *name);
 /* A job queued before the trace began takes its context's owner, if that has come to light. */
@@ -46,11 +43,6 @@ static inline const struct gs_owner *gs_job_owner(const struct gs_job *job)
 }
 
 const struct gs_owner *gs_span_owner(const struct gs_span *span);
-
-static inline uint64_t gs_span_gpu_ns(const struct gs_span *span)
-{
-	return gs_less(span->end_ns - span->start_ns, span->idle_ns);
-}
 
 /* The thread's id stands in where the trace has no pids. GS_UNKNOWN if there is neither. */
 static inline uint64_t gs_owner_pid(const struct gs_owner *owner)

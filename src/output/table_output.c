@@ -6,6 +6,7 @@
 #include "output/records.h"
 #include "output/totals_table.h"
 #include "output/why.h"
+#include "timeline/totals.h"
 
 #define NAME_WIDTH 16
 #define TIME_WIDTH 10
@@ -73,6 +74,11 @@ static void print_metrics(struct table_output *self, const struct gs_device *dev
 	gs_counts_free(&counts);
 }
 
+static struct gs_text format_wait(struct gs_figure wait)
+{
+	return gs_format_shown_time(gs_show_wait(wait, wait.value));
+}
+
 static void print_line(struct table_output *self, const struct gs_job *job, const char *status)
 {
 	const struct gs_owner *owner = gs_job_owner(job);
@@ -84,9 +90,9 @@ static void print_line(struct table_output *self, const struct gs_job *job, cons
 		NAME_WIDTH - (int)gs_text_width(name.text), "",
 		gs_format_number(job->context ? job->context->id : GS_UNKNOWN).text,
 		gs_engine_name(job->device, job->engine) ?: "-",
-		gs_format_duration(gs_between_ns(job->submit_ns, job->start_ns)).text,
-		gs_format_gpu_time(job->gpu_ns, job->timing).text,
-		gs_format_duration(gs_between_ns(job->submit_ns, job->end_ns)).text, status);
+		format_wait(gs_job_queue_time(job)).text,
+		gs_format_shown_time(gs_show_figure(gs_job_gpu_time(job))).text,
+		format_wait(gs_job_latency(job)).text, status);
 }
 
 /* In a job's columns, with its basis for the status. */
@@ -94,13 +100,14 @@ static void print_interval(struct gs_output *output, const struct gs_span *span)
 {
 	if (gs_output_shows_interval(output, span))
 		print_line(self_of(output),
-			   &(struct gs_job){ .device = span->device,
-					     .context = span->context,
-					     .engine = span->engine,
-					     .submit_ns = GS_UNKNOWN,
-					     .gpu_ns = gs_span_gpu_ns(span),
-					     .timing = span->timing,
-					     .closed_ns = span->end_ns },
+			   &(struct gs_job){
+				   .device = span->device,
+				   .context = span->context,
+				   .engine = span->engine,
+				   .submit_ns = GS_UNKNOWN,
+				   .gpu_ns = gs_span_gpu_ns(span),
+				   .doubt = gs_span_doubt(span, span->end_ns - span->start_ns),
+				   .closed_ns = span->end_ns },
 			   gs_basis_name(span->basis));
 }
 
@@ -151,7 +158,7 @@ static void print_sample(struct gs_output *output, const struct gs_delta *delta)
 		else
 			print_pair(
 				self, counter->name,
-				gs_format_counter(&output->view, counter, gs_delta_total(delta, i))
+				gs_format_counter(&output->view, counter, gs_delta_count(delta, i))
 					.text);
 	}
 	print_metrics(self, delta->device, gs_delta_counts(delta));

@@ -15,42 +15,56 @@ struct table {
 	const struct gs_row_set *rows;
 	struct gs_grid grid;
 	bool on_context_row;
-	bool has_estimates, has_upper_bounds, has_memory;
+	bool has_estimates, has_memory;
+	unsigned marks; /* of enum gs_mark */
 };
 
-struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
-				 uint64_t count)
+static struct gs_text format_count(const struct gs_view *view, const struct gs_counter *counter,
+				   struct gs_figure count, const char *plain)
 {
-	if (view->core_average && counter->per_shader_core && counter->instances &&
-	    count != GS_UNKNOWN)
-		count /= counter->instances;
-	return gs_format_count(count);
+	struct gs_shown shown = gs_show_figure(count);
+
+	if (view->core_average && counter->per_shader_core && counter->instances) {
+		shown.first = floor(shown.first / counter->instances);
+		shown.second = floor(shown.second / counter->instances);
+	}
+	return gs_format_shown_count(shown, plain);
+}
+
+struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
+				 struct gs_figure count)
+{
+	return format_count(view, counter, count, "");
 }
 
 struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_counter *counter,
 				  struct gs_estimate estimate)
 {
 	const bool estimated = estimate.method != GS_EXACT && estimate.value != GS_UNKNOWN;
-	struct gs_text result = { "" };
+	struct gs_text result =
+		format_count(view, counter, gs_count_figure(estimate), estimated ? "~" : "");
 
-	gs_append(result.text, sizeof(result.text), "%s%s", estimated ? "~" : "",
-		  gs_format_counter(view, counter, estimate.value).text);
 	if (view->bounds && estimated)
 		gs_append(result.text, sizeof(result.text), " [%s, %s]",
-			  gs_format_counter(view, counter, estimate.low).text,
-			  gs_format_counter(view, counter, estimate.high).text);
+			  gs_format_counter(view, counter, gs_exact_figure(estimate.low)).text,
+			  gs_format_counter(view, counter, gs_exact_figure(estimate.high)).text);
 	return result;
+}
+
+static struct gs_shown show_metric(const struct gs_counts *counts, const struct gs_device *device,
+				   const struct gs_metric *metric)
+{
+	return gs_show(gs_counts_metric(counts, device, metric->name),
+		       gs_counts_metric_range(counts, device, metric->name));
 }
 
 struct gs_text gs_format_metric(const struct gs_counts *counts, const struct gs_device *device,
 				const struct gs_metric *metric)
 {
-	const double value = gs_counts_metric(counts, device, metric->name);
-	struct gs_text result = { "" };
+	const struct gs_shown shown = show_metric(counts, device, metric);
 
-	gs_append(result.text, sizeof(result.text), "%s%s",
-		  counts->estimated && isfinite(value) ? "~" : "", gs_format_real(value).text);
-	return result;
+	return gs_format_marked(shown.mark, counts->estimated ? "~" : "",
+				gs_format_real(shown.first), gs_format_real(shown.second));
 }
 
 struct gs_text gs_format_context(const struct gs_context *context)
@@ -65,15 +79,6 @@ struct gs_text gs_format_context(const struct gs_context *context)
 		gs_append(result.text, sizeof(result.text), " %s",
 			  context->device->engines[__builtin_ctz(used)].name);
 	gs_make_inert(result.text);
-	return result;
-}
-
-struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing)
-{
-	struct gs_text result = { "" };
-
-	gs_append(result.text, sizeof(result.text), "%s%s", timing == GS_UPPER_BOUND ? "<" : "",
-		  gs_format_duration(gpu_ns).text);
 	return result;
 }
 
@@ -133,24 +138,42 @@ static void add_memory(struct table *table, const struct gs_row *row)
 		gs_grid_add(&table->grid, "-");
 }
 
+static struct gs_shown show_total(struct table *table, struct gs_figure total)
+{
+	const struct gs_shown shown =
+		gs_show_figure(gs_total_under(total, table->output->report->model->flaws));
+
+	table->marks |= shown.mark;
+	return shown;
+}
+
+static void add_wait(struct table *table, struct gs_figure wait, uint64_t uncut_ns)
+{
+	const struct gs_shown shown = gs_show_wait(wait, uncut_ns);
+
+	table->marks |= shown.mark;
+	gs_grid_add(&table->grid, "%s", gs_format_shown_time(shown).text);
+}
+
 static void add_times(struct table *table, const struct gs_row *row)
 {
+	static const unsigned percents[] = { 50, 99 };
 	const struct gs_usage *usage = &row->usage;
-	const uint64_t gpu_ns = gs_tally_gpu_ns(&usage->all);
-	const uint64_t waits_ns[] = {
-		gs_histogram_percentile(&usage->queue_ns, 50),
-		gs_histogram_percentile(&usage->queue_ns, 99),
-		gs_histogram_percentile(&usage->latency_ns, 50),
-		gs_histogram_percentile(&usage->latency_ns, 99),
-	};
+	const struct gs_shown time = show_total(table, gs_usage_gpu_time(usage));
+	const uint64_t jobs = row->device->has_jobs ? usage->all.jobs : GS_UNKNOWN;
 
-	table->has_upper_bounds |= usage->timing == GS_UPPER_BOUND;
 	gs_grid_add(&table->grid, "%s",
-		    gs_format_number(row->device->has_jobs ? usage->all.jobs : GS_UNKNOWN).text);
-	gs_grid_add(&table->grid, "%s", gs_format_gpu_time(gpu_ns, usage->timing).text);
-	gs_grid_add(&table->grid, "%s", gs_format_percent(gpu_ns, duration_ns(table)).text);
-	for (size_t i = 0; i < GS_COUNT_OF(waits_ns); i++)
-		gs_grid_add(&table->grid, "%s", gs_format_duration(waits_ns[i]).text);
+		    gs_format_marked(show_total(table, gs_exact_figure(jobs)).mark, "",
+				     gs_format_number(jobs), gs_format_number(jobs))
+			    .text);
+	gs_grid_add(&table->grid, "%s", gs_format_shown_time(time).text);
+	gs_grid_add(&table->grid, "%s", gs_format_shown_share(time, duration_ns(table)).text);
+	for (size_t i = 0; i < GS_COUNT_OF(percents); i++)
+		add_wait(table, gs_queue_percentile(usage, percents[i]),
+			 gs_histogram_percentile(&usage->queue_ns, percents[i]));
+	for (size_t i = 0; i < GS_COUNT_OF(percents); i++)
+		add_wait(table, gs_latency_percentile(usage, percents[i]),
+			 gs_histogram_percentile(&usage->latency_ns, percents[i]));
 	if (table->has_memory)
 		add_memory(table, row);
 }
@@ -176,6 +199,7 @@ static void add_counters(struct table *table, const struct gs_row *row)
 			gs_contexts_estimate(row->contexts, row->context_count, i);
 
 		table->has_estimates |= estimate.method != GS_EXACT;
+		table->marks |= gs_show_figure(gs_count_figure(estimate)).mark;
 		gs_grid_add(&table->grid, "%s",
 			    gs_format_estimate(&table->output->view,
 					       &table->device->counters.items[i], estimate)
@@ -189,12 +213,17 @@ static void add_device_counters(struct table *table, bool whole)
 
 	gs_grid_add(&table->grid, "%s", "");
 	gs_grid_add(&table->grid, whole ? "whole GPU" : "unattributed");
-	for (size_t i = 0; i < device->counters.count; i++)
-		gs_grid_add(&table->grid, "%s",
-			    gs_format_counter(&table->output->view, &device->counters.items[i],
-					      whole ? device->totals[i].total :
-						      device->totals[i].unattributed)
-				    .text);
+	for (size_t i = 0; i < device->counters.count; i++) {
+		const struct gs_figure count =
+			whole ? gs_device_count(device, i) :
+				gs_exact_figure(device->totals[i].unattributed);
+
+		table->marks |= gs_show_figure(count).mark;
+		gs_grid_add(
+			&table->grid, "%s",
+			gs_format_counter(&table->output->view, &device->counters.items[i], count)
+				.text);
+	}
 }
 
 static void print_counters(struct table *table)
@@ -210,9 +239,11 @@ static void print_counters(struct table *table)
 
 static void add_metric_cells(struct table *table, struct gs_counts counts)
 {
-	GS_FOR_EACH(metric, &table->device->metrics)
+	GS_FOR_EACH(metric, &table->device->metrics) {
+		table->marks |= show_metric(&counts, table->device, metric).mark;
 		gs_grid_add(&table->grid, "%s",
 			    gs_format_metric(&counts, table->device, metric).text);
+	}
 	gs_counts_free(&counts);
 }
 
@@ -253,23 +284,24 @@ static void print_notes(const struct table *table, const struct gs_usage *all)
 		[GS_BASIS_WORK_PERIOD] = "the driver's work periods, which it keeps by uid",
 		[GS_BASIS_RESIDENCY] = "how long each context held a slot, busy or not",
 	};
+	const uint64_t open_jobs = all->open ? all->open->latency_ns.count : 0;
 	FILE *file = table->output->file;
-	bool any = table->has_estimates || table->has_upper_bounds || all->basis;
+	bool any = table->has_estimates || table->marks || all->basis;
 
 	fputs(any ? "\n" : "", file);
 	if (table->has_estimates)
 		fputs(table->output->view.bounds ?
 			      "~ estimated; the truth is within [low, high]\n" :
-			      "~ estimated from GPU-wide counts; --bounds shows how far it can be "
-			      "off\n",
+			      "~ estimated from GPU-wide counts, to within 10%\n",
 		      file);
-	if (table->has_upper_bounds)
-		fputs("< an upper bound\n", file);
+	gs_print_legend(file, table->marks);
 	if (all->basis)
 		fprintf(file, "This GPU shows no jobs: GPU TIME is from %s\n", bases[all->basis]);
 	print_note(file, &any, all->faults, "faulted or hung");
 	print_note(file, &any, all->cancelled_jobs, "cancelled: not in JOBS");
-	print_note(file, &any, all->incomplete_jobs, "seen only in part: not in JOBS or GPU TIME");
+	print_note(file, &any, open_jobs, "still open at the end: in GPU TIME so far, not in JOBS");
+	print_note(file, &any, gs_less(all->incomplete_jobs, open_jobs),
+		   "seen only in part: not in JOBS or GPU TIME");
 	print_note(file, &any, all->all.untimed_jobs, "with an unknown start: not in GPU TIME");
 }
 
@@ -290,7 +322,7 @@ static void print_client_usage(const struct table *table)
 	}
 }
 
-static void print_heading(const struct table *table)
+static void print_heading(struct table *table)
 {
 	const struct gs_report *report = table->output->report;
 	const struct gs_device *device = table->device;
@@ -298,10 +330,11 @@ static void print_heading(const struct table *table)
 		gs_frequency_until(report->model, device, report->window.end_ns);
 	FILE *file = table->output->file;
 
-	fprintf(file, "GPU %u: %s%s%s, busy %s%s of %s", device->id, gs_inert(device->model).text,
+	fprintf(file, "GPU %u: %s%s%s, busy %s of %s", device->id, gs_inert(device->model).text,
 		device->model[0] ? " on " : "", gs_inert(device->driver).text,
-		device->timing == GS_UPPER_BOUND ? "<" : "",
-		gs_format_percent(gs_device_busy_ns(device), duration_ns(table)).text,
+		gs_format_shown_share(show_total(table, gs_busy_time(device, duration_ns(table))),
+				      duration_ns(table))
+			.text,
 		gs_format_duration(duration_ns(table)).text);
 	if (clock.known_ns)
 		fprintf(file, ", at %s", gs_format_hertz(clock.min_hz).text);

@@ -3,13 +3,13 @@
 #define GS_TOTALS_TABLE_H
 
 #include "output/counts.h"
-#include "output/text.h"
+#include "output/figure_text.h"
 
 void gs_print_totals(const struct gs_output *output);
 
 /* The count, averaged over the shader cores if the view asks for that. */
 struct gs_text gs_format_counter(const struct gs_view *view, const struct gs_counter *counter,
-				 uint64_t count);
+				 struct gs_figure count);
 /* With "~" before an estimate, and its bounds if the view asks for them. */
 struct gs_text gs_format_estimate(const struct gs_view *view, const struct gs_counter *counter,
 				  struct gs_estimate estimate);
@@ -18,8 +18,6 @@ struct gs_text gs_format_metric(const struct gs_counts *counts, const struct gs_
 				const struct gs_metric *metric);
 /* Its number, then its API and its engine if it has just one. */
 struct gs_text gs_format_context(const struct gs_context *context);
-/* With "<" before an upper bound. */
-struct gs_text gs_format_gpu_time(uint64_t gpu_ns, enum gs_timing timing);
 struct gs_text gs_format_pid(const struct gs_owner *owner);
 
 #endif

@@ -69,8 +69,8 @@ void gs_write_job_waiting(struct gs_writer *writer, const struct gs_job *job)
 	uint64_t wait_ns[GS_WAITS];
 
 	gs_job_waits(job, wait_ns);
-	gs_write_number(writer, "queue_ns", gs_between_ns(job->submit_ns, job->start_ns));
-	gs_write_number(writer, "latency_ns", gs_between_ns(job->submit_ns, job->end_ns));
+	gs_write_figure(writer, "queue_ns", gs_job_queue_time(job));
+	gs_write_figure(writer, "latency_ns", gs_job_latency(job));
 	gs_write_number(writer, "gap_ns", job->gap_ns);
 	write_waits(writer, wait_ns);
 	write_awaited(writer, job->awaited);
@@ -116,14 +116,44 @@ static void write_blockers(struct gs_writer *writer, const struct gs_row *row, e
 	free(blockers.items);
 }
 
-/* Leaves the object open. */
-static void begin_percentiles(struct gs_writer *writer, const char *key,
-			      const struct gs_histogram *histogram)
+static const struct {
+	const char *key;
+	unsigned percent;
+} percentiles[] = { { "p50", 50 }, { "p99", 99 }, { "max", 100 } };
+
+static void write_queue_and_latency(struct gs_writer *writer, const struct gs_usage *usage)
 {
-	gs_write_object(writer, key);
-	gs_write_number(writer, "p50", gs_histogram_percentile(histogram, 50));
-	gs_write_number(writer, "p99", gs_histogram_percentile(histogram, 99));
-	gs_write_number(writer, "max", gs_histogram_percentile(histogram, 100));
+	gs_write_object(writer, "queue_ns");
+	for (size_t i = 0; i < GS_COUNT_OF(percentiles); i++)
+		gs_write_figure(writer, percentiles[i].key,
+				gs_queue_percentile(usage, percentiles[i].percent));
+	gs_write_end(writer);
+	gs_write_object(writer, "latency_ns");
+	for (size_t i = 0; i < GS_COUNT_OF(percentiles); i++)
+		gs_write_figure(writer, percentiles[i].key,
+				gs_latency_percentile(usage, percentiles[i].percent));
+	gs_write_end(writer);
+	gs_write_number(writer, "open_job_ns",
+			usage->open ? usage->open->latency_ns.max : GS_UNKNOWN);
+}
+
+static void write_gaps(struct gs_writer *writer, const struct gs_gaps *gaps)
+{
+	gs_write_object(writer, "gap_ns");
+	for (size_t i = 0; i < GS_COUNT_OF(percentiles); i++)
+		gs_write_figure(writer, percentiles[i].key,
+				gs_gap_percentile(gaps, percentiles[i].percent));
+	gs_write_number(writer, "max_at", gs_longest_gap_start_ns(gaps));
+	gs_write_end(writer);
+	gs_write_number(writer, "open_gap_ns", gaps->most_open_ns ?: GS_UNKNOWN);
+}
+
+uint64_t gs_longest_gap_start_ns(const struct gs_gaps *gaps)
+{
+	if (!gaps->ns.count)
+		return GS_UNKNOWN;
+	return gaps->open.end_ns - gaps->open.start_ns > gaps->ns.max ? gaps->open.start_ns :
+									gaps->longest_start_ns;
 }
 
 uint64_t gs_usage_wait_ns(const struct gs_usage *usage, enum gs_wait wait)
@@ -134,16 +164,10 @@ uint64_t gs_usage_wait_ns(const struct gs_usage *usage, enum gs_wait wait)
 void gs_write_row_waiting(struct gs_writer *writer, const struct gs_row *row, enum gs_rows kind)
 {
 	const struct gs_usage *usage = &row->usage;
-	const struct gs_gaps *gaps = gs_row_gaps(row, kind);
 	uint64_t wait_ns[GS_WAITS];
 
-	begin_percentiles(writer, "queue_ns", &usage->queue_ns);
-	gs_write_end(writer);
-	begin_percentiles(writer, "latency_ns", &usage->latency_ns);
-	gs_write_end(writer);
-	begin_percentiles(writer, "gap_ns", &gaps->ns);
-	gs_write_number(writer, "max_at", gaps->ns.count ? gaps->longest_start_ns : GS_UNKNOWN);
-	gs_write_end(writer);
+	write_queue_and_latency(writer, usage);
+	write_gaps(writer, gs_row_gaps(row, kind));
 	for (unsigned i = 0; i < GS_WAITS; i++)
 		wait_ns[i] = gs_usage_wait_ns(usage, i);
 	write_waits(writer, wait_ns);

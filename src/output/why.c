@@ -106,6 +106,21 @@ static void print_blockers(const struct explanation *self)
 	free(blockers.items);
 }
 
+static struct gs_text format_gap(const struct gs_gaps *gaps, unsigned percent)
+{
+	return gs_format_shown_time(gs_show_wait(gs_gap_percentile(gaps, percent),
+						 gs_histogram_percentile(&gaps->ns, percent)));
+}
+
+static void print_open_job(const struct explanation *self)
+{
+	const struct gs_open_waits *open = self->row->usage.open;
+
+	if (open)
+		fprintf(self->file, LINE "%" PRIu64 ", the oldest for %s\n", "Jobs still open",
+			open->latency_ns.count, gs_format_duration(open->latency_ns.max).text);
+}
+
 static void print_cpu_side(const struct explanation *self)
 {
 	const struct gs_gaps *gaps = gs_row_gaps(self->row, self->kind);
@@ -113,11 +128,9 @@ static void print_cpu_side(const struct explanation *self)
 
 	if (gaps->ns.count)
 		fprintf(self->file, LINE "p50 %s, p99 %s, longest %s from %.6f s\n",
-			"Submission gaps",
-			gs_format_duration(gs_histogram_percentile(&gaps->ns, 50)).text,
-			gs_format_duration(gs_histogram_percentile(&gaps->ns, 99)).text,
-			gs_format_duration(gaps->ns.max).text,
-			seconds_in(self, gaps->longest_start_ns));
+			"Submission gaps", format_gap(gaps, 50).text, format_gap(gaps, 99).text,
+			format_gap(gaps, 100).text,
+			seconds_in(self, gs_longest_gap_start_ns(gaps)));
 	if (usage->cpu_waits)
 		fprintf(self->file, LINE "at least %s\n", "The CPU waited",
 			gs_format_duration(usage->cpu_wait_ns).text);
@@ -151,7 +164,11 @@ static void print_slowest(const struct explanation *self)
 		gs_grid_add(&grid, "%" PRIu64, job->name.id);
 		gs_grid_add(&grid, "%.3f", seconds_in(self, job->submit_ns));
 		gs_grid_add(&grid, "%s", gs_format_duration(job->latency_ns).text);
-		gs_grid_add(&grid, "%s", gs_format_gpu_time(job->gpu_ns, job->timing).text);
+		gs_grid_add(
+			&grid, "%s",
+			gs_format_shown_time(gs_show_figure(gs_job_gpu_time(&(struct gs_job){
+						     .gpu_ns = job->gpu_ns, .doubt = job->doubt })))
+				.text);
 		for (unsigned i = 0; i <= GS_WAIT_HARDWARE; i++)
 			gs_grid_add(&grid, "%s", gs_format_duration(job->wait_ns[i]).text);
 		gs_grid_add(&grid, "%s", gs_format_hertz(job->hz).text);
@@ -173,10 +190,12 @@ static void explain(const struct gs_output *output, const struct gs_row *row, en
 		fputs(row->device->has_jobs ? ": no job was seen from its submission to its end\n" :
 					      ": this GPU shows no jobs, so waiting is not known\n",
 		      self.file);
+		print_open_job(&self);
 		return;
 	}
 	fputc('\n', self.file);
 	print_histogram(&self);
+	print_open_job(&self);
 	print_waits(&self);
 	print_blockers(&self);
 	print_cpu_side(&self);

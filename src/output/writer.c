@@ -93,6 +93,7 @@ static struct gs_flat_field *add_flat(struct gs_writer *writer, const char *key,
 	writer->levels[writer->depth - 1].items++;
 	GS_PUSH(writer->flat, ((struct gs_flat_field){ .kind = kind, .is_null = is_null }));
 	field = &writer->flat->items[writer->flat->count - 1];
+	field->range.is_cut = is_null && writer->nulls_are_cut;
 	make_dotted_name(writer, key, field->name);
 	return field;
 }
@@ -135,7 +136,7 @@ static void open_level(struct gs_writer *writer, const char *key, bool is_list)
 
 void gs_write_record(struct gs_writer *writer, const char *type)
 {
-	writer->needs_comma = false;
+	writer->needs_comma = writer->nulls_are_cut = false;
 	open_level(writer, NULL, false);
 	gs_write_string(writer, "type", type);
 }
@@ -183,6 +184,20 @@ void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number)
 		number /= 10;
 	} while (number);
 	put(writer, first);
+}
+
+void gs_write_range(struct gs_writer *writer, struct gs_range range)
+{
+	struct gs_flat_field *field;
+
+	if (!writer->flat)
+		return;
+	field = &writer->flat->items[writer->flat->count - 1];
+	/* Such a record's number may have no upper limit only because it was cut. */
+	if (writer->nulls_are_cut && isinf(range.high))
+		range = (struct gs_range){ .low = range.low, .high = range.low, .is_cut = true };
+	field->has_range = true;
+	field->range = range;
 }
 
 void gs_write_real(struct gs_writer *writer, const char *key, double real)

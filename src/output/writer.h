@@ -13,6 +13,7 @@ struct gs_writer {
 	gs_flat_record *flat; /* if set, it takes the fields in place of the file */
 	enum gs_syntax syntax;
 	bool needs_comma;
+	bool nulls_are_cut; /* for gates: an end of the trace explains this record's nulls */
 	unsigned depth;
 	struct gs_level {
 		const char *key;
@@ -29,6 +30,8 @@ void gs_write_list(struct gs_writer *writer, const char *key);
 void gs_write_end(struct gs_writer *writer);
 /* GS_UNKNOWN, and a NULL or empty string, are written as null. */
 void gs_write_number(struct gs_writer *writer, const char *key, uint64_t number);
+/* Gives the number that was last written its range. Only a flat record keeps that. */
+void gs_write_range(struct gs_writer *writer, struct gs_range range);
 /* What is not finite is written as null. */
 void gs_write_real(struct gs_writer *writer, const char *key, double real);
 void gs_write_string(struct gs_writer *writer, const char *key, const char *text);

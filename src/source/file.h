@@ -14,7 +14,6 @@ struct gs_file {
 	uint8_t *at, *end;
 	const char *failure; /* why reading stopped early, or NULL */
 	bool over_limit;     /* that was why */
-	bool cut_short;	     /* set by a reader that missed the end of its data */
 	uint64_t bytes_read, bytes_unpacked;
 	void (*progress)(const struct gs_file *self); /* called after each read; may be NULL */
 

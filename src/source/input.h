@@ -3,6 +3,7 @@
 #define GS_INPUT_H
 
 #include "base/base.h"
+#include "evidence/flaws.h"
 #include "maps.h"
 
 #define GS_MAX_DEVICES 8
@@ -111,6 +112,8 @@ struct gs_input {
 		struct {	 /* with GS_INPUT_END */
 			uint64_t command_status;
 			enum gs_command_ending command_ending;
+			/* Each process that was still alive has just been named again. */
+			bool survivors_named;
 		};
 	};
 };
@@ -154,8 +157,8 @@ struct gs_consumer {
 	int (*begin)(struct gs_consumer *self, const struct gs_session *session,
 		     struct gs_error *error);
 	void (*take)(struct gs_consumer *self, const struct gs_input *input);
-	/* Only sources that read a file have anything to say. */
-	void (*warn)(struct gs_consumer *self, const char *text);
+	/* Only sources that read a file have anything to say. A tee's second may lack it. */
+	void (*warn)(struct gs_consumer *self, enum gs_flaw flaw, const char *text);
 	/* Set by a consumer that can take no more, such as one whose disk is full. */
 	bool stopped;
 };

@@ -29,6 +29,7 @@ struct gs_live {
 	struct gs_command command;
 	struct gs_tracer *tracer;
 	struct gs_reorder reorder;
+	struct gs_roll roll;
 	struct gs_sampler sampler;
 	struct gs_drm_clients *clients;
 	struct gs_consumer *consumer;
@@ -66,6 +67,7 @@ struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_er
 	struct gs_live *live = GS_NEW(struct gs_live);
 
 	live->options = *options;
+	live->reorder.roll = &live->roll;
 	if (gs_command_catch_signals(&live->command, error) || describe_session(live, error) ||
 	    open_tracer(live, error) ||
 	    gs_sampler_open(&live->sampler, &live->session, options->poller, error)) {
@@ -255,6 +257,19 @@ static void read_the_rest(struct gs_live *live, uint64_t end_ns)
 	}
 }
 
+/* A process that has stopped submitting has a gap that goes on; one that has exited has none. */
+static bool name_survivors(struct gs_live *live, uint64_t end_ns)
+{
+	const bool is_known = gs_roll_call(&live->roll);
+
+	live->reorder.roll = NULL;
+	GS_FOR_EACH(entry, &live->roll.entries)
+		gs_reorder_add(&live->reorder, &(struct gs_input){ .kind = GS_INPUT_PROCESS,
+								   .time_ns = end_ns,
+								   .process = entry->facts });
+	return is_known;
+}
+
 int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_error *error)
 {
 	const uint64_t duration_ns = live->options.duration_ns;
@@ -273,6 +288,7 @@ int gs_live_run(struct gs_live *live, struct gs_consumer *consumer, struct gs_er
 	gs_sampler_stop(&live->sampler);
 	drain(live);
 	end.time_ns = gs_now_ns();
+	end.survivors_named = name_survivors(live, end.time_ns);
 	/* The time that the command takes to exit is no part of the run. */
 	gs_command_terminate(&live->command);
 	read_the_rest(live, end.time_ns);
@@ -292,6 +308,7 @@ void gs_live_close(struct gs_live *live)
 	if (live->tracer)
 		live->tracer->close(live->tracer);
 	gs_reorder_free(&live->reorder);
+	free(live->roll.entries.items);
 	free(live->session.counters);
 	free(live);
 }

@@ -130,6 +130,13 @@ bool gs_process_is_gone(uint32_t pid)
 	return !gs_proc_has_traced_pids() || !read_stat(pid, &line) || !strncmp(line.rest, " Z", 2);
 }
 
+bool gs_process_lives_on(uint32_t pid, uint64_t since_ns)
+{
+	struct stat_line line;
+
+	return read_holder(pid, since_ns, &line) && strncmp(line.rest, " Z", 2) != 0;
+}
+
 uint32_t gs_parent_pid(uint32_t pid)
 {
 	struct stat_line line;

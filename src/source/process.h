@@ -18,5 +18,7 @@ void gs_read_process(const struct gs_task *task, uint64_t time_ns, struct gs_pro
 void gs_read_task(struct gs_task *task, uint64_t time_ns);
 /* True too if there is no telling. */
 bool gs_process_is_gone(uint32_t pid);
+/* Whether the process that had the pid at that time is known to be running still. */
+bool gs_process_lives_on(uint32_t pid, uint64_t since_ns);
 
 #endif

@@ -23,6 +23,8 @@ void gs_reorder_add(struct gs_reorder *reorder, const struct gs_input *input)
 
 	*place = *input;
 	place->time_ns = time_ns;
+	if (input->kind == GS_INPUT_PROCESS && reorder->roll)
+		gs_roll_add(reorder->roll, &input->process, time_ns);
 }
 
 void gs_reorder_release(struct gs_reorder *reorder, uint64_t time_ns, struct gs_consumer *consumer)

@@ -2,13 +2,14 @@
 #ifndef GS_REORDER_H
 #define GS_REORDER_H
 
-#include "source/input.h"
+#include "source/roll_call.h"
 
 struct gs_reorder {
 	GS_VECTOR(struct gs_input) inputs;
 	size_t first; /* those before it have been given out */
 	uint64_t released_ns;
-	uint64_t newest_ns; /* of any input, or the above */
+	uint64_t newest_ns;   /* of any input, or the above */
+	struct gs_roll *roll; /* takes note of the processes, unless NULL */
 };
 
 /* An input from before what has been given out is stamped with that time instead. */

@@ -81,7 +81,7 @@ int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_erro
 	if (file->failure) {
 		snprintf(warning, sizeof(warning), "the file could not be read to its end: %s",
 			 file->failure);
-		consumer->warn(consumer, warning);
+		consumer->warn(consumer, GS_FLAW_CUT_SHORT, warning);
 	}
 	return result;
 }

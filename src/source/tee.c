@@ -23,9 +23,13 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	consumer->stopped = self->first->stopped;
 }
 
-static void warn(struct gs_consumer *consumer, const char *text)
+static void warn(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
-	self_of(consumer)->first->warn(self_of(consumer)->first, text);
+	const struct gs_tee *self = self_of(consumer);
+
+	self->first->warn(self->first, flaw, text);
+	if (self->second->warn)
+		self->second->warn(self->second, flaw, text);
 }
 
 struct gs_consumer *gs_tee(struct gs_tee *tee, struct gs_consumer *first,

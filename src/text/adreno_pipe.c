@@ -76,6 +76,6 @@ int gs_read_adreno_pipe(struct gs_file *file, struct gs_consumer *consumer, stru
 		 ", the first on line %" PRIu64,
 		 garbled, first_garbled);
 	if (garbled)
-		consumer->warn(consumer, warning);
+		consumer->warn(consumer, GS_FLAW_DAMAGE, warning);
 	return 0;
 }

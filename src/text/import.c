@@ -29,6 +29,8 @@ struct importer {
 	bool loss_pending; /* it lasts until the next event */
 	uint64_t loss_events, loss_from_ns;
 	uint32_t events_seen[GS_FAMILIES];
+	unsigned key_counts[GS_FAMILIES]
+			   [32]; /* on the first line of each event that has been seen */
 	struct flaw {
 		uint64_t count, first_line;
 	} garbled, hidden, too_long;
@@ -148,6 +150,49 @@ static void lend_event(struct importer *self, const struct gs_line *line, const 
 	}
 }
 
+static void warn_of_cut_line(const struct importer *self)
+{
+	self->consumer->warn(self->consumer, GS_FLAW_CUT_SHORT,
+			     "the last line may be cut short, and is left out");
+}
+
+/* A task's id or a CPU's number tells the start of an event from a prompt that was pasted too. */
+static bool begins_like_event(const char *text)
+{
+	for (; *text; text++) {
+		const size_t digits = strspn(text + 1, "0123456789");
+
+		if (digits && strchr("-[", *text) && strchr(" ]", text[1 + digits]))
+			return true;
+	}
+	return false;
+}
+
+static unsigned count_keys(const char *fields)
+{
+	unsigned count = 0;
+
+	for (; *fields; fields++)
+		count += *fields == '=';
+	return count;
+}
+
+/* A line can be cut after all the fields that are read from it. */
+static bool lacks_keys(const struct importer *self, const struct gs_line *line,
+		       const struct gs_event_type *type)
+{
+	return count_keys(line->fields) < self->key_counts[type->family][type->id];
+}
+
+static void note_kind(struct importer *self, const struct gs_line *line,
+		      const struct gs_event_type *type)
+{
+	if (self->events_seen[type->family] & 1U << type->id)
+		return;
+	self->events_seen[type->family] |= 1U << type->id;
+	self->key_counts[type->family][type->id] = count_keys(line->fields);
+}
+
 static int take_event(struct importer *self, const struct gs_line *line, bool is_whole)
 {
 	struct gs_input input = { .kind = GS_INPUT_EVENT, .time_ns = line->time_ns };
@@ -172,15 +217,14 @@ static int take_event(struct importer *self, const struct gs_line *line, bool is
 	if (!tracepoint)
 		return advance(self);
 	result = gs_parse_fields(line->fields, tracepoint, &input.event);
-	if (!is_whole && result != GS_FIELDS_READ) {
-		self->consumer->warn(self->consumer,
-				     "the last line may be cut short, and is left out");
+	if (!is_whole && (result != GS_FIELDS_READ || lacks_keys(self, line, input.event.type))) {
+		warn_of_cut_line(self);
 	} else if (result == GS_FIELDS_GARBLED || result == GS_FIELDS_HIDDEN) {
 		note_flaw(self, result == GS_FIELDS_HIDDEN ? &self->hidden : &self->garbled);
 	} else {
 		input.event.has_task = true;
 		input.event.task = line->task;
-		self->events_seen[input.event.type->family] |= 1U << tracepoint->event;
+		note_kind(self, line, input.event.type);
 		gs_reorder_add(&self->reorder, &input);
 		lend_event(self, line, tracepoint->name);
 	}
@@ -240,16 +284,6 @@ static void take_long_line(struct importer *self, const char *start)
 		note_flaw(self, &self->too_long);
 }
 
-/* With commas between them. */
-static void name_tracepoints(char *text, size_t size, const struct gs_family *family,
-			     uint32_t events)
-{
-	for (size_t i = 0; i < family->tracepoint_count; i++)
-		if (events & 1U << family->tracepoints[i].event)
-			gs_append(text, size, "%s%s", text[0] ? ", " : "",
-				  family->tracepoints[i].name);
-}
-
 static int check_for_jobs(const struct importer *self)
 {
 	char names[768] = "";
@@ -257,7 +291,8 @@ static int check_for_jobs(const struct importer *self)
 	for (size_t i = 0; i < GS_FAMILIES; i++) {
 		if (self->events_seen[i] & gs_families[i]->job_events)
 			return 0;
-		name_tracepoints(names, sizeof(names), gs_families[i], gs_families[i]->job_events);
+		gs_list_tracepoints(names, sizeof(names), gs_families[i],
+				    gs_families[i]->job_events);
 	}
 	if (self->hidden.count)
 		return gs_fail(self->error, "%s", capture_again);
@@ -282,49 +317,38 @@ static void warn_of_flaws(const struct importer *self)
 	char text[768];
 
 	if (self->hidden.count)
-		consumer->warn(consumer, capture_again);
+		consumer->warn(consumer, GS_FLAW_LOSS, capture_again);
 	snprintf(text, sizeof(text),
 		 "%" PRIu64 " GPU event%s could not be read, the first on line %" PRIu64,
 		 self->garbled.count, self->garbled.count == 1 ? "" : "s",
 		 self->garbled.first_line);
 	if (self->garbled.count)
-		consumer->warn(consumer, text);
+		consumer->warn(consumer, GS_FLAW_LOSS, text);
 	snprintf(text, sizeof(text), TOO_LONG, self->too_long.first_line);
 	if (self->too_long.count)
-		consumer->warn(consumer, text);
-	for (size_t i = 0; i < GS_FAMILIES; i++) {
-		const uint32_t needed = gs_families[i]->job_events,
-			       seen = self->events_seen[i] & needed;
-		char names[512] = "";
-
-		if (!seen || seen == needed || gs_families[i]->any_job_event_will_do)
-			continue;
-		name_tracepoints(names, sizeof(names), gs_families[i], needed & ~seen);
-		snprintf(text, sizeof(text),
-			 "jobs are seen only in part. Capture again with these enabled too, as far "
-			 "as the kernel has them: %s",
-			 names);
-		consumer->warn(consumer, text);
-	}
+		consumer->warn(consumer, GS_FLAW_LOSS, text);
 }
 
 static int read_lines(struct importer *self, struct gs_file *file)
 {
 	const char *text;
 	enum gs_line_end how;
+	int result = 0;
 
-	while (!self->consumer->stopped && (text = gs_file_line(file, &how))) {
+	while (!result && !self->consumer->stopped && (text = gs_file_line(file, &how))) {
 		struct gs_line line;
 
 		self->line_number++;
 		if (how == GS_LINE_TOO_LONG)
 			take_long_line(self, text);
-		else if (text[0] == '#' || !gs_parse_line(text, &line))
+		else if (text[0] != '#' && gs_parse_line(text, &line))
+			result = take_event(self, &line, how == GS_LINE_WHOLE);
+		else if (text[0] != '#' && how == GS_LINE_UNFINISHED && begins_like_event(text))
+			warn_of_cut_line(self);
+		else
 			take_remark(self, text);
-		else if (take_event(self, &line, how == GS_LINE_WHOLE))
-			return -1;
 	}
-	if (check_for_jobs(self))
+	if (result || check_for_jobs(self))
 		return -1;
 	end_loss(self);
 	warn_of_flaws(self);

@@ -49,6 +49,7 @@ static struct gs_slow_job *describe(const struct gs_job *job, uint64_t latency_n
 				      .latency_ns = latency_ns,
 				      .gpu_ns = job->gpu_ns,
 				      .timing = job->timing,
+				      .doubt = job->doubt,
 				      .hz = gs_frequency_mean_hz(&job->frequency) };
 	gs_job_waits(job, slow->wait_ns);
 	return slow;

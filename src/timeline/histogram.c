@@ -119,7 +119,7 @@ static uint64_t count_before(const struct gs_histogram *histogram, unsigned buck
 
 uint64_t gs_histogram_percentile(const struct gs_histogram *histogram, unsigned percent)
 {
-	const uint64_t rank = (histogram->count * percent + 99) / 100;
+	const uint64_t rank = gs_histogram_rank(histogram, percent);
 	unsigned low = bucket_of(histogram->min), high = bucket_of(histogram->max);
 
 	if (!histogram->count)

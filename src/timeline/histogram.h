@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#define GS_HISTOGRAM_ERROR 0.008
+
 struct gs_histogram {
 	uint64_t count;
 	uint64_t min;
@@ -15,6 +17,13 @@ struct gs_histogram {
 
 void gs_histogram_add(struct gs_histogram *histogram, uint64_t value);
 void gs_histogram_merge(struct gs_histogram *into, const struct gs_histogram *from);
+
+/* The place of that percentile among the values, from 1. */
+static inline uint64_t gs_histogram_rank(const struct gs_histogram *histogram, unsigned percent)
+{
+	return (histogram->count * percent + 99) / 100;
+}
+
 /* By nearest rank; GS_UNKNOWN if the histogram is empty. */
 uint64_t gs_histogram_percentile(const struct gs_histogram *histogram, unsigned percent);
 /* Exact where the limit is a power of two. */

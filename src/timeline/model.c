@@ -3,7 +3,11 @@
 #include <assert.h>
 #include <string.h>
 
-#define MAX_WARNINGS 32
+/* Some quote the trace, so there is no end to their number. */
+#define MOST_WARNINGS 1000
+#define TOO_MANY_WARNINGS "there were over 1000 different warnings, and the rest are left out"
+/* An interrupt or a write to a register, at each edge, on a slow core. A driver may know better. */
+#define USUAL_STAMP_MARGIN_NS (20 * GS_US)
 /* No pid comes round again as soon as this. */
 #define SOONEST_REUSE_NS GS_SECOND
 
@@ -59,6 +63,7 @@ struct gs_device *gs_model_add_device(struct gs_model *model, const char *driver
 		return NULL;
 	device->id = model->device_count++;
 	device->driver = driver;
+	device->stamp_margin_ns = USUAL_STAMP_MARGIN_NS;
 	TAILQ_INIT(&device->dispatched);
 	return device;
 }
@@ -140,8 +145,11 @@ void gs_model_learn_process(struct gs_model *model, const struct gs_process_fact
 {
 	struct gs_process *process = process_for(model, facts->pid, facts->pid);
 
-	if (is_about_another(facts, time_ns, process))
+	if (is_about_another(facts, time_ns, process)) {
+		process->has_exited = true;
 		process = add_process(model, facts->pid, facts->pid);
+	}
+	process->has_exited = is_gone(facts);
 	process->named_ns = time_ns;
 	process->was_gone = is_gone(facts);
 	if (facts->start_time != GS_UNKNOWN)
@@ -181,19 +189,35 @@ struct gs_owner gs_model_owner(struct gs_model *model, const struct gs_task *tas
 	return owner;
 }
 
-void gs_model_warn(struct gs_model *model, const char *text)
+static void add_warning(struct gs_model *model, size_t place, const char *text)
 {
+	GS_PUSH(&model->warnings, NULL);
+	memmove(model->warnings.items + place + 1, model->warnings.items + place,
+		(model->warnings.count - 1 - place) * sizeof(char *));
+	model->warnings.items[place] = gs_allocated(strdup(text));
+}
+
+void gs_model_note_flaw(struct gs_model *model, enum gs_flaw flaw, const char *text)
+{
+	const bool has_room = model->warnings.count < MOST_WARNINGS || flaw & ~model->flaws;
+
+	model->flaws |= flaw;
 	GS_FOR_EACH(warning, &model->warnings)
 		if (!strcmp(*warning, text))
 			return;
-	if (model->warnings.count < MAX_WARNINGS)
-		GS_PUSH(&model->warnings, gs_allocated(strdup(text)));
+	if (has_room && flaw) {
+		/* Loss explains most of what else is odd, so it is read first. */
+		add_warning(model, flaw == GS_FLAW_LOSS ? 0 : model->flaw_warnings, text);
+		model->flaw_warnings++;
+	} else if (has_room || !model->dropped_warnings) {
+		add_warning(model, model->warnings.count, has_room ? text : TOO_MANY_WARNINGS);
+		model->dropped_warnings = !has_room;
+	}
 }
 
-void gs_model_leave_out(struct gs_model *model, const char *text)
+void gs_model_warn(struct gs_model *model, const char *text)
 {
-	model->has_left_out_work = true;
-	gs_model_warn(model, text);
+	gs_model_note_flaw(model, GS_NO_FLAW, text);
 }
 
 void gs_job_free(struct gs_job *job)

@@ -6,6 +6,7 @@
 
 #include "attribution/shares.h"
 #include "base/hash.h"
+#include "evidence/flaws.h"
 #include "metrics/metric.h"
 #include "source/input.h"
 #include "timeline/usage.h"
@@ -60,7 +61,7 @@ struct gs_device {
 	struct gs_engine engines[GS_MAX_ENGINES];
 	/* How long after the fact a decoder may report a span. */
 	uint64_t lateness_ns;
-	/* The longest that a job can stay dispatched before the driver gives up on it. */
+	/* A job that has been dispatched for longer is rare, and may have ended unseen. */
 	uint64_t longest_dispatch_ns;
 	/* How far an inferred span's length can be off, as its edges are the CPU's stamps. */
 	uint64_t stamp_margin_ns;
@@ -73,8 +74,13 @@ struct gs_device {
 	uint64_t busy_ns;
 	enum gs_timing timing;
 	bool has_untimed_jobs;
+	struct gs_doubt doubt; /* about busy_ns */
+	struct gs_last_run {
+		uint64_t end_ns, dispatch_ns; /* the latest of each, of any job that has run */
+	} last_runs[GS_MAX_ENGINES + 1];      /* by gs_engine_place() */
 	GS_VECTOR(struct gs_interval) recent_busy;
 	TAILQ_HEAD(, gs_job) dispatched;
+	size_t dispatched_count;
 	struct gs_device_total {
 		uint64_t total;
 		uint64_t unattributed;
@@ -106,6 +112,7 @@ struct gs_process {
 	uint64_t start_time;
 	uint64_t named_ns; /* when a source last said who has its pid; 0 if none has */
 	bool was_gone;	   /* by then */
+	bool has_exited;
 	uint8_t idle_rounds;
 	char comm[GS_COMM_BYTES];
 	char name[GS_NAME_BYTES];
@@ -142,6 +149,8 @@ struct gs_context {
 	struct gs_owner owner;
 	struct gs_usage usage;
 	uint64_t last_submit_ns; /* 0 before the first */
+	uint64_t ran_until_ns;
+	uint32_t engines_with_open_job; /* open_jobs.c's, while it goes through them */
 	GS_VECTOR(struct gs_ready_time)
 	ready_times;		/* the latest, as its jobs can end out of order */
 	uint32_t blocker_place; /* blocking's, while it adds up one wait; from 1 */
@@ -166,9 +175,13 @@ struct gs_job {
 	uint64_t process_gap_ns;    /* since its process's */
 	struct gs_frequency frequency;
 	struct gs_shares shares;
-	uint64_t handed_ns;  /* when the hardware got it, if that was well after its dispatch */
-	uint64_t margin_ns;  /* how far gpu_ns can be off; a decoder may begin it before retiring */
-	bool tentative;	     /* it may be no GPU job at all, and vanishes unless it is dispatched */
+	uint64_t handed_ns;    /* when the hardware got it, if that was well after its dispatch */
+	uint64_t margin_ns;    /* the decoder's margin for the span that retiring it gives */
+	struct gs_doubt doubt; /* about gpu_ns */
+	bool is_unfinished;    /* it is known to have been open still when it was closed */
+	bool tentative; /* it may be no GPU job at all, and vanishes unless it is dispatched */
+	bool is_parked; /* it has been dispatched, but is known not to be running as the trace ends
+			 */
 	bool counts_unknown; /* the shares are bounds alone */
 
 	/* The timeline's. */
@@ -176,8 +189,9 @@ struct gs_job {
 	TAILQ_ENTRY(gs_job) stage_link;
 	TAILQ_ENTRY(gs_job) engine_link;
 	uint64_t opened_ns;
+	uint64_t passed_on_until_ns; /* the next stage has been told of it that far */
+	uint64_t jobs_ahead;	     /* on its engine at dispatch, by the driver; or GS_UNKNOWN */
 	bool on_engine;
-	bool alone_at_dispatch;
 	bool behind_unseen_job;
 	bool disturbed;
 	bool measured;
@@ -209,6 +223,7 @@ struct gs_span {
 	/* For a span with no job: where it comes from, and how much of it was not spent there. */
 	enum gs_basis basis;
 	uint64_t idle_ns;
+	bool is_open; /* it ends only because nothing later is known yet */
 };
 
 /* What the whole GPU counted between two reads, entered at start_ns and end_ns. */
@@ -250,8 +265,11 @@ struct gs_model {
 	/* Only what happens in here is added to the totals. */
 	struct gs_interval window;
 	uint64_t incomplete_jobs;
-	bool has_left_out_work;
+	uint64_t survivors_named_ns; /* a process last named before it had exited by then; or 0 */
+	unsigned flaws;		     /* of enum gs_flaw */
 	GS_VECTOR(char *) warnings;
+	size_t flaw_warnings; /* they come first */
+	bool dropped_warnings;
 };
 
 void gs_model_init(struct gs_model *model);
@@ -269,8 +287,19 @@ struct gs_owner gs_model_uid_owner(struct gs_model *model, uint32_t uid);
 struct gs_process *gs_model_process(struct gs_model *model, uint32_t pid);
 /* Something that the user should know about the numbers. Each text is kept once. */
 void gs_model_warn(struct gs_model *model, const char *text);
-/* As gs_model_warn(), where GPU work is missing from the totals. No gate then passes. */
-void gs_model_leave_out(struct gs_model *model, const char *text);
+/* The same, for what no gate may pass over. */
+void gs_model_note_flaw(struct gs_model *model, enum gs_flaw flaw, const char *text);
+
+static inline void gs_model_leave_out(struct gs_model *model, const char *text)
+{
+	gs_model_note_flaw(model, GS_FLAW_LEFT_OUT, text);
+}
+
+/* An engine's place in a list that has one more, for GS_NO_ENGINE. */
+static inline unsigned gs_engine_place(int engine)
+{
+	return engine == GS_NO_ENGINE ? GS_MAX_ENGINES : (unsigned)engine;
+}
 
 static inline bool gs_model_in_window(const struct gs_model *model, uint64_t time_ns)
 {
@@ -294,6 +323,16 @@ static inline void gs_job_waits(const struct gs_job *job, uint64_t wait_ns[GS_WA
 			gs_between_ns(job->gpu_ns, gs_between_ns(job->start_ns, job->end_ns));
 	wait_ns[GS_WAIT_UNSPLIT] =
 		job->ready_ns == GS_UNKNOWN ? gs_between_ns(job->submit_ns, dispatch_ns) : 0;
+}
+
+/* How long a job that was submitted before that time is known to have waited by then. */
+static inline uint64_t gs_job_least_queue_ns(const struct gs_job *job, uint64_t time_ns)
+{
+	/* One that may have run unseen has surely waited only until its dispatch. */
+	const uint64_t earliest_start_ns =
+		job->doubt.missing_ns ? gs_min(job->dispatch_ns, job->start_ns) : job->start_ns;
+
+	return gs_less(gs_min(earliest_start_ns, time_ns), job->submit_ns);
 }
 
 void gs_job_free(struct gs_job *job);

@@ -1,11 +1,11 @@
 #include "timeline/timeline.h"
 
 #include "timeline/gauges.h"
+#include "timeline/open_jobs.h"
 #include "timeline/totals.h"
 
-/* A job may wait on a fence for long, but one that waits longer than this is let go. */
-#define LONGEST_WAIT_NS (60 * GS_SECOND)
-#define MOST_WAITING_JOBS 32768
+/* What others did is kept for a waiting job's sake no longer than this. */
+#define LONGEST_KEPT_WAIT_NS (60 * GS_SECOND)
 /* Leaves time for a missed event to come to light. */
 #define SETTLING_NS (250 * GS_MS)
 #define LONGEST_FIRST_WAIT_NS (600 * GS_MS)
@@ -72,6 +72,7 @@ static void leave_stage(struct gs_timeline *timeline, struct gs_job *job)
 {
 	if (job->dispatch_ns != GS_UNKNOWN) {
 		TAILQ_REMOVE(&job->device->dispatched, job, stage_link);
+		job->device->dispatched_count--;
 		return;
 	}
 	TAILQ_REMOVE(&timeline->waiting, job, stage_link);
@@ -85,6 +86,7 @@ void gs_timeline_dispatch(struct gs_timeline *timeline, struct gs_job *job, uint
 	leave_stage(timeline, job);
 	job->dispatch_ns = time_ns;
 	TAILQ_INSERT_TAIL(&job->device->dispatched, job, stage_link);
+	job->device->dispatched_count++;
 }
 
 void gs_timeline_enqueue(struct gs_job *job, int engine_index, uint64_t jobs_ahead)
@@ -92,11 +94,42 @@ void gs_timeline_enqueue(struct gs_job *job, int engine_index, uint64_t jobs_ahe
 	struct gs_engine *engine = &job->device->engines[engine_index];
 
 	job->engine = engine_index;
-	job->alone_at_dispatch = jobs_ahead == 0;
+	job->jobs_ahead = jobs_ahead;
 	job->behind_unseen_job = jobs_ahead != GS_UNKNOWN && jobs_ahead > engine->queued;
 	job->on_engine = true;
 	TAILQ_INSERT_TAIL(&engine->queue, job, engine_link);
 	engine->queued++;
+}
+
+void gs_timeline_pass_on(struct gs_timeline *timeline, const struct gs_span *span)
+{
+	const uint64_t told_ns = span->job ? span->job->passed_on_until_ns : 0;
+	struct gs_span rest;
+
+	if (told_ns > span->earliest_ns) {
+		if (told_ns >= span->end_ns)
+			return;
+		rest = *span;
+		rest.start_ns = gs_max(rest.start_ns, told_ns);
+		rest.earliest_ns = told_ns;
+		span = &rest;
+	}
+	if (!timeline->model->forgets)
+		gs_blocking_add_span(&timeline->blocking[span->device->id], span);
+	else if (span->context)
+		span->context->idle_rounds = 0;
+	timeline->sink->span(timeline->sink, span);
+}
+
+static void note_run(const struct gs_span *span)
+{
+	struct gs_last_run *last = &span->device->last_runs[gs_engine_place(span->engine)];
+
+	last->end_ns = gs_max(last->end_ns, span->end_ns);
+	if (span->job->dispatch_ns != GS_UNKNOWN)
+		last->dispatch_ns = gs_max(last->dispatch_ns, span->job->dispatch_ns);
+	if (span->context)
+		span->context->ran_until_ns = gs_max(span->context->ran_until_ns, span->end_ns);
 }
 
 void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
@@ -105,6 +138,8 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 
 	span.earliest_ns = span.earliest_ns ?: span.start_ns;
 	span.latest_ns = span.latest_ns ?: span.end_ns;
+	if (job)
+		gs_doubt_add(&job->doubt, gs_span_doubt(&span, span.end_ns - span.start_ns));
 	if (job && span.timing == GS_UNTIMED) {
 		job->counts_unknown = true;
 	} else if (job) {
@@ -118,13 +153,11 @@ void gs_timeline_span(struct gs_timeline *timeline, struct gs_span span)
 		job->timing = gs_weaker_timing(job->timing, span.timing);
 		if (job->engine == GS_NO_ENGINE)
 			job->engine = span.engine;
+		if (!span.is_open)
+			note_run(&span);
 	}
 	gs_totals_add_span(timeline->model, &span);
-	if (!timeline->model->forgets)
-		gs_blocking_add_span(&timeline->blocking[span.device->id], &span);
-	else if (span.context)
-		span.context->idle_rounds = 0;
-	timeline->sink->span(timeline->sink, &span);
+	gs_timeline_pass_on(timeline, &span);
 }
 
 static void leave_engine(struct gs_job *job)
@@ -220,26 +253,39 @@ static bool may_hide_jobs(const struct gs_timeline *timeline, const struct gs_en
 	       gs_timeline_lost_since(timeline, engine->last_dispatch_ns);
 }
 
+static uint64_t earliest_start_ns(const struct gs_job *job)
+{
+	return gs_max(gs_max(job->dispatch_ns, job->handed_ns),
+		      job->device->engines[job->engine].free_ns);
+}
+
+uint64_t gs_timeline_head_start_ns(const struct gs_timeline *timeline, const struct gs_job *job)
+{
+	const struct gs_engine *engine = &job->device->engines[job->engine];
+	/* Where events are known to go missing, that is the likelier cause. */
+	const uint64_t race_ns = timeline->inferred_losses ? 0 : COUNT_RACE_NS;
+	const bool behind_unseen_job = job->behind_unseen_job && may_hide_jobs(timeline, engine) &&
+				       engine->free_ns + race_ns < job->dispatch_ns;
+
+	if (job->jobs_ahead &&
+	    (behind_unseen_job || gs_timeline_lost_since(timeline, job->dispatch_ns)))
+		return GS_UNKNOWN;
+	return earliest_start_ns(job);
+}
+
 /* When the job reached the head of its engine's queue, or GS_UNKNOWN. */
 static uint64_t infer_start(struct gs_timeline *timeline, struct gs_job *job)
 {
 	struct gs_engine *engine = &job->device->engines[job->engine];
-	/* Where events are known to go missing, that is the likelier cause. */
-	const uint64_t race_ns = timeline->inferred_losses ? 0 : COUNT_RACE_NS;
-	bool known = !gs_timeline_lost_since(timeline, job->dispatch_ns);
 
-	if (job->behind_unseen_job && may_hide_jobs(timeline, engine) &&
-	    engine->free_ns + race_ns < job->dispatch_ns)
-		known = false;
+	if (TAILQ_FIRST(&engine->queue) == job)
+		return gs_timeline_head_start_ns(timeline, job);
 	/* Jobs still ahead of this one must have ended unseen. */
 	while (TAILQ_FIRST(&engine->queue) != job) {
 		timeline->inferred_losses++;
 		gs_timeline_give_up(timeline, TAILQ_FIRST(&engine->queue));
-		known = false;
 	}
-	if (!known && !job->alone_at_dispatch)
-		return GS_UNKNOWN;
-	return gs_max(gs_max(job->dispatch_ns, job->handed_ns), engine->free_ns);
+	return job->jobs_ahead ? GS_UNKNOWN : earliest_start_ns(job);
 }
 
 /* Jobs that were on its engine before this one was submitted must have ended unseen. */
@@ -341,6 +387,10 @@ void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss)
 	/* As when only a spare copy of a capture's header was damaged. */
 	if (!loss->until_ns && !loss->events)
 		return;
+	timeline->lost_ns += gs_overlap_ns(
+		(struct gs_interval){ gs_max(timeline->now_ns, timeline->loss_until_ns),
+				      loss->until_ns },
+		timeline->model->window);
 	timeline->loss_until_ns = gs_max(timeline->loss_until_ns, loss->until_ns);
 	for (unsigned i = 0; i < timeline->model->device_count; i++)
 		gs_timeline_span(timeline, (struct gs_span){ .device = &timeline->model->devices[i],
@@ -415,12 +465,6 @@ void gs_timeline_cpu_wait(struct gs_timeline *timeline, struct gs_context *conte
 		(struct gs_interval){ since_ns, timeline->now_ns }, timeline->model->window);
 }
 
-static void drop_waiting_job(struct gs_timeline *timeline, struct gs_job *job)
-{
-	job->counts_unknown = true;
-	gs_timeline_close(timeline, job, GS_INCOMPLETE, GS_UNKNOWN);
-}
-
 uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
 				    const struct gs_device *device)
 {
@@ -429,25 +473,22 @@ uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
 
 	TAILQ_FOREACH(job, &device->dispatched, stage_link)
 		oldest_ns = gs_min(oldest_ns, job->opened_ns);
-	return oldest_ns;
+	return gs_max(oldest_ns, gs_less(timeline->now_ns, LONGEST_KEPT_WAIT_NS));
 }
 
 static void settle(struct gs_timeline *timeline, struct gs_device *device)
 {
-	const uint64_t oldest_ns = gs_less(timeline->now_ns, device->longest_dispatch_ns);
 	uint64_t settled_ns = gs_less(timeline->now_ns, SETTLING_NS + device->lateness_ns);
-	struct gs_job *job;
+	const struct gs_job *oldest;
 
-	while ((job = TAILQ_FIRST(&device->dispatched)) && job->dispatch_ns < oldest_ns)
-		gs_timeline_give_up(timeline, job);
-	if (job)
-		settled_ns = gs_min(settled_ns, job->dispatch_ns);
+	settled_ns = gs_min(settled_ns, gs_follow_long_jobs(timeline, device, settled_ns));
+	oldest = TAILQ_FIRST(&device->dispatched);
 	/* A job from before the trace shows itself only when it ends. */
 	if (timeline->now_ns <
 	    timeline->start_ns + gs_min(device->longest_dispatch_ns, LONGEST_FIRST_WAIT_NS))
 		settled_ns = gs_min(settled_ns, timeline->start_ns);
 	device->settled_ns = settled_ns;
-	gs_totals_settle(device, settled_ns);
+	gs_totals_settle(device, gs_min(settled_ns, oldest ? oldest->dispatch_ns : GS_UNKNOWN));
 	gs_blocking_settle(&timeline->blocking[device->id], settled_ns,
 			   gs_timeline_oldest_open_ns(timeline, device));
 	timeline->sink->settle(timeline->sink, device, settled_ns);
@@ -455,12 +496,7 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 
 void gs_timeline_advance(struct gs_timeline *timeline)
 {
-	struct gs_job *job;
-
-	while ((job = TAILQ_FIRST(&timeline->waiting)) &&
-	       (timeline->waiting_count > MOST_WAITING_JOBS ||
-		job->opened_ns < gs_less(timeline->now_ns, LONGEST_WAIT_NS)))
-		drop_waiting_job(timeline, job);
+	gs_expire_waiting_jobs(timeline);
 	for (unsigned i = 0; i < timeline->model->device_count; i++)
 		settle(timeline, &timeline->model->devices[i]);
 }
@@ -469,11 +505,9 @@ void gs_timeline_finish(struct gs_timeline *timeline)
 {
 	struct gs_model *model = timeline->model;
 
-	for (unsigned i = 0; i < model->device_count; i++)
-		while (!TAILQ_EMPTY(&model->devices[i].dispatched))
-			gs_timeline_give_up(timeline, TAILQ_FIRST(&model->devices[i].dispatched));
-	while (!TAILQ_EMPTY(&timeline->waiting))
-		drop_waiting_job(timeline, TAILQ_FIRST(&timeline->waiting));
+	gs_cut_open_jobs(timeline);
+	gs_totals_add_silences(model, gs_min(timeline->now_ns, model->window.end_ns),
+			       timeline->loss_until_ns);
 	for (unsigned i = 0; i < model->device_count; i++) {
 		gs_blocking_finish(&timeline->blocking[i]);
 		timeline->sink->settle(timeline->sink, &model->devices[i], GS_UNKNOWN);

@@ -26,6 +26,7 @@ struct gs_timeline {
 	bool losses_go_unreported; /* as in text, which may have been filtered */
 	bool begins_midway;	   /* what came before was traced, and then thrown away */
 	uint64_t loss_until_ns;
+	uint64_t lost_ns; /* of the window, in which events went missing */
 	uint64_t reported_losses;
 	uint64_t inferred_losses;
 	uint64_t job_count;
@@ -100,7 +101,7 @@ static inline bool gs_timeline_lost_since(const struct gs_timeline *timeline, ui
 	return timeline->loss_until_ns && timeline->loss_until_ns >= time_ns;
 }
 
-/* When the oldest job that may yet be on the device was opened; now if there is none. */
+/* When the oldest job that may yet be on the device was opened, up to a minute ago; or now. */
 uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
 				    const struct gs_device *device);
 

@@ -1,5 +1,11 @@
 #include "timeline/usage.h"
 
+struct gs_open_waits *gs_usage_open_waits(struct gs_usage *usage)
+{
+	usage->open = usage->open ?: GS_NEW(struct gs_open_waits);
+	return usage->open;
+}
+
 void gs_usage_add_engine(struct gs_usage *usage, int engine)
 {
 	const int count = usage->engines_used ? 32 - __builtin_clz(usage->engines_used) : 0;
@@ -34,6 +40,9 @@ static void merge_gaps(struct gs_gaps *into, const struct gs_gaps *from)
 	if (!into->ns.count || from->ns.max > into->ns.max)
 		into->longest_start_ns = from->longest_start_ns;
 	gs_histogram_merge(&into->ns, &from->ns);
+	if (from->open.end_ns - from->open.start_ns > into->open.end_ns - into->open.start_ns)
+		into->open = from->open;
+	into->most_open_ns = gs_max(into->most_open_ns, from->most_open_ns);
 }
 
 static void add_time(struct gs_blocker *into, struct gs_blocker from)
@@ -87,6 +96,7 @@ static void add_tally(struct gs_tally *into, const struct gs_tally *from)
 	into->jobs += from->jobs;
 	into->gpu_ns += from->gpu_ns;
 	into->untimed_jobs += from->untimed_jobs;
+	gs_doubt_add(&into->doubt, from->doubt);
 }
 
 static void merge_waiting(struct gs_usage *into, const struct gs_usage *from)
@@ -99,6 +109,10 @@ static void merge_waiting(struct gs_usage *into, const struct gs_usage *from)
 		gs_blockers_add(&into->blockers, *blocker);
 	GS_FOR_EACH(job, &from->slowest)
 		gs_usage_add_slow_job(into, job);
+	if (from->open) {
+		gs_histogram_merge(&gs_usage_open_waits(into)->queue_ns, &from->open->queue_ns);
+		gs_histogram_merge(&into->open->latency_ns, &from->open->latency_ns);
+	}
 	into->cpu_waits += from->cpu_waits;
 	into->cpu_wait_ns += from->cpu_wait_ns;
 	merge_gaps(&into->gaps, &from->gaps);
@@ -111,6 +125,8 @@ void gs_usage_merge(struct gs_usage *into, const struct gs_usage *from)
 	for (int engine = 0; from->engines_used >> engine; engine++)
 		if (from->engines_used & 1U << engine)
 			add_tally(gs_usage_use_engine(into, engine), &from->engines[engine]);
+	into->timed_jobs_ns += from->timed_jobs_ns;
+	gs_doubt_add(&into->timed_jobs_doubt, from->timed_jobs_doubt);
 	into->faults += from->faults;
 	into->cancelled_jobs += from->cancelled_jobs;
 	into->incomplete_jobs += from->incomplete_jobs;
@@ -129,6 +145,11 @@ void gs_usage_free(struct gs_usage *usage)
 	gs_histogram_free(&usage->latency_ns);
 	gs_histogram_free(&usage->gaps.ns);
 	gs_histogram_free(&usage->process_gaps.ns);
+	if (usage->open) {
+		gs_histogram_free(&usage->open->queue_ns);
+		gs_histogram_free(&usage->open->latency_ns);
+	}
+	free(usage->open);
 	free(usage->engines);
 	free(usage->blockers.items);
 	free(usage->slowest.items);

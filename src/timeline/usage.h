@@ -20,10 +20,19 @@ struct gs_interval {
 	uint64_t end_ns;
 };
 
+/* Why a sum of spans may not be the time that the work took. */
+struct gs_doubt {
+	uint64_t stamps_ns;  /* either way, and alike from run to run: the CPU stamped the edges */
+	uint64_t bounded_ns; /* the part of the sum that is only an upper bound */
+	uint64_t excess_ns;  /* what else it may have that was not the work's */
+	uint64_t missing_ns; /* what else it may lack */
+};
+
 struct gs_tally {
 	uint64_t jobs;
 	uint64_t gpu_ns;
 	uint64_t untimed_jobs; /* among `jobs`, but missing from gpu_ns */
+	struct gs_doubt doubt;
 };
 
 /* The GPU's clock, over the time for which it is known. */
@@ -61,6 +70,7 @@ struct gs_slow_job {
 	struct gs_job_name name, awaited;
 	uint64_t submit_ns, latency_ns, gpu_ns, hz;
 	enum gs_timing timing;
+	struct gs_doubt doubt;
 	uint64_t wait_ns[GS_WAITS];
 	struct gs_blocker blocker; /* its longest */
 };
@@ -69,12 +79,19 @@ struct gs_slow_job {
 struct gs_gaps {
 	struct gs_histogram ns;
 	uint64_t longest_start_ns;
+	/* The one that the window's end cuts: from its start, to the last sign that its process
+	 * lived. */
+	struct gs_interval open;
+	uint64_t most_open_ns; /* if the process lived on to the window's end */
 };
 
 struct gs_usage {
 	struct gs_tally all;
 	struct gs_tally *engines; /* as far as the last that was used */
 	uint32_t engines_used;	  /* a bit for each */
+	/* Of the jobs in `all` that were timed: the whole of each, and nothing of any other. */
+	uint64_t timed_jobs_ns;
+	struct gs_doubt timed_jobs_doubt;
 	uint64_t faults;
 	uint64_t cancelled_jobs;
 	uint64_t incomplete_jobs;
@@ -82,6 +99,11 @@ struct gs_usage {
 	enum gs_basis basis;
 	struct gs_histogram queue_ns;
 	struct gs_histogram latency_ns;
+	/* What those had come to for the jobs that the window's end cuts; NULL if there are none.
+	 */
+	struct gs_open_waits {
+		struct gs_histogram queue_ns, latency_ns;
+	} * open;
 	struct gs_frequency frequency;
 	struct gs_occurrences occurrences;
 
@@ -104,6 +126,14 @@ static inline uint64_t gs_overlap_ns(struct gs_interval a, struct gs_interval b)
 static inline enum gs_timing gs_weaker_timing(enum gs_timing a, enum gs_timing b)
 {
 	return a > b ? a : b;
+}
+
+static inline void gs_doubt_add(struct gs_doubt *into, struct gs_doubt from)
+{
+	into->stamps_ns += from.stamps_ns;
+	into->bounded_ns += from.bounded_ns;
+	into->excess_ns += from.excess_ns;
+	into->missing_ns += from.missing_ns;
 }
 
 static inline void gs_frequency_merge(struct gs_frequency *into, const struct gs_frequency *from)
@@ -132,6 +162,7 @@ static inline bool gs_usage_would_keep(const struct gs_usage *usage, uint64_t la
 	       latency_ns > usage->slowest.items[GS_SLOWEST_JOBS - 1].latency_ns;
 }
 
+struct gs_open_waits *gs_usage_open_waits(struct gs_usage *usage);
 void gs_usage_add_engine(struct gs_usage *usage, int engine);
 /* Empty if the engine was not used. */
 const struct gs_tally *gs_usage_on_engine(const struct gs_usage *usage, int engine);

@@ -28,6 +28,7 @@ struct gs_device *gs_window_device(struct gs_window *window, const struct gs_dev
 	copy->metrics = original->metrics;
 	copy->counts_by_job = original->counts_by_job;
 	copy->has_jobs = original->has_jobs;
+	copy->stamp_margin_ns = original->stamp_margin_ns;
 	copy->clock_changes = original->clock_changes;
 	return copy;
 }
@@ -108,6 +109,8 @@ void gs_window_seal(struct gs_window *window, const struct gs_report *run)
 	window->report.model = &window->model;
 	window->report.window = window->model.window;
 	window->report.lost_events = own.lost_events;
+	window->model.flaws =
+		(run->model->flaws & GS_FLAW_LEFT_OUT) | (window->lossy ? GS_FLAW_LOSS : 0);
 	window->model.device_count = run->model->device_count;
 	for (unsigned i = 0; i < run->model->device_count; i++) {
 		struct gs_device *copy = gs_window_device(window, &run->model->devices[i]);

@@ -138,9 +138,12 @@ static void draw_status(struct canvas *canvas)
 	const struct gs_output *run = screen->sink.run;
 	const struct gs_model *model = run->report->model;
 	const struct gs_job *job = oldest_job(model);
-	const char *warning = model->warnings.count ?
-				      model->warnings.items[model->warnings.count - 1] :
-				      run->warning;
+	/* There is room for one: the gravest flaw's, or else the latest. */
+	const char *warning =
+		model->warnings.count ?
+			model->warnings
+				.items[model->flaw_warnings ? 0 : model->warnings.count - 1] :
+			run->warning;
 	const struct gs_text trouble = screen->window ?
 					       gs_describe_trouble(screen->window, screen->device) :
 					       (struct gs_text){ "" };

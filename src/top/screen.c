@@ -49,7 +49,7 @@ static void take(struct gs_window_sink *sink, struct gs_window *window)
 	const uint64_t length_ns = gs_report_duration_ns(&window->report);
 
 	for (unsigned i = 0; i < window->model.device_count; i++) {
-		const uint64_t busy_ns = gs_device_busy_ns(&window->model.devices[i]);
+		const uint64_t busy_ns = gs_busy_time(&window->model.devices[i], GS_UNKNOWN).value;
 
 		self->busy_percent[i][window->index % GS_HISTORY_WINDOWS] =
 			window->lossy || busy_ns == GS_UNKNOWN ?

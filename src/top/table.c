@@ -61,34 +61,33 @@ static void add_titles(struct gs_line *line, const struct gs_device *device)
 		add_text(line, counter->name, "/s", 0);
 }
 
-static void add_share(struct gs_line *line, const struct filling *filling, uint64_t gpu_ns,
-		      enum gs_timing timing)
+static struct gs_text format_share(const struct gs_window *window, struct gs_figure time)
 {
-	const bool known = gpu_ns != GS_UNKNOWN;
+	return gs_format_shown_share(gs_show_figure(gs_total_under(time, window->model.flaws)),
+				     gs_report_duration_ns(&window->report));
+}
 
-	add_text(line, known && gpu_ns && timing == GS_UPPER_BOUND ? "<" : "",
-		 gs_format_percent(gpu_ns, filling->length_ns).text, known ? (double)gpu_ns : NAN);
+static void add_share(struct gs_line *line, const struct filling *filling, struct gs_figure time)
+{
+	add(line, format_share(filling->window, time), time.value);
 }
 
 static void add_usage(struct gs_line *line, const struct filling *filling,
 		      const struct gs_usage *usage)
 {
 	const struct gs_device *device = filling->device;
-	const uint64_t wait_ns = gs_histogram_percentile(&usage->queue_ns, 99);
+	const struct gs_figure wait = gs_queue_percentile(usage, 99);
 	const double rate = device->has_jobs ? (double)usage->all.jobs * (double)GS_SECOND /
 						       (double)filling->length_ns :
 					       NAN;
-	/* Work on no known engine may have been on any. */
-	const bool engines_known = usage->engines_used || !(usage->all.jobs || usage->all.gpu_ns);
 
-	add_share(line, filling, gs_tally_gpu_ns(&usage->all), usage->timing);
+	add_share(line, filling, gs_usage_gpu_time(usage));
 	for (unsigned i = 0; i < engine_columns(device); i++)
-		add_share(line, filling,
-			  engines_known ? gs_tally_gpu_ns(gs_usage_on_engine(usage, (int)i)) :
-					  GS_UNKNOWN,
-			  usage->timing);
+		add_share(line, filling, gs_engine_gpu_time(usage, (int)i));
 	add_text(line, "", gs_format_real(rate).text, rate);
-	add(line, gs_format_duration(wait_ns), wait_ns);
+	add(line,
+	    gs_format_shown_time(gs_show_wait(wait, gs_histogram_percentile(&usage->queue_ns, 99))),
+	    wait.value);
 }
 
 static uint64_t bytes_of(const struct gs_memory *memory)
@@ -126,6 +125,7 @@ static void add_counts(struct gs_line *line, const struct filling *filling,
 			gs_contexts_estimate(row->contexts, row->context_count, i);
 
 		estimate.value = per_second(filling, estimate.value);
+		estimate.margin = per_second(filling, estimate.margin);
 		estimate.low = per_second(filling, estimate.low);
 		estimate.high = per_second(filling, estimate.high);
 		add(line,
@@ -236,7 +236,8 @@ static void add_whole_gpu(struct gs_table *table, const struct filling *filling)
 			per_second(filling, device->totals ? device->totals[i].total : GS_UNKNOWN);
 
 		add(&line,
-		    gs_format_counter(&filling->output.view, &device->counters.items[i], rate),
+		    gs_format_counter(&filling->output.view, &device->counters.items[i],
+				      gs_exact_figure(rate)),
 		    rate);
 	}
 	GS_PUSH(&table->lines, line);
@@ -299,12 +300,10 @@ struct gs_text gs_describe_device(const struct gs_window *window, unsigned index
 	const struct gs_device *device = &window->model.devices[index];
 	struct gs_text result = { "" };
 
-	gs_append(
-		result.text, sizeof(result.text), "GPU %u: %s%s%s, busy %s%s", index, device->model,
-		device->model[0] ? " on " : "", device->driver,
-		device->timing == GS_UPPER_BOUND ? "<" : "",
-		gs_format_percent(gs_device_busy_ns(device), gs_report_duration_ns(&window->report))
-			.text);
+	gs_append(result.text, sizeof(result.text), "GPU %u: %s%s%s, busy %s", index, device->model,
+		  device->model[0] ? " on " : "", device->driver,
+		  format_share(window, gs_busy_time(device, gs_report_duration_ns(&window->report)))
+			  .text);
 	if (device->frequency.known_ns)
 		gs_append(result.text, sizeof(result.text), " at %s",
 			  gs_format_hertz(gs_frequency_mean_hz(&device->frequency)).text);

@@ -83,7 +83,8 @@ static void take_span(struct gs_output *output, const struct gs_span *span)
 	const uint64_t first = index_of(self, span->start_ns),
 		       last = index_of(self, gs_max(span->start_ns, gs_less(span->end_ns, 1)));
 
-	if (first < self->first_open && gs_view_shows_device(&output->view, span->device))
+	if (first < self->first_open && span->timing != GS_UNTIMED &&
+	    gs_view_shows_device(&output->view, span->device))
 		output->warning =
 			"some GPU time came to light after its window had been shown, and is "
 			"missing from that window";
@@ -383,6 +384,7 @@ struct gs_output *gs_windows_output(FILE *file, const struct gs_view *view, uint
 	self->output = (struct gs_output){
 		.job = take_job,
 		.span = take_span,
+		.untimed_span = take_span,
 		.sample = take_sample,
 		.gauge = take_gauge,
 		.sharing = take_sharing,

@@ -61,9 +61,10 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 	consumer->stopped = self->inputs.count >= MOST_INPUTS;
 }
 
-static void ignore(struct gs_consumer *consumer, const char *text)
+static void ignore(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
 	(void)consumer;
+	(void)flaw;
 	(void)text;
 }
 

@@ -7,6 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from capture_writer import START_NS, Capture
 from support import FIXTURES, Case, gpusnoop, report
 from traces import Trace
 
@@ -151,6 +152,26 @@ class Export(Case):
             dict(found["areas"]), {name: counter["total"] for name, counter in totals.items()}, 1e-6
         )
         self.assertCountEqual(found["hertz"], [[200e6], [800e6]])
+
+    def test_unread_counters_are_marked_and_never_plotted_as_zero(self):
+        capture, trace = Capture.with_a_failed_read(), self.scratch() / "out.pftrace"
+        capture.loss(1_500_000, 7, 1_600_000)
+        gpusnoop("export", capture.save(self.scratch() / "capture"), "-o", trace)
+        found = query(
+            trace,
+            errors=("name", ERRORS),
+            rates=("rate", "select distinct round(value) as rate from counter"),
+            marks=(
+                "category ms length",
+                f"""select category, (ts - {START_NS}) / 1000000 as ms, dur / 1000000 as length from slice
+                where category in ('gpu.unread', 'gpu.loss')""",
+            ),
+        )
+        self.assertEqual((found["errors"], found["rates"]), ([], [[100_000]]))
+        self.assertCountEqual(
+            found["marks"],
+            [["gpu.unread", 990, 10], ["gpu.loss", 1500, 100], ["gpu.unread", 1990, 2]],
+        )
 
     def test_kgsls_three_frequency_events_all_come_out_in_hertz(self):
         trace = Trace()

@@ -107,8 +107,14 @@ class Version1(Case):
 class Damage(Case):
     def assert_no_wrong_job(self, records):
         fields = ("engine", "start_ns", "end_ns", "gpu_ns")
-        for job in timings((job for job in records.jobs if job["gpu_ns"]), fields):
+        timed = [job for job in records.jobs if job["gpu_ns"]]
+        for job in timings((job for job in timed if job["end_ns"]), fields):
             self.assertIn(job, timings(LIVE.jobs, fields))
+        # One that the cut leaves open has the part of its time that came before.
+        whole_ns = {(job["engine"], job["start_ns"]): job["gpu_ns"] for job in LIVE.jobs}
+        for job in (job for job in timed if not job["end_ns"]):
+            self.assertEqual(job["status"], "incomplete")
+            self.assertLessEqual(job["gpu_ns"], whole_ns[job["engine"], job["start_ns"]])
 
     def test_a_cut_capture_reads_up_to_its_last_whole_chunk(self):
         counts = []

@@ -46,7 +46,8 @@ class Diff(Case):
         self.assertEqual(gone["old"]["mean"], 10)
         self.assertEqual((gone["new"]["mean"], gone["change"]), (None, None))
         self.assertEqual(changes["video", "jobs"]["old"]["runs"], 0)
-        self.assertEqual(self.head["warnings"], [])
+        (warning,) = self.head["warnings"]
+        self.assertIn("the lengths differ", warning)
 
     def test_processes_of_one_name_add_up(self):
         changes = self.changes(self.run_of(), self.run_of(names=("game", "game", "game")))
@@ -117,7 +118,7 @@ class Diff(Case):
             ({"product_id": 0x860}, "GPUs differ"),
             ({"counters": ""}, "has no counters"),
             ({"counters": "GPU_ACTIVE,JS0_ACTIVE"}, "has JS0_ACTIVE"),
-            ({"lossy": True}, "lost events"),
+            ({"lossy": True}, "events were lost"),
         ):
             with self.subTest(phrase):
                 new = self.run_of(**{**usual, **settings})

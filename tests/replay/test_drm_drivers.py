@@ -165,7 +165,8 @@ class Msm(Case):
             {(job["pid"], job["tid"], job["timing"]) for job in whole}, {(20764, 20803, "hardware")}
         )
         self.assertEqual(
-            records.summary["devices"][0]["busy_ns"], sum(int(ns) for _, ns in printed)
+            records.summary["devices"][0]["busy_ns"],
+            sum(int(ns) for _, ns in printed) + cut_off["gpu_ns"],
         )
 
     def test_the_gpus_times_hold_however_late_the_events_and_in_either_order(self):

@@ -9,12 +9,11 @@ import termios
 import time
 from pathlib import Path
 
-from capture_writer import Capture, varint
+from capture_writer import Capture
 from support import BUILD, FIXTURES, Case, gpusnoop, report
 
 CAPTURE = FIXTURES / "version1.gsnoop"
 WRITERS = (("record", "--last", "1h", "--from"), ("report",), ("export",))
-EIO = 5
 
 
 class Files(Case):
@@ -93,14 +92,7 @@ class Files(Case):
 
 class UnreadCounters(Case):
     def test_record_warns_where_report_does(self):
-        capture = Capture(counters="JS0_ACTIVE")
-        for time_us in range(10_000, 10_000_000, 10_000):
-            capture.job(time_us, 100, 1000)
-            # Five blocks of zeroes, or in one read a failure.
-            words = varint(0) if time_us == 1_000_000 else varint(5 * 64, 0, 5 * 64 - 1)
-            error = EIO * (time_us == 1_000_000)
-            capture.inputs.append((time_us, 1, varint(0, error, 0, 10**7) + words))
-        whole = capture.save(self.scratch() / "whole")
+        whole = Capture.with_a_failed_read(10_000_000).save(self.scratch() / "whole")
         for last, warns in (("1h", True), ("2s", False)):
             with self.subTest(last):
                 kept = gpusnoop("record", "--from", whole, "--last", last, "-o", "-")

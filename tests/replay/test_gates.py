@@ -44,7 +44,7 @@ class Gates(Case):
             ("jobs>5 latency.p50>16ms", 0),
             ("jobs>5 latency.max>16ms", 3),
             ("jobs>0.01k", 0),
-            ("engines.vertex-tiler.gpu_ns>1ms", 0),
+            ("engines.vertex-tiler.gpu_ns>1.1ms", 0),
             ("engines.fragment.gpu>1ms", 3),
             ("name=game blocked_by.0.ns>1ms", 0),
             ("timing!=inferred", 0),

@@ -110,10 +110,10 @@ static int check_session(struct gs_consumer *consumer, const struct gs_session *
 	return 0;
 }
 
-static void refuse_warning(struct gs_consumer *consumer, const char *text)
+static void refuse_warning(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
 	(void)consumer;
-	fail_msg("%s", text);
+	fail_msg("flaw %d: %s", flaw, text);
 }
 
 static void round_trip(bool compress)

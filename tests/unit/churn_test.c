@@ -139,10 +139,10 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 		meter->warm_peak_bytes = meter->peak_bytes;
 }
 
-static void warn(struct gs_consumer *consumer, const char *text)
+static void warn(struct gs_consumer *consumer, enum gs_flaw flaw, const char *text)
 {
 	(void)consumer;
-	fail_msg("%s", text);
+	fail_msg("flaw %d: %s", flaw, text);
 }
 
 /* Each process has one job, and a steady one has one now and then. Gives how memory grew. */

@@ -112,12 +112,23 @@ static void lost_events_leave_a_queued_start_unknown(void **state)
 	assert_int_equal(bench->timeline.reported_losses, 3);
 }
 
-static void jobs_that_never_pair_expire(void **state)
+static void jobs_stay_open_while_no_event_is_lost(void **state)
 {
 	struct bench *bench = *state;
 
 	dispatch(bench, bench->a, LEFT, 100, 0);
 	gs_timeline_open(at(bench, 100), bench->device, bench->b, NULL);
+	gs_timeline_advance(at(bench, 61000000));
+	assert_int_equal(bench->finished.count, 0);
+}
+
+static void jobs_whose_ends_may_be_lost_expire(void **state)
+{
+	struct bench *bench = *state;
+
+	dispatch(bench, bench->a, LEFT, 100, 0);
+	gs_timeline_open(at(bench, 100), bench->device, bench->b, NULL);
+	gs_timeline_loss(at(bench, 200), &(struct gs_loss){ .events = 2, .until_ns = 300 * GS_US });
 	gs_timeline_advance(at(bench, 900000));
 	assert_int_equal(bench->finished.count, 0);
 	gs_timeline_advance(at(bench, 1100000));
@@ -188,7 +199,8 @@ static int test_timeline(void)
 		TEST(a_missed_end_does_no_harm_if_the_driver_says_the_engine_was_free),
 		TEST(a_job_behind_an_unseen_one_is_timed_only_if_that_is_seen_to_end),
 		TEST(lost_events_leave_a_queued_start_unknown),
-		TEST(jobs_that_never_pair_expire),
+		TEST(jobs_stay_open_while_no_event_is_lost),
+		TEST(jobs_whose_ends_may_be_lost_expire),
 		TEST(the_window_clips_time_and_counts_jobs_by_their_end),
 		TEST(a_reused_pid_is_another_process),
 		TEST(one_that_had_exited_shares_no_name_with_its_pids_other_holders),

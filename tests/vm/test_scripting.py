@@ -36,6 +36,13 @@ class Gates(Case):
     def test_a_fast_run_passes(self):
         self.assertEqual(run("fast").returncode, 0, run("fast").stderr)
 
+    def test_a_process_that_stops_submitting_has_a_gap_and_one_that_exits_has_none(self):
+        for source in ("bpf", "ftrace"):
+            with self.subTest(source):
+                self.assert_refused(run(f"silent-{source}"), 3, "gap_ns.max is ")
+                self.assertNotIn("margin", run(f"silent-{source}").stderr)
+                self.assertEqual(run(f"exited-{source}").returncode, 0, run(f"exited-{source}").stderr)
+
     def test_a_failed_gate_outranks_the_commands_status(self):
         self.assert_refused(run("faulty"), 3, "status is fault")
         self.assertEqual(run("passing-status").returncode, 7)

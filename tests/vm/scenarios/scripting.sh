@@ -10,6 +10,14 @@ run absent gpusnoop stat --fail-if 'name=compositor jobs<1' -- game -n 3
 run misspelt gpusnoop stat --fail-if 'engines.fragmnt.jobs>1' -- touch misspelt.ran
 run misspelt-trigger gpusnoop record --last 1s --trigger 'latncy>1s' -o no.gsnoop -- touch misspelt.ran
 
+silent='name=game gap_ns.max>100ms'
+for source in bpf ftrace; do
+	run "silent-$source" gpusnoop stat --source "$source" -d 600ms --fail-if "$silent" -- \
+		sh -c 'game -n 500 -q 1 & sleep 0.2; kill -STOP $!; trap "kill -KILL $!" TERM; wait'
+	run "exited-$source" gpusnoop stat --source "$source" --fail-if "$silent" -- \
+		sh -c 'game -n 5 -q 1; sleep 0.3'
+done
+
 overflow='kill -STOP $PPID; game -n 200 -u 300; kill -CONT $PPID'
 run lossy gpusnoop stat --buffer 16K --require no-loss -- sh -c "$overflow"
 run lossy-record gpusnoop record -o lossy.gsnoop --buffer 16K --require no-loss -- sh -c "$overflow"

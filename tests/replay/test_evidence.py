@@ -1,0 +1,160 @@
+"""What figures become when their evidence is partial."""
+
+from capture_writer import Capture
+from support import FIXTURES, Case, gpusnoop, report
+from traces import Trace
+
+MS, SECOND = 10**6, 10**9
+NO_RETIRE = FIXTURES / "kgsl-no-retire.txt"
+
+
+def table(source, *options):
+    return gpusnoop("report", "-", *options, stdin=bytes(source)).stdout.decode()
+
+
+def without(trace, name):
+    return "".join(line for line in trace.lines if f" {name}: " not in line).encode()
+
+
+def steady(jobs=20, length_us=1000):
+    trace = Trace()
+    for number in range(jobs):
+        trace.whole_job(2000 * number, (11, number + 1), length_us)
+    return trace
+
+
+class OpenJobs(Case):
+    def held_for(self, length_us):
+        """A job that never ends, beside another process's work on the other slot."""
+        trace = Trace()
+        trace.queue(0, (11, 1), task=("hog", 10, 10))
+        trace.run(0, (11, 1), on_hardware=0)
+        trace.whole_job(length_us - 1010, (21, 1), 1000, slot=1, task=("other", 20, 20))
+        return trace
+
+    def test_a_job_that_holds_the_gpu_for_the_whole_trace_has_that_time(self):
+        records = report(bytes(self.held_for(2_000_000)), "--name", "hog")
+        (hog,) = records.contexts
+        self.assertEqual((hog["gpu_ns"], hog["jobs"], hog["incomplete_jobs"]), (2 * SECOND, 0, 1))
+        self.assertEqual(hog["open_job_ns"], 2 * SECOND)
+        self.assertEqual(records.summary["devices"][0]["busy_ns"], 2 * SECOND)
+        self.assertEqual((records.summary["flaws"], records.stderr), ([], ""))
+        self.assertIn("busy 100.0%", table(self.held_for(2_000_000)))
+
+    def test_only_its_time_in_the_window_counts(self):
+        window = ("--since", "1s", "--until", "1500ms", "--name", "hog")
+        (hog,) = report(bytes(self.held_for(2_000_000)), *window).contexts
+        self.assertEqual(hog["gpu_ns"], 500 * MS)
+
+    def test_with_no_end_in_the_whole_text_its_time_is_an_upper_bound(self):
+        trace = Trace()
+        trace.queue(0, (11, 1))
+        trace.run(0, (11, 1), on_hardware=0)
+        trace.queue(2_000_000, (11, 2))
+        records = report(bytes(trace))
+        (row,) = records.contexts
+        self.assertEqual((row["gpu_ns"], row["timing"]), (2 * SECOND, "upper-bound"))
+        self.assertEqual(records.summary["flaws"], ["missing-events"])
+
+    def test_a_live_job_that_never_ends_is_no_flaw(self):
+        capture = Capture()
+        capture.event(0, "drm_sched.queue", (40, 1), "fragment", 10)
+        capture.event(0, "drm_sched.run", (40, 1), "fragment")
+        capture.process(1_999_000, 10, "hog")
+        records = report(capture.save(self.scratch() / "capture"))
+        self.assertEqual(records.contexts[0]["gpu_ns"], 2 * SECOND)
+        self.assertEqual(records.summary["flaws"], [])
+
+    def test_after_a_loss_an_open_jobs_time_is_not_known(self):
+        trace = self.held_for(2_000_000)
+        trace.lines.insert(5, "CPU:0 [LOST 3 EVENTS]\n")
+        (hog,) = report(bytes(trace), "--name", "hog").contexts
+        self.assertEqual((hog["gpu_ns"], hog["gpu_margin_ns"]), (None, None))
+
+    def test_a_job_of_40_s_is_one_job(self):
+        capture = Capture()
+        capture.job(0, 10, 40_000_000, ring="vertex-tiler")
+        for second in range(41):
+            capture.job(10**6 * second, 20, 1000)
+        records = report(capture.save(self.scratch() / "capture"), "-p", 10)
+        (row,) = records.contexts
+        self.assertEqual((row["jobs"], row["incomplete_jobs"], row["gpu_ns"]), (1, 0, 40 * SECOND))
+        self.assertEqual(records.summary["devices"][0]["busy_ns"], 40 * SECOND + MS)
+
+    def test_so_is_one_that_waits_for_two_minutes(self):
+        capture = Capture()
+        capture.job(0, 10, 1000, wait_us=120_000_000)
+        (row,) = report(capture.save(self.scratch() / "capture")).contexts
+        self.assertEqual((row["jobs"], row["latency_ns"]["max"]), (1, 120 * SECOND + MS))
+
+
+class MissingEvents(Case):
+    def assert_unknown(self, records, event):
+        self.assertTrue(records.contexts)
+        self.assertEqual({row["gpu_ns"] for row in records.contexts}, {None})
+        self.assertIsNone(records.summary["devices"][0]["busy_ns"])
+        self.assertEqual(records.summary["lost_events"], 0)
+        self.assertEqual(records.summary["flaws"], ["missing-events"])
+        self.assertIn(event, records.stderr)
+        self.assertNotIn("buffer", records.stderr)
+
+    def test_kgsl_with_no_retire(self):
+        self.assert_unknown(report(NO_RETIRE), "adreno_cmdbatch_retired")
+
+    def test_the_scheduler_with_no_done(self):
+        trace = steady()
+        trace.lines = [line for line in trace.lines if "signaled" not in line]
+        self.assert_unknown(report(bytes(trace)), "drm_sched_job_done")
+
+    def test_the_scheduler_with_no_run(self):
+        trace = steady()
+        trace.lines = [line for line in trace.lines if "driver=panfrost" not in line]
+        self.assert_unknown(report(without(trace, "drm_sched_job_run")), "drm_sched_job_run")
+
+    def test_a_live_capture_whose_driver_never_raised_one(self):
+        capture = Capture()
+        for number in range(20):
+            capture.job(2000 * number, 10, 1000)
+        capture.inputs = [item for item in capture.inputs if item[2][0] != "drm_sched.done"]
+        self.assert_unknown(report(capture.save(self.scratch() / "capture")), "drm_sched_job_done")
+
+
+class Margins(Case):
+    def test_short_jobs_are_shown_as_a_range(self):
+        (row,) = report(bytes(steady(length_us=10))).contexts
+        self.assertEqual((row["gpu_ns"], row["gpu_margin_ns"]), (200_000, 400_000))
+        self.assertIn("0..600 us", table(steady(length_us=10)))
+
+    def test_long_ones_as_one_number(self):
+        self.assertRegex(table(steady()), r" 20 +20.0 ms ")
+        self.assertNotIn("..", table(steady()))
+
+    def test_after_a_loss_a_total_is_a_lower_bound(self):
+        trace = steady()
+        trace.lines.insert(80, "CPU:0 [LOST 30 EVENTS]\n")
+        self.assertIsNone(report(bytes(trace)).contexts[0]["gpu_margin_ns"])
+        self.assertRegex(table(trace), r">\d+.0 ms")
+
+
+class Warnings(Case):
+    def test_none_vanishes_and_loss_comes_first(self):
+        capture = Capture()
+        for number in range(40):
+            capture.job(2000 * number, 10 + number, 1000, ring=f"ring{number}")
+        capture.loss(90_000, 5, 91_000)
+        records = report(capture.save(self.scratch() / "capture"))
+        loss, *others = records.summary["warnings"]
+        self.assertIn("events were lost", loss)
+        self.assertEqual(len(others), 40)
+        self.assertEqual(
+            records.stderr.replace("gpusnoop: warning: ", "").splitlines(),
+            ["lost events: 5", loss, *others],
+        )
+        self.assertEqual(records.summary["flaws"], ["loss", "left-out"])
+
+    def test_a_larger_buffer_is_advised_only_for_an_overflow(self):
+        trace = steady()
+        trace.lines = [line for line in trace.lines if "fence=11:5," not in line]
+        stderr = report(bytes(trace)).stderr
+        self.assertIn("events were lost", stderr)
+        self.assertNotIn("buffer", stderr)
