@@ -233,10 +233,12 @@ static void advance(struct gs_decoder *decoder, bool last)
 
 	pass_on_those_before(self, last ? GS_UNKNOWN : due_ns);
 	if (last && self->gpu_id == GS_UNKNOWN && decoding->gpu_count &&
-	    decoding->gpus[0].driver == &gs_android_driver)
+	    decoding->gpus[0].driver == &gs_android_driver) {
+		decoding->gpus[0].device->has_untimed_jobs = true; /* so busy is unknown, not 0 */
 		gs_model_warn(decoding->timeline->model,
 			      "no work period came: either the GPU was idle, or its driver lists "
 			      "power:gpu_work_period and never raises it");
+	}
 }
 
 static void forget_stale(struct gs_decoder *decoder)

@@ -103,10 +103,22 @@ struct gs_figure gs_count_figure(struct gs_estimate estimate)
 	return count;
 }
 
+static bool has_total(const struct gs_device *device, size_t counter)
+{
+	return device->totals && !device->counters.items[counter].went_unreported;
+}
+
+struct gs_figure gs_unattributed_count(const struct gs_device *device, size_t counter)
+{
+	return has_total(device, counter) ? gs_exact_figure(device->totals[counter].unattributed) :
+					    unknown;
+}
+
 struct gs_figure gs_device_count(const struct gs_device *device, size_t counter)
 {
-	struct gs_figure count =
-		gs_exact_figure(device->totals ? device->totals[counter].total : GS_UNKNOWN);
+	struct gs_figure count = has_total(device, counter) ?
+					 gs_exact_figure(device->totals[counter].total) :
+					 unknown;
 
 	if (device->unread_ns)
 		count.range.high = INFINITY;
@@ -210,6 +222,23 @@ struct gs_figure gs_gap_percentile(const struct gs_gaps *gaps, unsigned percent)
 	gap.range.high = fmax(gap.range.high,
 			      gap_percentile_with(gaps, gaps->most_open_ns, percent).range.high);
 	return gap;
+}
+
+struct gs_figure gs_cpu_wait_time(const struct gs_usage *usage)
+{
+	struct gs_figure wait = gs_exact_figure(usage->cpu_waits ? usage->cpu_wait_ns : GS_UNKNOWN);
+
+	/* The kernel shows only some kinds of wait. */
+	wait.range.high = INFINITY;
+	return wait;
+}
+
+struct gs_figure gs_blocked_time(struct gs_blocker blocker)
+{
+	if (!blocker.max_ns)
+		return unknown;
+	return (struct gs_figure){ blocker.ns,
+				   { .low = (double)blocker.ns, .high = (double)blocker.max_ns } };
 }
 
 struct gs_figure gs_total_under(struct gs_figure total, unsigned flaws)

@@ -22,6 +22,9 @@ struct gs_figure gs_span_gpu_time(const struct gs_span *span);
 struct gs_figure gs_count_figure(struct gs_estimate estimate);
 /* What the whole GPU counted. */
 struct gs_figure gs_device_count(const struct gs_device *device, size_t counter);
+struct gs_figure gs_unattributed_count(const struct gs_device *device, size_t counter);
+struct gs_figure gs_cpu_wait_time(const struct gs_usage *usage);
+struct gs_figure gs_blocked_time(struct gs_blocker blocker);
 
 /* These take in what the window's end cut, where that is already longer. */
 struct gs_figure gs_job_queue_time(const struct gs_job *job);

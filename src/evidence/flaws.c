@@ -8,7 +8,8 @@ static const struct {
 	{ "cut-short", "the file is cut short" },
 	{ "missing-events", "a kind of event that jobs need is missing" },
 	{ "left-out", "some work is left out" },
-	{ "unread-counters", "the counters were out of action for a time" },
+	{ "unread-counters",
+	  "some counts are missing, as when the counters are out of action for a time" },
 	{ "failed-command", "its command failed" },
 };
 

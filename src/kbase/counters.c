@@ -44,8 +44,9 @@ void gs_kbase_decode_reply(struct gs_decoding *decoding, const struct gs_gpu *gp
 
 	if (core_groups & (core_groups - 1) &&
 	    gs_mali_product((uint32_t)gs_facts_get(&gpu->facts, "product_id")) < 0x1000)
-		gs_model_warn(decoding->timeline->model,
-			      "this GPU has two core groups, and only the first one's cores and "
-			      "cache are counted");
+		gs_model_note_flaw(
+			decoding->timeline->model, GS_FLAW_UNREAD_COUNTERS,
+			"this GPU has two core groups, and only the first one's cores and "
+			"cache are counted");
 	gs_kbase_decode_reading(decoding->timeline, gpu->device, reply);
 }

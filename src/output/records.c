@@ -374,10 +374,8 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 	gs_write_object(writer, "counters");
 	for (size_t i = 0; i < device->counters.count; i++) {
 		gs_write_object(writer, device->counters.items[i].name);
-		gs_write_number(writer, "total",
-				device->totals ? device->totals[i].total : GS_UNKNOWN);
-		gs_write_number(writer, "unattributed",
-				device->totals ? device->totals[i].unattributed : GS_UNKNOWN);
+		gs_write_number(writer, "total", gs_device_count(device, i).value);
+		gs_write_number(writer, "unattributed", gs_unattributed_count(device, i).value);
 		gs_write_end(writer);
 	}
 	gs_write_end(writer);

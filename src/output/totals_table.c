@@ -215,8 +215,7 @@ static void add_device_counters(struct table *table, bool whole)
 	gs_grid_add(&table->grid, whole ? "whole GPU" : "unattributed");
 	for (size_t i = 0; i < device->counters.count; i++) {
 		const struct gs_figure count =
-			whole ? gs_device_count(device, i) :
-				gs_exact_figure(device->totals[i].unattributed);
+			whole ? gs_device_count(device, i) : gs_unattributed_count(device, i);
 
 		table->marks |= gs_show_figure(count).mark;
 		gs_grid_add(

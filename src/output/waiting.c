@@ -40,7 +40,7 @@ static void write_blocker(struct gs_writer *writer, const char *key, struct gs_b
 {
 	gs_write_object(writer, key);
 	write_whose(writer, blocker.context);
-	gs_write_number(writer, "ns", blocker.max_ns ? blocker.ns : GS_UNKNOWN);
+	gs_write_figure(writer, "ns", gs_blocked_time(blocker));
 	gs_write_number(writer, "max_ns", blocker.max_ns ?: GS_UNKNOWN);
 	gs_write_end(writer);
 }
@@ -172,5 +172,5 @@ void gs_write_row_waiting(struct gs_writer *writer, const struct gs_row *row, en
 		wait_ns[i] = gs_usage_wait_ns(usage, i);
 	write_waits(writer, wait_ns);
 	write_blockers(writer, row, kind);
-	gs_write_number(writer, "cpu_wait_ns", usage->cpu_waits ? usage->cpu_wait_ns : GS_UNKNOWN);
+	gs_write_figure(writer, "cpu_wait_ns", gs_cpu_wait_time(usage));
 }

@@ -28,7 +28,8 @@ struct gs_counter {
 	unsigned instances;
 	bool per_shader_core;
 	bool ticks_while_idle;
-	bool gpu_wide; /* even where the device counts by job, this is only ever sampled */
+	bool went_unreported; /* nothing ever gave it a count, so its total is not 0 but unknown */
+	bool gpu_wide;	      /* even where the device counts by job, this is only ever sampled */
 };
 
 typedef GS_VECTOR(struct gs_counter) gs_counter_list;

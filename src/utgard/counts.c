@@ -130,13 +130,17 @@ void gs_utgard_warn_of_software_counts(const struct gs_utgard_decoder *self)
 	GS_FOR_EACH(process, &self->processes) {
 		any_reports |= (*process)->reports;
 		if ((*process)->unplaced_counts)
-			gs_model_warn(self->timeline->model,
-				      "software counts that came with no job are left out");
+			gs_model_note_flaw(self->timeline->model, GS_FLAW_UNREAD_COUNTERS,
+					   "software counts that came with no job are left out");
 	}
-	if (self->counts_software && !any_reports)
-		gs_model_warn(self->timeline->model,
-			      "no application reported software counters, so their totals mean "
-			      "nothing. They need BPF, and a GL library built for profiling");
+	if (!self->counts_software || any_reports)
+		return;
+	for (size_t i = 0; i < counter_count(self); i++)
+		self->device->counters.items[i].went_unreported =
+			GS_UTGARD_BLOCK_AT(address_of(self, i)) == GS_UTGARD_SOFTWARE;
+	gs_model_note_flaw(self->timeline->model, GS_FLAW_UNREAD_COUNTERS,
+			   "no application reported software counters. They need BPF, and a GL "
+			   "library built for profiling");
 }
 
 void gs_utgard_decode_sample(struct gs_decoder *decoder, const struct gs_reply *reply)

@@ -164,6 +164,8 @@ class CpuSide(Case):
             {c["comm"]: c["cpu_wait_ns"] for c in report(bytes(trace)).contexts},
             {"game": 900_000, "compositor": 500_000, "idle": None},
         )
+        gate = ("report", "-", "--fail-if", "name=game cpu_wait_ns>1ms")
+        self.assert_refused(gpusnoop(*gate, stdin=bytes(trace)), 3, "may be off by any amount")
 
 
 class KgslSyncPoints(Case):

@@ -293,6 +293,7 @@ class Csf(Case):
 
     def test_the_last_resort_says_what_it_cannot_do(self):
         self.assertIn("no work period came", csf("android-idle").stderr)
+        self.assertNotIn("busy 0", csf("android-idle").stdout)
         self.assert_refused(csf("android-counters"), 1, "leave out -e")
 
 

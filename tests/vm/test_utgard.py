@@ -178,6 +178,11 @@ class Counters(Case):
                 sum(count for key, count in truth.items() if key[1] == index),
             )
 
+    def test_software_counters_that_nobody_reports_have_no_total(self):
+        summary = run_of("unreported").records.summary
+        self.assertIsNone(summary["devices"][0]["counters"]["EGL_BLIT_TIME"]["total"])
+        self.assertEqual(summary["flaws"], ["unread-counters"])
+
 
 class Settings(Case):
     def test_they_are_put_back(self):

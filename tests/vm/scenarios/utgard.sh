@@ -21,6 +21,7 @@ for source in bpf bpf-tracefs; do
 	run software-$source with $source gpusnoop stat --unlock --format jsonl --samples \
 		-e EGL_BLIT_TIME,GLES_UPLOAD_TEXTURE_TIME,GLES_LOOP_LINES_COUNT -- sh -c "$mix"
 done
+run unreported gpusnoop stat --unlock --format jsonl -e EGL_BLIT_TIME -d 10ms
 run caches gpusnoop stat --format jsonl -e L2_MASTER_WORDS_READ -- sh -c "$mix"
 as_text mix-text "$mix" 'mali:*'
 run list gpusnoop list
