@@ -56,10 +56,10 @@ struct gs_options {
 	enum gs_format format;
 	const char *input_path, *output_path; /* "-" for the standard streams */
 	struct gs_window_edge since, until;
-	bool compress;
 	uint64_t refresh_ns;
 	uint32_t batch_count;	 /* GS_UNKNOWN_ID if -n is not given */
 	const char *bundle_path; /* or NULL */
+	bool compress;
 	bool undo;
 	bool show_pinned;
 	struct gs_flight_options flight;
