@@ -18,20 +18,43 @@ RECORD_TYPE(short_record, GS_KGSL_CREATE_NUMBERS, 0);
 		COPY_FIELD(record, GS_KGSL_TIMESTAMP, trace, timestamp); \
 	} while (0)
 
-enum gs_batch_stage { BATCH_QUEUED, BATCH_SUBMITTED };
+#define RECENT_RETIREMENTS 16
 
-/* By context id: how often it has been reused. */
-LRU_MAP(gs_generations, __u32, __u32, 4096);
-LRU_MAP(gs_batches, struct gs_job_key, enum gs_batch_stage, 16384);
+struct gs_batch {
+	__u64 submitted_ns; /* to the GPU; 0 while it is only queued */
+	bool faulted;
+};
+
+/* What is known of the present holder of a context id. */
+struct gs_id_holder {
+	__u32 generation;    /* how often the id has been reused */
+	bool in_aux_command; /* the next timestamp that it queues is no GPU work's */
+	bool detached, invalid;
+};
+
+LRU_MAP(gs_id_holders, __u32, struct gs_id_holder, 4096);
+LRU_MAP(gs_batches, struct gs_job_key, struct gs_batch, 16384);
 
 /* The driver submits and retires under a lock, so these need none. */
-__u64 sync_ticks, sync_ns, last_retire_ticks, last_retire_ns;
+__u64 sync_ticks, sync_ns, retirement_count;
+__u64 retire_ticks[RECENT_RETIREMENTS], retire_ns[RECENT_RETIREMENTS];
 
 static __always_inline __u32 generation_of(__u32 context)
 {
-	const __u32 *generation = bpf_map_lookup_elem(&gs_generations, &context);
+	const struct gs_id_holder *holder = bpf_map_lookup_elem(&gs_id_holders, &context);
 
-	return generation ? *generation : 0;
+	return holder ? holder->generation : 0;
+}
+
+/* NULL if there is no room. */
+static __always_inline struct gs_id_holder *holder_for(__u32 context)
+{
+	struct gs_id_holder first;
+
+	__builtin_memset(&first, 0, sizeof(first));
+	if (!bpf_map_lookup_elem(&gs_id_holders, &context))
+		bpf_map_update_elem(&gs_id_holders, &context, &first, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&gs_id_holders, &context);
 }
 
 static __always_inline struct gs_context_key context_key(__u32 context)
@@ -55,10 +78,24 @@ static __always_inline void claim(struct gs_control *control, struct gs_record *
 
 static __always_inline void count_batch(struct gs_control *control, const struct gs_record *head,
 					struct gs_context_account *account,
-					const struct gs_job_key *key, enum gs_batch_stage stage)
+					const struct gs_job_key *key, bool is_submitted)
 {
-	if (account && !bpf_map_update_elem(&gs_batches, key, &stage, BPF_NOEXIST))
+	struct gs_batch batch;
+
+	__builtin_memset(&batch, 0, sizeof(batch));
+	batch.submitted_ns = is_submitted ? head->time_ns : 0;
+	if (account && !bpf_map_update_elem(&gs_batches, key, &batch, BPF_NOEXIST))
 		account_submit(control, account, key, head->time_ns);
+}
+
+static __always_inline bool ends_aux_command(__u32 context)
+{
+	struct gs_id_holder *holder = bpf_map_lookup_elem(&gs_id_holders, &context);
+
+	if (!holder || !holder->in_aux_command)
+		return false;
+	holder->in_aux_command = false;
+	return true;
 }
 
 SEC("tp/kgsl/adreno_cmdbatch_queued")
@@ -74,9 +111,10 @@ int gs_kgsl_queued(const struct trace_event_raw_adreno_cmdbatch_queued *trace)
 	key = batch_key(record.number);
 	account = account_for(control, &key.context, true);
 	claim(control, &record.head, account);
-	/* Markers and sync objects count only if they reach the GPU. */
-	if (key.job && !(record.number[GS_KGSL_FLAGS] & GS_KGSL_MARKER))
-		count_batch(control, &record.head, account, &key, BATCH_QUEUED);
+	/* Markers, binds and sync objects count only if they reach the GPU. */
+	if (key.job && !ends_aux_command(key.context.driver_id) &&
+	    !(record.number[GS_KGSL_FLAGS] & GS_KGSL_MARKER))
+		count_batch(control, &record.head, account, &key, false);
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
@@ -94,7 +132,7 @@ SEC("tp/kgsl/adreno_cmdbatch_submitted")
 int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace)
 {
 	BEGIN_KGSL_RECORD(submitted_record, record, GS_KGSL_SUBMITTED);
-	enum gs_batch_stage *stage;
+	struct gs_batch *batch;
 	struct gs_job_key key;
 
 	COPY_BATCH(&record, trace);
@@ -103,12 +141,13 @@ int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace
 	if (sync_ticks && sync_ticks == record.number[GS_KGSL_TICKS])
 		record.head.time_ns = sync_ns;
 	key = batch_key(record.number);
-	stage = bpf_map_lookup_elem(&gs_batches, &key);
-	if (stage) {
-		*stage = BATCH_SUBMITTED;
+	batch = bpf_map_lookup_elem(&gs_batches, &key);
+	if (batch) {
+		batch->submitted_ns = record.head.time_ns;
+		batch->faulted = false; /* a replay will retire */
 	} else {
 		count_batch(control, &record.head, account_for(control, &key.context, true), &key,
-			    BATCH_SUBMITTED);
+			    true);
 		/* A marker, or older than the trace: when it was queued is not known. */
 		bpf_map_delete_elem(&gs_submit_times, &key);
 	}
@@ -116,36 +155,53 @@ int gs_kgsl_submit(const struct trace_event_raw_adreno_cmdbatch_submitted *trace
 	return KEEP_EVENT;
 }
 
+/*
+ * Whether another batch ended on the same engine while this one was under way. They are reported in
+ * no order, and ticks from before its submission may belong to another life of the counter.
+ */
+static __always_inline bool was_overlapped(const struct retired_record *record, __u64 submitted_ns)
+{
+	const __u64 *numbers = record->number;
+
+	if (numbers[GS_KGSL_RING] == GS_KGSL_LPAC_RING)
+		return false;
+#pragma unroll
+	for (int i = 0; i < RECENT_RETIREMENTS; i++) {
+		if (GS_KGSL_TICKS_BETWEEN(numbers[GS_KGSL_START], retire_ticks[i]) > 0 &&
+		    GS_KGSL_TICKS_BETWEEN(retire_ticks[i], numbers[GS_KGSL_RETIRE]) >= 0 &&
+		    retire_ns[i] >= submitted_ns)
+			return true;
+	}
+	return false;
+}
+
+static __always_inline void note_retirement(const struct retired_record *record)
+{
+	const __u64 *numbers = record->number;
+	const __u64 place = retirement_count % RECENT_RETIREMENTS;
+
+	if (numbers[GS_KGSL_RING] == GS_KGSL_LPAC_RING || !numbers[GS_KGSL_RETIRE])
+		return;
+	retire_ticks[place] = numbers[GS_KGSL_RETIRE];
+	retire_ns[place] = record->head.time_ns;
+	retirement_count++;
+}
+
 /* Without a true `active`, a batch's stamps take in the time for which it was preempted. */
 static __always_inline void add_busy_time(struct gs_control *control,
 					  struct gs_context_account *account,
-					  const struct retired_record *record, bool overlapped)
+					  const struct retired_record *record, __u64 submitted_ns)
 {
 	const __u64 *numbers = record->number;
 	const __u64 span = (__u32)(numbers[GS_KGSL_RETIRE] - numbers[GS_KGSL_START]),
 		    active = numbers[GS_KGSL_ACTIVE];
 	const bool has_active = active && active < span;
 
-	if (!(numbers[GS_KGSL_START] | numbers[GS_KGSL_RETIRE]) || (overlapped && !has_active))
-		account->busy_valid = false;
 	account_busy(control, account, GS_KGSL_TICKS_TO_NS(has_active ? active : span),
 		     record->head.time_ns);
-}
-
-/* Whether another batch ended on the same engine while this one was under way. */
-static __always_inline bool note_retirement(const struct retired_record *record)
-{
-	const __u64 *numbers = record->number;
-	const bool overlapped =
-		last_retire_ns + 60000000000ULL > record->head.time_ns && last_retire_ns &&
-		GS_KGSL_TICKS_BETWEEN(numbers[GS_KGSL_START], last_retire_ticks) > 0 &&
-		GS_KGSL_TICKS_BETWEEN(last_retire_ticks, numbers[GS_KGSL_RETIRE]) >= 0;
-
-	if (numbers[GS_KGSL_RING] == GS_KGSL_LPAC_RING || !numbers[GS_KGSL_RETIRE])
-		return false;
-	last_retire_ticks = numbers[GS_KGSL_RETIRE];
-	last_retire_ns = record->head.time_ns;
-	return overlapped;
+	if (!(numbers[GS_KGSL_START] | numbers[GS_KGSL_RETIRE]) ||
+	    (!has_active && was_overlapped(record, submitted_ns)))
+		account->busy_valid = false;
 }
 
 SEC("tp/kgsl/adreno_cmdbatch_retired")
@@ -154,9 +210,8 @@ int gs_kgsl_retired(const struct trace_event_raw_adreno_cmdbatch_retired *trace)
 	BEGIN_KGSL_RECORD(retired_record, record, GS_KGSL_RETIRED);
 	const bool by_cpu = (__u32)READ_FIELD(trace, inflight) == GS_KGSL_RETIRED_BY_CPU;
 	struct gs_context_account *account;
-	const enum gs_batch_stage *stage;
+	const struct gs_batch *batch;
 	struct gs_job_key key;
-	bool overlapped;
 
 	COPY_BATCH(&record, trace);
 	COPY_FIELD(&record, GS_KGSL_RING, trace, rb_id);
@@ -164,22 +219,71 @@ int gs_kgsl_retired(const struct trace_event_raw_adreno_cmdbatch_retired *trace)
 	COPY_FIELD(&record, GS_KGSL_START, trace, start);
 	COPY_FIELD(&record, GS_KGSL_RETIRE, trace, retire);
 	COPY_FIELD(&record, GS_KGSL_ACTIVE, trace, active);
+	COPY_FIELD(&record, GS_KGSL_TO_RING, trace, submitted_to_rb);
 	if (by_cpu)
 		SET_NUMBER(&record, GS_KGSL_IN_FLIGHT, GS_KGSL_RETIRED_BY_CPU);
-	overlapped = note_retirement(&record);
 	key = batch_key(record.number);
-	stage = bpf_map_lookup_elem(&gs_batches, &key);
+	batch = bpf_map_lookup_elem(&gs_batches, &key);
 	account = bpf_map_lookup_elem(&gs_contexts, &key.context);
-	if (stage && account) {
+	if (batch && account) {
 		account_leave(account);
 		if (by_cpu) {
 			__sync_fetch_and_add(&account->submitted, -1);
-		} else if (*stage == BATCH_SUBMITTED) {
+		} else if (batch->submitted_ns) {
 			account_retire(control, account, &key, record.head.time_ns);
-			add_busy_time(control, account, &record, overlapped);
+			add_busy_time(control, account, &record, batch->submitted_ns);
 		}
 		bpf_map_delete_elem(&gs_batches, &key);
 	}
+	note_retirement(&record);
+	SEND(control, &record);
+	return KEEP_EVENT;
+}
+
+/* It comes just after retired or just before, or alone after a hang or a detach. */
+SEC("tp/kgsl/adreno_cmdbatch_done")
+int gs_kgsl_done(const struct trace_event_raw_adreno_cmdbatch_done *trace)
+{
+	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_DONE);
+	const __u32 context = READ_FIELD(trace, id);
+	const struct gs_id_holder *holder;
+	struct gs_context_account *account;
+	const struct gs_batch *batch;
+	struct gs_job_key key;
+	bool ran, dropped;
+
+	COPY_BATCH(&record, trace);
+	key = batch_key(record.number);
+	batch = bpf_map_lookup_elem(&gs_batches, &key);
+	if (!batch)
+		return KEEP_EVENT;
+	SEND(control, &record);
+	holder = bpf_map_lookup_elem(&gs_id_holders, &context);
+	dropped = holder && holder->invalid;
+	ran = batch->faulted || (!dropped && holder && holder->detached);
+	account = bpf_map_lookup_elem(&gs_contexts, &key.context);
+	if (!account || !(ran || dropped) || bpf_map_delete_elem(&gs_batches, &key))
+		return KEEP_EVENT;
+	account_leave(account);
+	if (ran) {
+		account_retire(control, account, &key, record.head.time_ns);
+		account->busy_valid = false;
+	}
+	return KEEP_EVENT;
+}
+
+static __always_inline int batch_faulted(__u32 context, __u32 timestamp)
+{
+	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_FAULT);
+	struct gs_batch *batch;
+	struct gs_job_key key;
+
+	SET_NUMBER(&record, GS_KGSL_CONTEXT, context);
+	SET_NUMBER(&record, GS_KGSL_TIMESTAMP, timestamp);
+	key = batch_key(record.number);
+	batch = bpf_map_lookup_elem(&gs_batches, &key);
+	if (batch)
+		batch->faulted = true;
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
@@ -187,11 +291,14 @@ int gs_kgsl_retired(const struct trace_event_raw_adreno_cmdbatch_retired *trace)
 SEC("tp/kgsl/adreno_cmdbatch_fault")
 int gs_kgsl_fault(const struct trace_event_raw_adreno_cmdbatch_fault *trace)
 {
-	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_FAULT);
+	return batch_faulted(READ_FIELD(trace, id), READ_FIELD(trace, timestamp));
+}
 
-	COPY_BATCH(&record, trace);
-	SEND(control, &record);
-	return KEEP_EVENT;
+/* All that tells of a hang under hardware scheduling. */
+SEC("tp/kgsl/adreno_gpu_fault")
+int gs_kgsl_hang(const struct trace_event_raw_adreno_gpu_fault *trace)
+{
+	return batch_faulted(READ_FIELD(trace, ctx), READ_FIELD(trace, ts));
 }
 
 SEC("tp/kgsl/kgsl_context_create")
@@ -208,41 +315,62 @@ int gs_kgsl_create(const struct trace_event_raw_kgsl_context_create *trace)
 	return KEEP_EVENT;
 }
 
-static __always_inline int context_ended(enum gs_kgsl_event event, __u32 context)
+static __always_inline int context_changed(enum gs_kgsl_event event, __u32 context)
 {
 	BEGIN_KGSL_RECORD(short_record, record, event);
 	const struct gs_context_key key = context_key(context);
-	const __u32 next_generation = key.generation + 1;
+	struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &key);
+	struct gs_id_holder *holder = holder_for(context);
 
+	if (account && (event == GS_KGSL_DESTROY || event == GS_KGSL_INVALIDATE))
+		account->pending = 0;
 	/* The id is free from destroy on, not from detach. */
-	if (event == GS_KGSL_DESTROY) {
-		struct gs_context_account *account = bpf_map_lookup_elem(&gs_contexts, &key);
-
-		if (account)
-			account->pending = 0;
-		bpf_map_update_elem(&gs_generations, &context, &next_generation, BPF_ANY);
-	}
+	if (holder && event == GS_KGSL_DESTROY)
+		*holder = (struct gs_id_holder){ .generation = key.generation + 1 };
+	else if (holder && event == GS_KGSL_DETACH)
+		holder->detached = true;
+	else if (holder && event == GS_KGSL_INVALIDATE)
+		holder->invalid = true;
+	else if (holder)
+		holder->in_aux_command = true;
 	SET_NUMBER(&record, GS_KGSL_CONTEXT, context);
 	SEND(control, &record);
 	return KEEP_EVENT;
 }
 
+/* A sparse bind or a timeline signal is about to be queued. */
+SEC("tp/kgsl/kgsl_aux_command")
+int gs_kgsl_aux(const struct trace_event_raw_kgsl_aux_command *trace)
+{
+	return context_changed(GS_KGSL_AUX_COMMAND, READ_FIELD(trace, drawctxt_id));
+}
+
 SEC("tp/kgsl/kgsl_context_detach")
 int gs_kgsl_detach(const struct trace_event_raw_kgsl_context_detach *trace)
 {
-	return context_ended(GS_KGSL_DETACH, READ_FIELD(trace, id));
+	return context_changed(GS_KGSL_DETACH, READ_FIELD(trace, id));
 }
 
 SEC("tp/kgsl/adreno_drawctxt_invalidate")
 int gs_kgsl_invalid(const struct trace_event_raw_adreno_drawctxt_template *trace)
 {
-	return context_ended(GS_KGSL_INVALIDATE, READ_FIELD(trace, id));
+	return context_changed(GS_KGSL_INVALIDATE, READ_FIELD(trace, id));
 }
 
 SEC("tp/kgsl/kgsl_context_destroy")
 int gs_kgsl_destroy(const struct trace_event_raw_kgsl_context_destroy *trace)
 {
-	return context_ended(GS_KGSL_DESTROY, READ_FIELD(trace, id));
+	return context_changed(GS_KGSL_DESTROY, READ_FIELD(trace, id));
+}
+
+SEC("tp/kgsl/adreno_syncobj_submitted")
+int gs_kgsl_handed(const struct trace_event_raw_adreno_syncobj_submitted *trace)
+{
+	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_SYNC_TO_FIRMWARE);
+
+	COPY_FIELD(&record, GS_KGSL_CONTEXT, trace, id);
+	SEND(control, &record);
+	return KEEP_EVENT;
 }
 
 SEC("tp/kgsl/kgsl_pwrlevel")
@@ -251,6 +379,7 @@ int gs_kgsl_freq(const struct trace_event_raw_kgsl_pwrlevel *trace)
 	BEGIN_KGSL_RECORD(short_record, record, GS_KGSL_FREQUENCY);
 
 	COPY_FIELD(&record, GS_KGSL_HZ, trace, freq);
+	COPY_FIELD(&record, GS_KGSL_CHANGE_TICKS, trace, ticks);
 	SEND(control, &record);
 	return KEEP_EVENT;
 }

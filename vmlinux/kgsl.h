@@ -17,11 +17,27 @@ struct trace_event_raw_adreno_cmdbatch_submitted {
 struct trace_event_raw_adreno_cmdbatch_retired {
 	__u32 id, timestamp, recovery;
 	int inflight, rb_id;
-	__u64 start, retire, active;
+	__u64 start, retire, active, submitted_to_rb;
 } RELOCATED;
 
 struct trace_event_raw_adreno_cmdbatch_fault {
 	__u32 id, timestamp;
+} RELOCATED;
+
+struct trace_event_raw_adreno_gpu_fault {
+	__u32 ctx, ts;
+} RELOCATED;
+
+struct trace_event_raw_adreno_cmdbatch_done {
+	__u32 id, timestamp;
+} RELOCATED;
+
+struct trace_event_raw_kgsl_aux_command {
+	__u32 drawctxt_id;
+} RELOCATED;
+
+struct trace_event_raw_adreno_syncobj_submitted {
+	__u32 id;
 } RELOCATED;
 
 struct trace_event_raw_adreno_cmdbatch_sync {
@@ -46,6 +62,7 @@ struct trace_event_raw_adreno_drawctxt_template {
 
 struct trace_event_raw_kgsl_pwrlevel {
 	__u32 freq;
+	__u64 ticks;
 } RELOCATED;
 
 #endif

@@ -17,6 +17,14 @@ struct gauge_decoder {
 	GS_VECTOR(struct reading) early;
 };
 
+/* kgsl's own event has told of the same change, and may have dated it better. */
+static bool repeats_clock(const struct gs_device *device, uint64_t hz)
+{
+	const size_t count = device->clock_changes.count;
+
+	return count && device->clock_changes.items[count - 1].hz == hz;
+}
+
 static void pass_on(struct gs_decoding *decoding, const struct reading *reading)
 {
 	struct gs_timeline *timeline = decoding->timeline;
@@ -31,7 +39,7 @@ static void pass_on(struct gs_decoding *decoding, const struct reading *reading)
 			reading->key ? gs_model_process(timeline->model, (uint32_t)reading->key) :
 				       NULL,
 			reading->value);
-	else if (!reading->key)
+	else if (!reading->key && !repeats_clock(device, reading->value * 1000))
 		gs_timeline_frequency(timeline, device, reading->value * 1000);
 }
 

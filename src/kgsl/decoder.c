@@ -3,11 +3,6 @@
 
 #include "kgsl/state.h"
 
-/* A batch's stamps are believed only if they fit between its events, give or take this. */
-#define CLOCK_SLACK_NS (50 * GS_MS)
-/* Firmware that is already awake can start a batch before the driver has read the clock. */
-#define EARLY_START_TICKS 19200
-
 struct gs_kgsl_context *gs_kgsl_find_context(const struct gs_kgsl_decoder *self, uint64_t id)
 {
 	return GS_HASH_FIND(&self->contexts_by_id, id, struct gs_kgsl_context, node);
@@ -40,30 +35,16 @@ struct gs_kgsl_context *gs_kgsl_context_for(struct gs_kgsl_decoder *self, uint64
 	return context;
 }
 
-static bool is_dispatched(const struct gs_kgsl_batch *batch)
-{
-	return batch->job->dispatch_ns != GS_UNKNOWN;
-}
-
-static void leave_context(struct gs_kgsl_batch *batch)
-{
-	if (!batch->context)
-		return;
-	TAILQ_REMOVE(&batch->context->batches, batch, context_link);
-	batch->context = NULL;
-	if (!is_dispatched(batch))
-		return;
-	TAILQ_REMOVE(&batch->decoder->submitted, batch, submitted_link);
-	batch->decoder->submitted_count--;
-}
-
 static void forget_batch(struct gs_job_watch *watch)
 {
 	struct gs_kgsl_batch *batch = GS_CONTAINER_OF(watch, struct gs_kgsl_batch, watch);
 
-	leave_context(batch);
+	gs_kgsl_leave_context(batch);
+	if (batch->closing)
+		TAILQ_REMOVE(&batch->decoder->closing, batch, closing_link);
 	if (batch->profiled)
 		TAILQ_REMOVE(&batch->decoder->profiled, batch, profiled_link);
+	free(batch->spans.items);
 	free(batch);
 }
 
@@ -102,13 +83,13 @@ static struct gs_kgsl_batch *find_batch(struct gs_kgsl_context *context,
 	if (!context)
 		return NULL;
 	TAILQ_FOREACH(batch, &context->batches, context_link) {
-		if (batch->job->seqno == timestamp && (timestamp || is_dispatched(batch)))
+		if (batch->job->seqno == timestamp && (timestamp || gs_kgsl_is_dispatched(batch)))
 			return batch;
 		/* Sync objects have timestamp 0 too: the batch is the last 0 of those next in line.
 		 */
 		if (batch->job->seqno == timestamp)
 			found = batch;
-		else if (is_dispatched(batch))
+		else if (gs_kgsl_is_dispatched(batch))
 			found = NULL;
 		else if (found)
 			break;
@@ -116,39 +97,11 @@ static struct gs_kgsl_batch *find_batch(struct gs_kgsl_context *context,
 	return found;
 }
 
-/* For a batch that will get no retired event. */
-static void drop_batch(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch)
-{
-	struct gs_job *job = batch->job;
-
-	leave_context(batch);
-	/* On an engine that is timed by order, the next one starts at no known time. */
-	if (job->on_engine && !batch->faulted && TAILQ_NEXT(job, engine_link))
-		TAILQ_NEXT(job, engine_link)->disturbed = true;
-	if (batch->faulted && is_dispatched(batch))
-		gs_timeline_retire(self->timeline, job, GS_FAULT);
-	else if (is_dispatched(batch) || gs_timeline_lost_since(self->timeline, job->opened_ns))
-		gs_timeline_give_up(self->timeline, job);
-	else
-		gs_timeline_close(self->timeline, job, GS_CANCELLED, self->timeline->now_ns);
-}
-
-static void drop_batches(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context,
-			 bool dispatched_too)
-{
-	for (struct gs_kgsl_batch *batch = TAILQ_FIRST(&context->batches), *next; batch;
-	     batch = next) {
-		next = TAILQ_NEXT(batch, context_link);
-		if (dispatched_too || !is_dispatched(batch))
-			drop_batch(self, batch);
-	}
-}
-
 void gs_kgsl_end_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context)
 {
 	if (!context)
 		return;
-	drop_batches(self, context, true);
+	gs_kgsl_drop_batches(context, true);
 	gs_hash_remove(&self->contexts_by_id, &context->node);
 	TAILQ_REMOVE(&self->contexts, context, link);
 	free(context->points.items);
@@ -197,11 +150,12 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 	const struct gs_owner owner = gs_model_owner(self->timeline->model, &event->task);
 	struct gs_kgsl_context *context = context_of_owner(self, id, &owner);
 	const bool like_sync_object = !timestamp && !flags;
+	const bool is_marker = flags != GS_UNKNOWN && flags & GS_KGSL_MARKER;
 	struct gs_kgsl_batch *batch;
 
 	if (context->context->priority == GS_UNKNOWN)
 		context->context->priority = gs_event_number(event, GS_KGSL_QUEUED_PRIORITY);
-	context->syncs += like_sync_object;
+	gs_kgsl_count_syncs(self, context, like_sync_object, is_marker);
 	/* A batch has timestamp 0 only just after a wrap. */
 	if (like_sync_object && context->last_timestamp < UINT32_MAX / 2)
 		return;
@@ -211,8 +165,15 @@ static void on_queued(struct gs_kgsl_decoder *self, const struct gs_event *event
 		context->first_timestamp = context->last_timestamp;
 	batch = open_batch(self, context, event);
 	batch->syncs_before = context->syncs;
-	batch->job->tentative = like_sync_object || (flags != GS_UNKNOWN && flags & GS_KGSL_MARKER);
+	batch->has_flags = flags != 0;
+	batch->behind_doubtful_signal = context->doubtful_signal;
+	batch->job->tentative = like_sync_object || is_marker || context->in_aux_command;
+	context->doubtful_signal &= batch->job->tentative;
+	context->in_aux_command &= like_sync_object;
 	gs_timeline_submit(self->timeline, batch->job, owner);
+	/* A sparse bind has no flags. Without the aux event, that is all that sets it apart. */
+	batch->job->tentative |=
+		!flags && context->has_flagged_batches && !context->has_unflagged_batches;
 	if (context->syncs == context->syncs_passed)
 		batch->job->ready_ns = batch->job->submit_ns;
 }
@@ -237,7 +198,7 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 	self->latest_anchor_ticks = batch->anchor_ticks;
 	self->latest_anchor_ns = batch->anchor_ns;
 	/* After a fault, batches are submitted again. */
-	if (is_dispatched(batch))
+	if (gs_kgsl_is_dispatched(batch))
 		return;
 	if (job->submit_ns != GS_UNKNOWN)
 		batch->anchor_ns = gs_max(batch->anchor_ns, job->submit_ns);
@@ -249,7 +210,11 @@ static void on_submitted(struct gs_kgsl_decoder *self, const struct gs_event *ev
 	gs_timeline_dispatch(self->timeline, job, batch->anchor_ns);
 	TAILQ_INSERT_TAIL(&self->submitted, batch, submitted_link);
 	self->submitted_count++;
-	gs_kgsl_pass_syncs(self, batch);
+	if (job->submit_ns != GS_UNKNOWN) {
+		context->has_flagged_batches |= batch->has_flags;
+		context->has_unflagged_batches |= !batch->has_flags;
+	}
+	gs_kgsl_pass_syncs(batch);
 	if (batch->anchor_ticks == GS_UNKNOWN)
 		gs_timeline_enqueue(job, job->engine, GS_UNKNOWN);
 	/* A switch of context is a command on the ring too, with a timestamp of its own. */
@@ -272,10 +237,10 @@ static void drop_older(struct gs_kgsl_decoder *self, const struct gs_kgsl_batch 
 	for (struct gs_kgsl_batch *older = TAILQ_FIRST(&batch->context->batches), *next;
 	     older != batch; older = next) {
 		next = TAILQ_NEXT(older, context_link);
-		self->timeline->inferred_losses += is_dispatched(older) && !older->faulted;
+		self->timeline->inferred_losses += gs_kgsl_is_dispatched(older) && !older->faulted;
 		older->job->tentative |=
 			!gs_timeline_lost_since(self->timeline, older->job->opened_ns);
-		drop_batch(self, older);
+		gs_kgsl_drop_batch(older);
 	}
 }
 
@@ -288,7 +253,7 @@ static void find_missed_retires(struct gs_kgsl_decoder *self, struct gs_kgsl_bat
 {
 	bool ahead = true;
 
-	if (!in_flight || !is_dispatched(batch))
+	if (!in_flight || !gs_kgsl_is_dispatched(batch))
 		return;
 	for (struct gs_kgsl_batch *other = TAILQ_FIRST(&self->submitted), *next;
 	     other && self->submitted_count > in_flight; other = next) {
@@ -297,20 +262,28 @@ static void find_missed_retires(struct gs_kgsl_decoder *self, struct gs_kgsl_bat
 		batch->may_hide_run |= !ahead && other->ring < batch->ring;
 		if (ahead && other->ring == batch->ring && !other->context->troubled) {
 			self->timeline->inferred_losses++;
-			drop_batch(self, other);
+			gs_kgsl_drop_batch(other);
 		}
 	}
 }
 
-static bool stamps_fit(const struct gs_kgsl_decoder *self, const struct gs_kgsl_batch *batch)
+static void close_retired(struct gs_kgsl_decoder *self, struct gs_kgsl_batch *batch,
+			  const struct gs_event *event, enum gs_status status)
 {
-	const int64_t waited = GS_KGSL_TICKS_BETWEEN(batch->anchor_ticks, batch->run.start);
-	const int64_t ran = GS_KGSL_TICKS_BETWEEN(batch->run.start, batch->run.retire);
+	const uint64_t to_ring_ticks = gs_event_number(event, GS_KGSL_TO_RING);
+	uint64_t end_ns;
 
-	return is_dispatched(batch) && batch->anchor_ticks != GS_UNKNOWN &&
-	       waited >= -EARLY_START_TICKS && ran >= 0 &&
-	       batch->anchor_ns + (uint64_t)GS_KGSL_TICKS_TO_NS(waited + ran) <=
-		       self->timeline->now_ns + CLOCK_SLACK_NS;
+	self->clock_may_come_late |= to_ring_ticks && to_ring_ticks != GS_UNKNOWN;
+	gs_kgsl_finish_readiness(batch, gs_kgsl_to_ring_ns(batch, to_ring_ticks),
+				 batch->has_run ? gs_kgsl_run_time_ns(batch, 0) : GS_UNKNOWN);
+	gs_kgsl_leave_context(batch);
+	if (!batch->has_run) {
+		gs_kgsl_close_unstamped(batch, status, self->timeline->now_ns);
+		return;
+	}
+	end_ns = gs_kgsl_add_spans(self, batch, gs_event_number(event, GS_KGSL_ACTIVE));
+	gs_kgsl_claim_line(self, batch);
+	gs_kgsl_close_batch(batch, status, end_ns);
 }
 
 static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
@@ -326,7 +299,7 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 	enum gs_status status = self->decoding->imported ? GS_ENDED : GS_OK;
 
 	if (gs_event_number(event, GS_KGSL_IN_FLIGHT) == GS_KGSL_RETIRED_BY_CPU) {
-		if (batch && !is_dispatched(batch))
+		if (batch && !gs_kgsl_is_dispatched(batch))
 			gs_timeline_discard(self->timeline, batch->job);
 		return;
 	}
@@ -337,32 +310,81 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 	find_missed_retires(self, batch, gs_event_number(event, GS_KGSL_IN_FLIGHT));
 	batch->context->recent_jobs[batch->context->retired_count++ % GS_KGSL_RECENT_JOBS] =
 		(struct gs_kgsl_recent_job){ batch->job->seqno, batch->job->id };
-	leave_context(batch);
 	self->timeline->inferred_losses +=
-		!is_dispatched(batch) && batch->job->submit_ns != GS_UNKNOWN;
+		!gs_kgsl_is_dispatched(batch) && batch->job->submit_ns != GS_UNKNOWN;
 	batch->job->tentative = false;
 	batch->job->engine = batch->job->on_engine ? batch->job->engine : engine_of(event);
 	batch->run = run;
-	batch->has_run = stamped && stamps_fit(self, batch);
-	if (batch->has_run) {
-		const uint64_t end_ns =
-			gs_kgsl_add_spans(self, batch, gs_event_number(event, GS_KGSL_ACTIVE));
-
-		gs_kgsl_claim_line(self, batch);
-		gs_timeline_close(self->timeline, batch->job, status, end_ns);
-	} else {
-		gs_timeline_retire(self->timeline, batch->job, status);
-	}
+	batch->has_run = stamped && gs_kgsl_place_run(self, batch);
+	close_retired(self, batch, event, status);
 	if (stamped && engine_of(event) == GS_KGSL_3D)
 		gs_kgsl_remember_run(self, run);
 }
 
+/* A hang can outlast the start of the trace, so the batch may be one that was never seen. */
+static void on_fault(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
+{
+	const uint64_t timestamp = gs_event_number(event, GS_KGSL_TIMESTAMP);
+	struct gs_kgsl_context *context = id ? gs_kgsl_context_for(self, id) : NULL;
+	struct gs_kgsl_batch *batch = find_batch(context, event);
+
+	if (!batch && context &&
+	    (context->first_timestamp == GS_UNKNOWN ||
+	     (int32_t)(context->first_timestamp - timestamp) > 0))
+		batch = open_batch(self, context, event);
+	if (!batch) {
+		gs_model_leave_out(
+			self->timeline->model,
+			"the GPU faulted and was reset, but kgsl blamed no job in this "
+			"trace, so the time that was lost is in no total. dmesg has the details");
+		return;
+	}
+	batch->faulted = context->troubled = true;
+	batch->end_ns = self->timeline->now_ns;
+}
+
 static void on_frequency(struct gs_kgsl_decoder *self, const struct gs_event *event)
 {
-	const uint64_t khz = gs_event_number(event, GS_KGSL_KHZ);
+	const uint64_t khz = gs_event_number(event, GS_KGSL_KHZ),
+		       ticks = gs_event_number(event, GS_KGSL_CHANGE_TICKS);
 
-	gs_timeline_frequency(self->timeline, self->gpu->device,
-			      khz == GS_UNKNOWN ? gs_event_number(event, GS_KGSL_HZ) : khz * 1000);
+	self->clock_may_come_late |= ticks && ticks != GS_UNKNOWN;
+	gs_timeline_frequency_since(self->timeline, self->gpu->device,
+				    khz == GS_UNKNOWN ? gs_event_number(event, GS_KGSL_HZ) :
+							khz * 1000,
+				    gs_kgsl_recent_time_ns(self, ticks));
+}
+
+/* For the events that say nothing of a context that is not known. */
+static void decode_for_context(struct gs_kgsl_decoder *self, struct gs_kgsl_context *context,
+			       const struct gs_event *event)
+{
+	struct gs_kgsl_batch *batch;
+
+	switch (event->type->id) {
+	case GS_KGSL_DONE:
+		batch = find_batch(context, event);
+		if (batch)
+			gs_kgsl_note_done(batch);
+		break;
+	case GS_KGSL_POINT_ADDED:
+	case GS_KGSL_POINT_MET:
+		gs_kgsl_note_point(self, context, event);
+		break;
+	case GS_KGSL_SYNC_TO_FIRMWARE:
+		context->sync_in_firmware = true;
+		break;
+	case GS_KGSL_DETACH:
+		context->troubled = true;
+		gs_kgsl_drop_batches(context, false);
+		break;
+	case GS_KGSL_INVALIDATE:
+		context->troubled = true;
+		gs_kgsl_invalidate(self, context);
+		break;
+	default:
+		gs_kgsl_end_context(self, context);
+	}
 }
 
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)
@@ -370,7 +392,6 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
 	const uint64_t id = gs_event_number(event, GS_KGSL_CONTEXT);
 	struct gs_kgsl_context *context = gs_kgsl_find_context(self, id);
-	struct gs_kgsl_batch *batch;
 
 	self->gpu = self->gpu ?: gs_decoding_find_gpu(self->decoding, &gs_kgsl_driver, "");
 	if (!self->gpu)
@@ -386,35 +407,30 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		on_retired(self, event, id);
 		break;
 	case GS_KGSL_FAULT:
-		batch = find_batch(context, event);
-		if (batch)
-			batch->faulted = context->troubled = true;
+		on_fault(self, event, id);
 		break;
 	case GS_KGSL_SYNC:
 		self->sync_ticks = gs_event_number(event, GS_KGSL_SYNC_TICKS);
 		self->sync_ns = self->timeline->now_ns;
 		break;
-	case GS_KGSL_POINT_ADDED:
-	case GS_KGSL_POINT_MET:
-		if (context)
-			gs_kgsl_note_point(self, context, event);
+	case GS_KGSL_AUX_COMMAND:
+		gs_kgsl_context_for(self, id)->in_aux_command = true;
 		break;
 	case GS_KGSL_CREATE:
 		on_create(self, event, id);
 		break;
-	case GS_KGSL_DETACH:
-	case GS_KGSL_INVALIDATE:
-		if (!context)
-			break;
-		context->troubled = true;
-		drop_batches(self, context, false);
-		break;
-	case GS_KGSL_DESTROY:
-		gs_kgsl_end_context(self, context);
+	case GS_KGSL_FREQUENCY:
+		on_frequency(self, event);
 		break;
 	default:
-		on_frequency(self, event);
+		if (context)
+			decode_for_context(self, context, event);
 	}
+}
+
+static void advance(struct gs_decoder *decoder, bool last)
+{
+	gs_kgsl_close_overdue(GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder), last);
 }
 
 static void forget_stale(struct gs_decoder *decoder)
@@ -453,12 +469,15 @@ struct gs_decoder *gs_kgsl_create_decoder(struct gs_decoding *decoding)
 {
 	struct gs_kgsl_decoder *self = GS_NEW(struct gs_kgsl_decoder);
 
-	self->decoder =
-		(struct gs_decoder){ .decode = decode, .destroy = destroy, .forget = forget_stale };
+	self->decoder = (struct gs_decoder){
+		.decode = decode, .destroy = destroy, .advance = advance, .forget = forget_stale
+	};
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
 	TAILQ_INIT(&self->contexts);
 	TAILQ_INIT(&self->submitted);
 	TAILQ_INIT(&self->profiled);
+	TAILQ_INIT(&self->closing);
+	self->latest_anchor_ticks = GS_UNKNOWN;
 	return &self->decoder;
 }

@@ -31,7 +31,8 @@ static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 			      GS_FIELD(GS_KGSL_IN_FLIGHT, "in_flight"),
 			      GS_FIELD(GS_KGSL_RECOVERY, "recovery"),
 			      GS_FIELD(GS_KGSL_START, "start"), GS_FIELD(GS_KGSL_RETIRE, "retire"),
-			      GS_FIELD(GS_KGSL_ACTIVE, "active") }),
+			      GS_FIELD(GS_KGSL_ACTIVE, "active"),
+			      GS_FIELD(GS_KGSL_TO_RING, "to_ring") }),
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_FAULT, "kgsl.fault", .numbers = { BATCH_FIELDS }),
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_SYNC, "kgsl.sync",
 		 .numbers = { GS_FIELD(GS_KGSL_SYNC_TICKS, "ticks") }),
@@ -45,11 +46,17 @@ static const struct gs_event_type events[GS_KGSL_EVENTS] = {
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_DESTROY, "kgsl.destroy", .numbers = { CONTEXT_FIELD },
 		 .lasting = true),
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_FREQUENCY, "kgsl.frequency",
-		 .numbers = { GS_FIELD(GS_KGSL_HZ, "hz"), GS_FIELD(GS_KGSL_KHZ, "khz") },
+		 .numbers = { GS_FIELD(GS_KGSL_HZ, "hz"), GS_FIELD(GS_KGSL_KHZ, "khz"),
+			      GS_FIELD(GS_KGSL_CHANGE_TICKS, "ticks") },
 		 .lasting = true),
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_POINT_ADDED, "kgsl.point_added",
 		 .numbers = { POINT_FIELDS }),
 	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_POINT_MET, "kgsl.point_met", .numbers = { POINT_FIELDS }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_DONE, "kgsl.done", .numbers = { BATCH_FIELDS }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_AUX_COMMAND, "kgsl.aux_command",
+		 .numbers = { CONTEXT_FIELD }),
+	GS_EVENT(GS_FAMILY_KGSL, GS_KGSL_SYNC_TO_FIRMWARE, "kgsl.sync_to_firmware",
+		 .numbers = { CONTEXT_FIELD }),
 };
 
 #define TRACEPOINT(tracepoint, id, ...)                                          \
@@ -85,8 +92,16 @@ static const struct gs_tracepoint tracepoints[] = {
 		     NUMBER(" inflight=", GS_KGSL_IN_FLIGHT),
 		     MAYBE_NAMED(" recovery=", GS_KGSL_RECOVERY, recoveries),
 		     MAYBE(" start=", GS_KGSL_START), MAYBE(" retire=", GS_KGSL_RETIRE),
-		     MAYBE(" rb_id=", GS_KGSL_RING), MAYBE(" active=", GS_KGSL_ACTIVE)) },
+		     MAYBE(" rb_id=", GS_KGSL_RING), MAYBE(" submitted_to_rb=", GS_KGSL_TO_RING),
+		     MAYBE(" active=", GS_KGSL_ACTIVE)) },
 	{ TRACEPOINT("adreno_cmdbatch_fault", GS_KGSL_FAULT, CONTEXT_KEY, TIMESTAMP_KEY) },
+	{ TRACEPOINT("adreno_gpu_fault", GS_KGSL_FAULT, CONTEXT_KEY, TIMESTAMP_KEY) },
+	/* It matters only for the few batches that get no retired event. */
+	{ TRACEPOINT("adreno_cmdbatch_done", GS_KGSL_DONE, CONTEXT_KEY, TIMESTAMP_KEY),
+	  .sifted = true },
+	{ TRACEPOINT("kgsl_aux_command", GS_KGSL_AUX_COMMAND,
+		     NUMBER(" context=", GS_KGSL_CONTEXT)) },
+	{ TRACEPOINT("adreno_syncobj_submitted", GS_KGSL_SYNC_TO_FIRMWARE, CONTEXT_KEY) },
 	{ TRACEPOINT("adreno_cmdbatch_sync", GS_KGSL_SYNC, NUMBER(" ticks=", GS_KGSL_SYNC_TICKS)) },
 	{ TRACEPOINT("kgsl_context_create", GS_KGSL_CREATE, CONTEXT_KEY,
 		     MAYBE(" priority=", GS_KGSL_PRIORITY),
@@ -99,9 +114,11 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ FENCE_POINT("syncpoint_fence_expire", GS_KGSL_POINT_MET) },
 	{ TIMESTAMP_POINT("syncpoint_timestamp", GS_KGSL_POINT_ADDED) },
 	{ TIMESTAMP_POINT("syncpoint_timestamp_expire", GS_KGSL_POINT_MET) },
-	{ TRACEPOINT("kgsl_pwrlevel", GS_KGSL_FREQUENCY, NUMBER(" freq=", GS_KGSL_HZ)) },
+	{ TRACEPOINT("kgsl_pwrlevel", GS_KGSL_FREQUENCY, NUMBER(" freq=", GS_KGSL_HZ),
+		     MAYBE(" ticks=", GS_KGSL_CHANGE_TICKS)) },
 	/* For text only. */
-	{ TRACEPOINT("kgsl_gpu_frequency", GS_KGSL_FREQUENCY, NUMBER(" gpu_freq=", GS_KGSL_KHZ)) },
+	{ TRACEPOINT("kgsl_gpu_frequency", GS_KGSL_FREQUENCY, NUMBER(" gpu_freq=", GS_KGSL_KHZ),
+		     MAYBE(" ticks=", GS_KGSL_CHANGE_TICKS)) },
 };
 
 #define JOB_EVENTS (1U << GS_KGSL_QUEUED | 1U << GS_KGSL_SUBMITTED | 1U << GS_KGSL_RETIRED)

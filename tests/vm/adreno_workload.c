@@ -86,6 +86,14 @@ static int take_step(const char *name, uint64_t value)
 		submit_sync_on((uint32_t)value);
 	else if (!strcmp(name, "fault"))
 		submit(STANDIN_FAULTING_BATCH, duration_us);
+	else if (!strcmp(name, "forgiven"))
+		submit(STANDIN_FORGIVEN_FAULT, duration_us);
+	else if (!strcmp(name, "signal"))
+		submit(STANDIN_TIMELINE_SIGNAL, 20);
+	else if (!strcmp(name, "bind"))
+		submit(STANDIN_SPARSE_BIND, 0);
+	else if (!strcmp(name, "clock"))
+		return ioctl(gpu, STANDIN_SCALE_CLOCK, (unsigned long)value);
 	else if (!strcmp(name, "finish"))
 		wait_until_fewer_than(1);
 	else if (!strcmp(name, "destroy"))

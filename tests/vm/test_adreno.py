@@ -175,10 +175,15 @@ class Edges(AdrenoCase):
                 run = edge(f"unpaired{hwsched}-bpf-tracefs")
                 records = run.records
                 for job, batch in pair(records.jobs, true_batches(run)):
+                    # Under hardware scheduling a closed context's batches bring no stamps.
+                    ran = "ended" if hwsched and job["comm"] == "a-compositor" else "ok"
                     self.assertEqual(
-                        job["status"], {RAN: "ok", DROPPED: "cancelled"}.get(batch.outcome, "fault")
+                        job["status"], {RAN: ran, DROPPED: "cancelled"}.get(batch.outcome, "fault")
                     )
-                    if batch.outcome == RAN:
+                    if job["status"] == "ended":
+                        self.assertIsNone(job["gpu_ns"])
+                        self.assertAlmostEqual(job["end_ns"], batch.end_ns, delta=200_000)
+                    elif batch.outcome == RAN:
                         self.assertAlmostEqual(
                             job["gpu_ns"], batch.gpu_ns, delta=batch.gpu_ns / 100
                         )
@@ -278,7 +283,7 @@ class RealFormats(Case):
                             *(re.search(r'print fmt: (".*?")', text)[1] for text in texts)
                         )
                         compared += 1
-        self.assertEqual(compared, 20)
+        self.assertEqual(compared, 21)
 
     def test_the_vendor_layout_moves_later_fields_by_16(self):
         folder = Run(ADRENO, "adreno", "").folder

@@ -1,5 +1,7 @@
 /* Contexts and their queues, firing each event in the task that kgsl fires it in. */
+#include <linux/delay.h>
 #include <linux/kthread.h>
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -10,6 +12,16 @@
 #define MOST_TRUTHS 8192
 #define MARKER_FLAG 0x2
 #define REPLAYED 0x2
+#define AUX_BIND 0x1
+#define AUX_TIMELINE 0x2
+#define CLOCK_REPORT_DELAY_NS (9 * NSEC_PER_MSEC)
+
+/* As on an Adreno 750 or 830, the firmware waits for fences, and not the driver. */
+static bool hardware_fences;
+module_param(hardware_fences, bool, 0444);
+/* A worker that gets the CPU late finds several batches finished. */
+static uint worker_delay_us;
+module_param(worker_delay_us, uint, 0444);
 
 enum outcome { RAN, FAULTED, DROPPED };
 
@@ -20,6 +32,8 @@ static DECLARE_WAIT_QUEUE_HEAD(news);
 static bool has_news;
 static int in_flight;
 static bool clock_is_high;
+static struct standin_facts clock_change;
+static u64 clock_report_ns; /* 0 if no change is unreported */
 static struct truth {
 	u32 pid, context, timestamp, outcome, preempted;
 	u64 start_ns, end_ns, active_ns, units;
@@ -29,7 +43,7 @@ static u64 waited_ns[MOST_CONTEXTS];
 
 static void release(struct standin_batch *batch, enum outcome outcome)
 {
-	const bool is_job = batch->request.kind <= STANDIN_FAULTING_BATCH || batch->first_ns;
+	const bool is_job = batch->request.kind <= STANDIN_FORGIVEN_FAULT || batch->first_ns;
 
 	if (is_job && !WARN_ON_ONCE(truth_count == MOST_TRUTHS))
 		truths[truth_count++] =
@@ -73,6 +87,7 @@ static void send(struct standin_batch *batch)
 	if (!clock_is_high)
 		standin_trace(PWRLEVEL, &(struct standin_facts){ .hz = 585000000 });
 	clock_is_high = true;
+	counters_note_use();
 	batch->facts.inflight = ++in_flight;
 	batch->context->on_gpu++;
 	sync.ticks = batch->facts.ticks = gpu_ticks();
@@ -80,13 +95,17 @@ static void send(struct standin_batch *batch)
 	if (!standin_hwsched)
 		sync.timestamp = batch->context->facts.timestamp;
 	standin_trace(SYNC, &sync);
-	gpu_submit(batch);
+	if (batch->context->hardware_fence)
+		list_add_tail(&batch->link, &batch->context->in_firmware);
+	else
+		gpu_submit(batch);
 	standin_trace(SUBMITTED, &batch->facts);
 }
 
 static void retire_by_cpu(struct standin_batch *batch)
 {
 	batch->facts.inflight = -1;
+	batch->context->retired_timestamp = batch->facts.timestamp;
 	if (!standin_hwsched)
 		standin_trace(RETIRED, &batch->facts);
 	release(batch, RAN);
@@ -113,6 +132,42 @@ static bool is_met(const struct standin_batch *sync)
 		       ktime_get_ns() >= sync->due_ns;
 }
 
+static bool hand_to_firmware(struct standin_batch *sync)
+{
+	struct standin_facts facts = sync->facts;
+
+	if (!hardware_fences || sync->request.on_context || sync->context->hardware_fence)
+		return false;
+	list_del(&sync->link);
+	sync->context->hardware_fence = sync;
+	facts.ticks = gpu_ticks();
+	standin_trace(SYNC_TO_FIRMWARE, &facts);
+	return true;
+}
+
+/*
+ * The firmware learns of a fence before the CPU does. The driver may then free the sync object
+ * first, and never announce that it was met: here that is every second one.
+ */
+static void end_firmware_wait(struct standin_context *context)
+{
+	static bool announces;
+	struct standin_batch *sync = context->hardware_fence, *batch, *next;
+
+	if (!sync)
+		return;
+	context->hardware_fence = NULL;
+	list_for_each_entry_safe(batch, next, &context->in_firmware, link)
+	{
+		list_del(&batch->link);
+		gpu_submit(batch);
+	}
+	announces = !announces;
+	if (announces)
+		trace_point(sync, true);
+	release(sync, RAN);
+}
+
 /* Gives whether anything moved. */
 static bool issue_one(struct standin_context *context)
 {
@@ -120,10 +175,15 @@ static bool issue_one(struct standin_context *context)
 		list_first_entry_or_null(&context->queue, struct standin_batch, link);
 	enum standin_kind kind;
 
+	if (context->hardware_fence && is_met(context->hardware_fence))
+		end_firmware_wait(context);
 	if (!batch || in_flight >= MOST_IN_FLIGHT)
 		return false;
 	kind = batch->request.kind;
 	if (kind == STANDIN_SYNC_OBJECT && !is_met(batch))
+		return hand_to_firmware(batch);
+	/* A bind waits for all the work before it. */
+	if (kind == STANDIN_SPARSE_BIND && context->on_gpu)
 		return false;
 	/* A marker behind work waits for it to end, unless more work comes and takes it along. */
 	if (kind == STANDIN_MARKER && context->on_gpu && list_is_singular(&context->queue))
@@ -132,7 +192,9 @@ static bool issue_one(struct standin_context *context)
 	if (kind == STANDIN_SYNC_OBJECT) {
 		trace_point(batch, true);
 		release(batch, RAN);
-	} else if (kind == STANDIN_MARKER && !context->on_gpu) {
+	} else if (kind == STANDIN_TIMELINE_SIGNAL) {
+		release(batch, RAN);
+	} else if (kind == STANDIN_SPARSE_BIND || (kind == STANDIN_MARKER && !context->on_gpu)) {
 		retire_by_cpu(batch);
 	} else {
 		send(batch);
@@ -150,34 +212,78 @@ static void issue(void)
 	}
 }
 
-static void retire(struct standin_batch *batch)
+static void end_batch(struct standin_batch *batch, enum outcome outcome)
 {
-	struct standin_context *context = batch->context;
-	const bool faults = batch->request.kind == STANDIN_FAULTING_BATCH;
+	counters_note_use();
+	in_flight--;
+	batch->context->on_gpu--;
+	release(batch, outcome);
+}
+
+/* Under hardware scheduling a hang has one event, and neither it nor what dies with it retires. */
+static void recover(struct standin_batch *hung)
+{
+	struct standin_context *context = hung->context;
+	struct standin_batch *batch, *next;
+	LIST_HEAD(dropped);
+
+	standin_trace(GPU_FAULT, &hung->facts);
+	context->invalid = hung->request.kind == STANDIN_FAULTING_BATCH;
+	if (context->invalid) {
+		standin_trace(INVALIDATE, &hung->facts);
+		drop_queue(context);
+	}
+	gpu_recover(context->invalid ? context : NULL, &dropped);
+	standin_trace(DONE, &hung->facts);
+	end_batch(hung, FAULTED);
+	list_for_each_entry_safe(batch, next, &dropped, link)
+	{
+		standin_trace(DONE, &batch->facts);
+		end_batch(batch, DROPPED);
+	}
+}
+
+static void replay(struct standin_batch *batch)
+{
+	standin_trace(FAULT, &batch->facts);
+	standin_trace(GPU_FAULT, &batch->facts);
+	batch->replayed = true;
+	in_flight--;
+	batch->context->on_gpu--;
+	send(batch);
+}
+
+/* Under hardware scheduling two threads race to report a batch, and one skips a closed context. */
+static void report(struct standin_batch *batch)
+{
+	const bool done_comes_first = standin_hwsched && batch->facts.timestamp % 3 == 0;
 	struct standin_facts facts = batch->facts;
 
-	facts.inflight = in_flight--;
-	context->on_gpu--;
-	if (faults && !batch->replayed)
-		standin_trace(FAULT, &facts);
-	if (faults && !batch->replayed && !standin_hwsched) {
-		batch->replayed = true;
-		send(batch);
-		return;
-	}
+	facts.inflight = in_flight;
 	facts.recovery = batch->replayed ? REPLAYED : 0;
 	if (standin_hwsched)
 		facts.flags = facts.inflight = 0;
-	if (faults && standin_hwsched) {
-		context->invalid = true;
-		standin_trace(INVALIDATE, &facts);
-		drop_queue(context);
-	} else {
-		context->retired_timestamp = facts.timestamp;
+	batch->context->retired_timestamp = facts.timestamp;
+	if (done_comes_first)
+		standin_trace(DONE, &facts);
+	if (!standin_hwsched || !batch->context->detached)
 		standin_trace(RETIRED, &facts);
-		profiler_note(batch);
-	}
-	release(batch, faults ? FAULTED : RAN);
+	if (!done_comes_first)
+		standin_trace(DONE, &facts);
+	profiler_note(batch);
+	end_batch(batch, batch->replayed ? FAULTED : RAN);
+}
+
+static void retire(struct standin_batch *batch)
+{
+	struct standin_context *context = batch->context;
+
+	if (!standin_faults(batch) || batch->replayed)
+		report(batch);
+	else if (standin_hwsched)
+		recover(batch);
+	else
+		replay(batch);
 	destroy_if_unused(context);
 }
 
@@ -190,9 +296,15 @@ static int work(void *unused)
 		mutex_lock(&standin_mutex);
 		while ((batch = gpu_take_finished()))
 			retire(batch);
+		if (clock_report_ns && ktime_get_ns() >= clock_report_ns) {
+			standin_trace(PWRLEVEL, &clock_change);
+			clock_report_ns = 0;
+		}
 		issue();
 		mutex_unlock(&standin_mutex);
 		wait_event_interruptible_hrtimeout(news, READ_ONCE(has_news), 2 * NSEC_PER_MSEC);
+		if (worker_delay_us)
+			usleep_range(worker_delay_us, worker_delay_us + 1);
 	}
 	return 0;
 }
@@ -223,6 +335,7 @@ static long create(struct file *file, struct standin_context_request __user *arg
 	if (!context)
 		return -ENOSPC;
 	INIT_LIST_HEAD(&context->queue);
+	INIT_LIST_HEAD(&context->in_firmware);
 	context->file = file;
 	context->pid = current->tgid;
 	context->tid = current->pid;
@@ -240,22 +353,25 @@ static void detach(struct standin_context *context)
 	standin_trace(DETACH, &context->facts);
 	context->detached = true;
 	context->file = NULL;
+	end_firmware_wait(context);
 	drop_queue(context);
 	destroy_if_unused(context);
 }
 
-static long submit(struct standin_context *context, const struct standin_submit_request *request)
+static long enqueue(struct standin_context *context, const struct standin_submit_request *request)
 {
+	const bool has_timestamp =
+		request->kind != STANDIN_SYNC_OBJECT && request->kind != STANDIN_TIMELINE_SIGNAL;
 	struct standin_batch *batch = context->invalid ? NULL : kzalloc(sizeof(*batch), GFP_KERNEL);
 
 	if (!batch)
 		return -EDEADLK;
-	if (request->kind != STANDIN_SYNC_OBJECT)
+	if (has_timestamp)
 		context->facts.timestamp = request->timestamp;
 	*batch = (struct standin_batch){ .context = context,
 					 .request = *request,
 					 .facts = context->facts };
-	batch->facts.timestamp = request->kind == STANDIN_SYNC_OBJECT ? 0 : request->timestamp;
+	batch->facts.timestamp = has_timestamp ? request->timestamp : 0;
 	batch->facts.flags = request->kind == STANDIN_MARKER ? MARKER_FLAG : 0;
 	batch->due_ns = ktime_get_ns() + (u64)request->duration_us * NSEC_PER_USEC;
 	if (!context->left++ && request->kind == STANDIN_MARKER) {
@@ -266,8 +382,32 @@ static long submit(struct standin_context *context, const struct standin_submit_
 		trace_point(batch, false);
 	list_add_tail(&batch->link, &context->queue);
 	standin_trace(QUEUED, &batch->facts);
-	issue();
 	return 0;
+}
+
+/* A bind goes behind a sync object for the context's last work, and a signal before a marker. */
+static long submit(struct standin_context *context, const struct standin_submit_request *request)
+{
+	const bool binds = request->kind == STANDIN_SPARSE_BIND,
+		   signals = request->kind == STANDIN_TIMELINE_SIGNAL;
+	const struct standin_submit_request last_work = { .kind = STANDIN_SYNC_OBJECT,
+							  .timestamp = context->facts.timestamp,
+							  .on_context = context->facts.id };
+	struct standin_submit_request marker = *request;
+	long result = 0;
+
+	marker.kind = STANDIN_MARKER;
+	if (binds || signals)
+		standin_trace(AUX_COMMAND,
+			      &(struct standin_facts){ .id = context->facts.id,
+						       .flags = binds ? AUX_BIND : AUX_TIMELINE });
+	if (binds)
+		result = enqueue(context, &last_work);
+	result = result ?: enqueue(context, request);
+	if (signals)
+		result = result ?: enqueue(context, &marker);
+	issue();
+	return result;
 }
 
 static long wait_for_room(struct standin_context *context, u32 fewer_than)
@@ -291,6 +431,11 @@ long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long arg
 
 	if (command == STANDIN_CREATE)
 		return create(file, (struct standin_context_request __user *)argument);
+	if (command == STANDIN_SCALE_CLOCK) {
+		clock_change = (struct standin_facts){ .hz = argument, .ticks = gpu_ticks() };
+		clock_report_ns = ktime_get_ns() + CLOCK_REPORT_DELAY_NS;
+		return 0;
+	}
 	if (command != STANDIN_DESTROY &&
 	    copy_from_user(&request, (void __user *)argument, sizeof(request)))
 		return -EFAULT;
@@ -304,6 +449,11 @@ long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long arg
 		return 0;
 	}
 	return wait_for_room(context, request.timestamp);
+}
+
+bool dispatcher_is_idle(void)
+{
+	return !in_flight;
 }
 
 void dispatcher_close(const struct file *file)

@@ -52,7 +52,7 @@ STANDIN_EVENT(adreno_cmdbatch_retired,
 	IF_NEWEST(__field(unsigned int, dispatch_queue) __field(uint64_t, submitted_to_rb) __field(uint64_t, retired_on_gmu)
 		  __field(uint64_t, active)),
 	SET_BATCH SET_RING SET_VENDOR __entry->recovery = f->recovery; __entry->start = f->start; __entry->retire = f->retire;
-	__entry->fault_recovery = 0; IF_NEWEST(__entry->dispatch_queue = -1; __entry->submitted_to_rb = 0;
+	__entry->fault_recovery = 0; IF_NEWEST(__entry->dispatch_queue = -1; __entry->submitted_to_rb = f->to_ring;
 	__entry->retired_on_gmu = 0; __entry->active = f->active;),
 	TP_printk("ctx=%u ctx_prio=%d ts=%u inflight=%d recovery=%s flags=%s " RETIRE_TICKS " rb_id=%d, r/w=%x/%x, q_inflight=%d"
 		  IF_NEWEST(", dq_id=%u, submitted_to_rb=%llu retired_on_gmu=%llu active=%llu"),
@@ -70,6 +70,34 @@ STANDIN_EVENT(adreno_cmdbatch_fault,
 	BATCH_FIELDS __field(unsigned int, fault),
 	SET_BATCH __entry->fault = 2;,
 	TP_printk("ctx=%u ts=%u type=%s", __entry->id, __entry->timestamp, __print_symbolic(__entry->fault, { 2, "hard" })));
+
+STANDIN_EVENT(adreno_gpu_fault,
+	__field(unsigned int, ctx) __field(unsigned int, ts) __field(unsigned int, status) __field(unsigned int, rptr)
+	__field(unsigned int, wptr) __field(IB_ADDRESS, ib1base) __field(unsigned int, ib1size) __field(IB_ADDRESS, ib2base)
+	__field(unsigned int, ib2size) __field(int, rb_id),
+	__entry->ctx = f->id; __entry->ts = f->timestamp; __entry->status = 0xe70085; __entry->rptr = 0x1a4; __entry->wptr = 0x2f0;
+	__entry->ib1base = __entry->ib2base = 0x12000; __entry->ib1size = __entry->ib2size = 0x20; __entry->rb_id = (int)f->ring;,
+	TP_printk("ctx=%d ts=%d rb_id=%d status=%X RB=%X/%X IB1=" IB_FORMAT " IB2=" IB_FORMAT, __entry->ctx, __entry->ts,
+		  __entry->rb_id, __entry->status, __entry->wptr, __entry->rptr, __entry->ib1base, __entry->ib1size,
+		  __entry->ib2base, __entry->ib2size));
+
+#ifdef NEWEST
+STANDIN_EVENT(adreno_cmdbatch_done,
+	__field(unsigned int, id) __field(unsigned int, prio) __field(unsigned int, timestamp),
+	SET_BATCH __entry->prio = f->priority;,
+	TP_printk("ctx=%u ctx_prio=%u ts=%u", __entry->id, __entry->prio, __entry->timestamp));
+
+STANDIN_EVENT(adreno_syncobj_submitted,
+	BATCH_FIELDS __field(u32, num_syncobj) __field(uint64_t, ticks),
+	SET_BATCH __entry->num_syncobj = 1; __entry->ticks = f->ticks;,
+	TP_printk("ctx=%u ts=%u num_sync=%u ticks=%lld", __entry->id, __entry->timestamp, __entry->num_syncobj, __entry->ticks));
+
+STANDIN_EVENT(kgsl_aux_command,
+	__field(u32, drawctxt_id) __field(u32, numcmds) __field(u32, flags) __field(u32, timestamp),
+	__entry->drawctxt_id = f->id; __entry->numcmds = 1; __entry->flags = f->flags; __entry->timestamp = f->timestamp;,
+	TP_printk("context=%u numcmds=%u flags=0x%x timestamp=%u", __entry->drawctxt_id, __entry->numcmds, __entry->flags,
+		  __entry->timestamp));
+#endif
 
 STANDIN_EVENT(kgsl_context_create,
 	DEVICE_FIELD __field(unsigned int, id) __field(unsigned int, flags) __field(unsigned int, priority) __field(unsigned int, type),
@@ -91,10 +119,12 @@ DEFINE_EVENT(adreno_drawctxt_template, adreno_drawctxt_invalidate, TP_PROTO(cons
 
 STANDIN_EVENT(kgsl_pwrlevel,
 	DEVICE_FIELD __field(unsigned int, pwrlevel) __field(unsigned int, freq) __field(unsigned int, prev_pwrlevel)
-	__field(unsigned int, prev_freq),
-	SET_DEVICE __entry->pwrlevel = 1; __entry->freq = f->hz; __entry->prev_pwrlevel = 5; __entry->prev_freq = 257000000;,
-	TP_printk("d_name=%s pwrlevel=%d freq=%d prev_pwrlevel=%d prev_freq=%d", __get_str(device_name), __entry->pwrlevel,
-		  __entry->freq, __entry->prev_pwrlevel, __entry->prev_freq));
+	__field(unsigned int, prev_freq) IF_NEWEST(__field(u64, ticks)),
+	SET_DEVICE __entry->pwrlevel = 1; __entry->freq = f->hz; __entry->prev_pwrlevel = 5; __entry->prev_freq = 257000000;
+	IF_NEWEST(__entry->ticks = f->ticks;),
+	TP_printk("d_name=%s pwrlevel=%d freq=%d prev_pwrlevel=%d prev_freq=%d" IF_NEWEST(" ticks=%llu"),
+		  __get_str(device_name), __entry->pwrlevel, __entry->freq, __entry->prev_pwrlevel, __entry->prev_freq
+		  IF_NEWEST(, __entry->ticks)));
 
 #define CLASS_EVENT(class, name) DEFINE_EVENT(class, name, TP_PROTO(const struct standin_facts *f), TP_ARGS(f))
 DECLARE_EVENT_CLASS(syncpoint_fence_template, TP_PROTO(const struct standin_facts *f), TP_ARGS(f),

@@ -12,10 +12,15 @@ static uint tick_bits = 64; /* 32 as on a4xx to a530; 0 as on a3xx */
 module_param(tick_bits, uint, 0444);
 static bool preempts = true;
 module_param(preempts, bool, 0444);
+/* The CPU reads the power controller's counter, and batches are stamped by the command processor's.
+ */
+static int stamps_ahead_us;
+module_param(stamps_ahead_us, int, 0644);
 
 static struct engine {
 	struct hrtimer timer;
 	struct standin_batch *running;
+	bool hung;
 } engines[2];
 static struct list_head rings[RINGS];
 static LIST_HEAD(finished_batches);
@@ -29,6 +34,11 @@ static u64 ticks_at(u64 time_ns)
 	const u64 ticks = time_ns * 12 / 625;
 
 	return tick_bits ? (tick_offset + ticks + ticks / 5000) & GENMASK_ULL(tick_bits - 1, 0) : 0;
+}
+
+static u64 stamp_at(u64 time_ns)
+{
+	return ticks_at(time_ns + (s64)stamps_ahead_us * NSEC_PER_USEC);
 }
 
 u64 gpu_ticks(void)
@@ -88,7 +98,7 @@ static void run_best(struct engine *engine, u64 now_ns)
 
 	for (int ring = engine == engines ? 0 : LPAC_RING; !best && ring <= last_ring; ring++)
 		best = list_first_entry_or_null(&rings[ring], struct standin_batch, link);
-	if (!best || best == engine->running)
+	if (!best || best == engine->running || engine->hung)
 		return;
 	if (engine->running) {
 		engine->running->preempted = true;
@@ -97,7 +107,7 @@ static void run_best(struct engine *engine, u64 now_ns)
 	}
 	if (!best->first_ns) {
 		best->first_ns = now_ns;
-		best->facts.start = ticks_at(now_ns);
+		best->facts.start = stamp_at(now_ns);
 		best->units_before = units;
 	}
 	best->since_ns = now_ns;
@@ -119,9 +129,12 @@ static enum hrtimer_restart batch_due(struct hrtimer *timer)
 		stop(engine, now_ns);
 		batch->end_ns = now_ns;
 		batch->units_after = units;
-		batch->facts.retire = ticks_at(now_ns);
-		/* A real one is a few ticks below the span. */
-		batch->facts.active = batch->active_ns * 12 / 625 - 2;
+		batch->facts.retire = stamp_at(now_ns);
+		/* A real one is 2 to 6 ticks below the span, with no preemption at all. */
+		batch->facts.active = ticks_at(now_ns) - ticks_at(now_ns - batch->active_ns) - 2 -
+				      batch->facts.timestamp % 5;
+		batch->facts.active &= U32_MAX;
+		engine->hung = standin_hwsched && standin_faults(batch);
 		list_move_tail(&batch->link, &finished_batches);
 		run_best(engine, now_ns);
 	}
@@ -136,19 +149,41 @@ void gpu_submit(struct standin_batch *batch)
 
 	batch->left_ns = (u64)batch->request.duration_us * NSEC_PER_USEC;
 	batch->first_ns = batch->active_ns = 0;
+	batch->facts.to_ring = standin_hwsched ? gpu_ticks() : 0;
 	raw_spin_lock_irqsave(&lock, flags);
 	list_add_tail(&batch->link, &rings[preempts ? batch->facts.ring : 0]);
 	run_best(&engines[preempts && batch->facts.ring == LPAC_RING], ktime_get_ns());
 	raw_spin_unlock_irqrestore(&lock, flags);
 }
 
-struct standin_batch *gpu_take_finished(void)
+void gpu_recover(const struct standin_context *dead, struct list_head *dropped)
 {
-	struct standin_batch *batch;
+	struct standin_batch *batch, *next;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&lock, flags);
-	batch = list_first_entry_or_null(&finished_batches, struct standin_batch, link);
+	for (int ring = 0; ring < RINGS; ring++)
+		list_for_each_entry_safe(batch, next, &rings[ring],
+					 link) if (batch->context == dead)
+			list_move_tail(&batch->link, dropped);
+	for (size_t i = 0; i < ARRAY_SIZE(engines); i++) {
+		engines[i].hung = false;
+		run_best(&engines[i], ktime_get_ns());
+	}
+	raw_spin_unlock_irqrestore(&lock, flags);
+}
+
+/* The software dispatcher empties ring 0 first, whichever ring ran first. */
+struct standin_batch *gpu_take_finished(void)
+{
+	struct standin_batch *batch = NULL, *other;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&lock, flags);
+	list_for_each_entry(other, &finished_batches,
+			    link) if (!batch || (preempts && !standin_hwsched &&
+						 other->facts.ring < batch->facts.ring)) batch =
+		other;
 	if (batch)
 		list_del(&batch->link);
 	raw_spin_unlock_irqrestore(&lock, flags);

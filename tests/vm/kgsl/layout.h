@@ -7,9 +7,13 @@
 #ifdef NEWEST
 #define IF_NEWEST(...) __VA_ARGS__
 #define RETIRE_TICKS "start=%llu retire=%llu"
+#define IB_ADDRESS u64
+#define IB_FORMAT "%llX/%X"
 #else
 #define IF_NEWEST(...)
 #define RETIRE_TICKS "start=%lld retire=%lld"
+#define IB_ADDRESS unsigned int
+#define IB_FORMAT "%X/%X"
 #endif
 #ifdef VENDOR
 #define IF_VENDOR(...) __VA_ARGS__
@@ -41,9 +45,16 @@ static void fire(enum standin_event event, const struct standin_facts *facts)
 		[TIMESTAMP_MET] = trace_syncpoint_timestamp_expire,
 		[WAIT_ENTRY] = trace_kgsl_waittimestamp_entry,
 		[WAIT_EXIT] = trace_kgsl_waittimestamp_exit,
+		[GPU_FAULT] = trace_adreno_gpu_fault,
+#ifdef NEWEST
+		[DONE] = trace_adreno_cmdbatch_done,
+		[AUX_COMMAND] = trace_kgsl_aux_command,
+		[SYNC_TO_FIRMWARE] = trace_adreno_syncobj_submitted,
+#endif
 	};
 
-	tracers[event](facts);
+	if (tracers[event])
+		tracers[event](facts);
 }
 
 static int __init layout_init(void)

@@ -18,6 +18,8 @@ module_param(chip_id, uint, 0444);
 static char model[32]; /* old drivers do not have the property */
 module_param_string(model, model, sizeof(model), 0444);
 
+uint standin_generation;
+
 void (*standin_trace)(enum standin_event event, const struct standin_facts *facts);
 EXPORT_SYMBOL_GPL(standin_trace);
 DEFINE_MUTEX(standin_mutex);
@@ -89,9 +91,17 @@ static ssize_t gpuclk_show(struct device *device, struct device_attribute *attri
 	return sysfs_emit(text, "257000000\n");
 }
 
+static ssize_t idle_timer_show(struct device *device, struct device_attribute *attribute,
+			       char *text)
+{
+	return sysfs_emit(text, "%d\n", STANDIN_IDLE_TIMER_MS);
+}
+
+static DEVICE_ATTR_RO(idle_timer);
 static DEVICE_ATTR_RW(perfcounter);
 static DEVICE_ATTR_RO(gpuclk);
-static struct attribute *node_attrs[] = { &dev_attr_perfcounter.attr, &dev_attr_gpuclk.attr, NULL };
+static struct attribute *node_attrs[] = { &dev_attr_perfcounter.attr, &dev_attr_gpuclk.attr,
+					  &dev_attr_idle_timer.attr, NULL };
 ATTRIBUTE_GROUPS(node);
 
 static int show_truth(struct seq_file *file, void *unused)
@@ -121,6 +131,10 @@ static const struct proc_ops truth_operations = { .proc_open = open_truth,
 /* A failure here fails the whole test run, so nothing is unwound. */
 static int __init standin_init(void)
 {
+	/* The Adreno 702 is an a6xx design. */
+	standin_generation = model[0]		   ? model[strlen("Adreno")] - '0' :
+			     chip_id == 0x07000200 ? 6 :
+						     chip_id >> 24;
 	counters_init();
 	profiler_init();
 	major = register_chrdev(0, "kgsl", &operations);

@@ -1,4 +1,5 @@
-/* The PERFCOUNTER ioctls, with an a6xx's slots. Numbers and errors are those of 64-bit kgsl. */
+/* The PERFCOUNTER ioctls, with an a6xx's slots and an a7xx's for binning. Numbers and errors are
+ * those of 64-bit kgsl. */
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
@@ -11,12 +12,17 @@
 #define FREE 0xffffffff
 #define MOST_SLOTS 24
 #define MOST_HOLDS 256
+#define BV_SP 0x31
 
 /* Every so many entries read are out by 2^32, in turn too high and too low. */
 static uint tear_every;
 module_param(tear_every, uint, 0644);
 
-static const struct {
+/* The smaller a7xx have no pipe for concurrent binning. */
+static bool has_binning_pipe = true;
+module_param(has_binning_pipe, bool, 0444);
+
+static struct {
 	const char *name;
 	uint slots;
 } groups[STANDIN_GROUPS] = {
@@ -36,6 +42,23 @@ static struct hold {
 } holds[MOST_HOLDS];
 /* Starts just below a carry into the high half. */
 static u64 base = 0xffffff00, units_at_reset;
+
+static void lose_counts(void)
+{
+	base = 0;
+	units_at_reset = gpu_units();
+}
+
+/* Only up to the a6xx does the driver save the counters before a slumber. */
+void counters_note_use(void)
+{
+	static u64 used_ns;
+
+	if (standin_generation >= 7 && dispatcher_is_idle() &&
+	    ktime_get_ns() - used_ns > STANDIN_IDLE_TIMER_MS * NSEC_PER_MSEC)
+		lose_counts();
+	used_ns = ktime_get_ns();
+}
 
 const char *counters_group_name(u32 group)
 {
@@ -141,8 +164,7 @@ long counters_ioctl(struct file *file, unsigned int command, void __user *argume
 	u32 request[8] = { 0 };
 
 	if (command == STANDIN_SLUMBER) {
-		base = 0;
-		units_at_reset = gpu_units();
+		lose_counts();
 		return 0;
 	}
 	if (_IOC_SIZE(command) > sizeof(request) ||
@@ -156,6 +178,7 @@ long counters_ioctl(struct file *file, unsigned int command, void __user *argume
 	case PERFCOUNTER_QUERY:
 		return query(request, argument);
 	case PERFCOUNTER_READ:
+		counters_note_use();
 		return read_entries(request);
 	default:
 		return -ENOTTY;
@@ -177,6 +200,10 @@ void counters_show_blocks(struct seq_file *file)
 
 void counters_init(void)
 {
+	if (standin_generation >= 7 && has_binning_pipe) {
+		groups[BV_SP].name = "bv_sp";
+		groups[BV_SP].slots = 12;
+	}
 	memset(countables, 0xff, sizeof(countables));
 	counters_get(NULL, 0xd, 34); /* the driver keeps a bus counter for itself */
 }

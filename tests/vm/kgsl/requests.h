@@ -12,7 +12,15 @@ struct standin_context_request {
 	__u32 id; /* out */
 };
 
-enum standin_kind { STANDIN_BATCH, STANDIN_FAULTING_BATCH, STANDIN_MARKER, STANDIN_SYNC_OBJECT };
+enum standin_kind {
+	STANDIN_BATCH,
+	STANDIN_FAULTING_BATCH, /* under hardware scheduling, its context dies with it */
+	STANDIN_FORGIVEN_FAULT, /* its context goes on */
+	STANDIN_MARKER,
+	STANDIN_SYNC_OBJECT,
+	STANDIN_TIMELINE_SIGNAL,
+	STANDIN_SPARSE_BIND,
+};
 
 struct standin_submit_request {
 	__u32 context, kind, timestamp;
@@ -30,5 +38,7 @@ struct standin_submit_request {
 #define STANDIN_SET_TICKS _IO(0x09, 0xf4)
 /* As after a slumber: the counters go back to zero. */
 #define STANDIN_SLUMBER _IO(0x09, 0xf5)
+/* As an Adreno 840's firmware does: goes to this clock now, and reports it 9 ms later. */
+#define STANDIN_SCALE_CLOCK _IO(0x09, 0xf6)
 
 #endif

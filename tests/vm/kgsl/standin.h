@@ -11,6 +11,7 @@
 
 #define STANDIN_GROUPS 0x37
 #define STANDIN_ALWAYS_ON 0x1b
+#define STANDIN_IDLE_TIMER_MS 80
 #define STANDIN_MOST_ASSIGNMENTS 16
 
 /* Everything that any layout records. */
@@ -18,7 +19,7 @@ struct standin_facts {
 	u32 id, timestamp, flags, priority, type, ring, recovery, hz;
 	u32 on_context, fence;
 	int inflight;
-	u64 ticks, start, retire, active;
+	u64 ticks, to_ring, start, retire, active;
 };
 
 enum standin_event {
@@ -38,6 +39,10 @@ enum standin_event {
 	TIMESTAMP_MET,
 	WAIT_ENTRY,
 	WAIT_EXIT,
+	GPU_FAULT,
+	DONE,
+	AUX_COMMAND,
+	SYNC_TO_FIRMWARE,
 	STANDIN_EVENTS
 };
 
@@ -46,6 +51,10 @@ extern void (*standin_trace)(enum standin_event event, const struct standin_fact
 
 struct standin_context {
 	struct list_head queue;
+	/* A sync object that the firmware waits for, and the batches that it keeps back meanwhile.
+	 */
+	struct standin_batch *hardware_fence;
+	struct list_head in_firmware;
 	struct file *file;
 	struct standin_facts facts;
 	pid_t pid, tid;
@@ -65,13 +74,22 @@ struct standin_batch {
 };
 
 extern bool standin_hwsched, standin_gate;
+extern uint standin_generation;
 extern struct mutex standin_mutex; /* as kgsl's device mutex */
+
+static inline bool standin_faults(const struct standin_batch *batch)
+{
+	return batch->request.kind == STANDIN_FAULTING_BATCH ||
+	       batch->request.kind == STANDIN_FORGIVEN_FAULT;
+}
 
 /* gpu.c */
 void gpu_init(void (*finished)(void));
 void gpu_exit(void);
 void gpu_submit(struct standin_batch *batch);
 struct standin_batch *gpu_take_finished(void);
+/* Restarts the GPU after a hang, and moves what a dead context had in the rings to `dropped`. */
+void gpu_recover(const struct standin_context *dead, struct list_head *dropped);
 u64 gpu_ticks(void);
 void gpu_set_ticks(u64 ticks);
 u64 gpu_units(void);
@@ -80,6 +98,7 @@ u64 gpu_units(void);
 int dispatcher_init(void);
 void dispatcher_exit(void);
 long dispatcher_ioctl(struct file *file, unsigned int command, unsigned long argument);
+bool dispatcher_is_idle(void);
 void dispatcher_close(const struct file *file);
 void dispatcher_show_truth(struct seq_file *file);
 void dispatcher_forget_truth(void);
@@ -87,6 +106,8 @@ void dispatcher_forget_truth(void);
 /* perfcounters.c */
 void counters_init(void);
 long counters_ioctl(struct file *file, unsigned int command, void __user *argument);
+/* Call before each use of the GPU, which may have slumbered since the last. */
+void counters_note_use(void);
 void counters_close(const struct file *file);
 int counters_get(const struct file *holder, u32 group, u32 countable);
 int counters_put(const struct file *holder, u32 group, u32 countable);
