@@ -62,6 +62,8 @@ struct gs_poller {
 	int (*read)(struct gs_poller *self, uint32_t *words);
 	/* Starts counting afresh after a failed read. NULL where counting goes on regardless. */
 	int (*restart)(struct gs_poller *self);
+	/* Optional, for a GPU that loses its counts in sleep. Gives how soon to call it again. */
+	uint64_t (*keep_awake)(struct gs_poller *self);
 	/* Also puts back any switch that was flipped. */
 	void (*close)(struct gs_poller *self);
 	/* A read counts from the last that worked, so the one after a failure is given up too. */

@@ -46,6 +46,8 @@ void gs_decode_readings(struct gs_timeline *timeline, struct gs_device *device,
 				  .latest_ns = timeline->now_ns };
 	bool whole = true;
 
+	for (size_t at = 0; at + GS_WORDS_A_READING <= reply->word_count; at += GS_WORDS_A_READING)
+		delta.partial |= reply->words[at + ADDRESS] == GS_POSSIBLE_RESET_ADDRESS;
 	for (size_t i = 0; whole && i < device->counters.count; i++) {
 		const struct gs_counter *counter = &device->counters.items[i];
 		const uint32_t *reading = readings_of(reply, counter);

@@ -5,6 +5,8 @@
 #include "timeline/timeline.h"
 
 #define GS_WORDS_A_READING 5
+/* A reading at this address, after the others, says that they may have been reset meanwhile. */
+#define GS_POSSIBLE_RESET_ADDRESS UINT32_MAX
 
 enum gs_counter_width { GS_NEVER_WRAPS, GS_WRAPS_AT_32_BITS };
 

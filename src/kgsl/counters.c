@@ -59,18 +59,23 @@ uint32_t gs_kgsl_parse_address(const char *text)
 	return GS_KGSL_ADDRESS_OF(group, countable);
 }
 
-static uint64_t generation_of(const struct gs_device_facts *facts)
+uint64_t gs_kgsl_generation(const struct gs_device_facts *facts)
 {
 	const uint64_t model = gs_facts_get(facts, GS_KGSL_MODEL_FACT);
 
 	return model == 702 ? 6 : model / 100; /* the Adreno 702 is an a6xx design */
 }
 
+static bool lacks_binning_pipe(const struct gs_device_facts *facts)
+{
+	return gs_facts_get(facts, GS_KGSL_BINNING_SLOTS_FACT) == 0;
+}
+
 /* Only these groups do nothing between jobs, and even they have counters of doing nothing. */
 static bool ticks_while_idle(const struct gs_counter *counter)
 {
 	static const char *const quiet[] = { "pc", "vfd", "vpc", "tse", "ras",
-					     "tp", "sp",  "rb",	 "lrz" };
+					     "tp", "sp",  "rb",	 "lrz", "bv_sp" };
 	static const char *const restless[] = {
 		"ALWAYS", "IDLE", "STARVE", "EMPTY", "RESERVED", ":"
 	};
@@ -145,7 +150,7 @@ int gs_kgsl_list_counters(const struct gs_device_facts *facts, gs_counter_list *
 		const char *rest;
 
 		if ((rest = gs_after(lines[i], "generation"))) {
-			wanted = strtoul(rest, NULL, 10) == generation_of(facts);
+			wanted = strtoul(rest, NULL, 10) == gs_kgsl_generation(facts);
 		} else if ((rest = gs_after(lines[i], "group"))) {
 			rest = gs_take_word(rest, " ", group_name, sizeof(group_name));
 			group = group_named(group_name);
@@ -153,7 +158,8 @@ int gs_kgsl_list_counters(const struct gs_device_facts *facts, gs_counter_list *
 		} else if ((rest = gs_after(lines[i], "default"))) {
 			if (counters->count > first)
 				mark_default(counters, first, rest);
-		} else if (wanted && group < GS_KGSL_GROUPS) {
+		} else if (wanted && group < GS_KGSL_GROUPS &&
+			   !(group == GS_KGSL_BV_SP && lacks_binning_pipe(facts))) {
 			add_countables(counters, lines[i], group, prefix);
 		}
 	}
@@ -165,11 +171,12 @@ void gs_kgsl_list_metrics(const struct gs_device_facts *facts, gs_metric_list *m
 	struct gs_substitute prefix[] = { { "$", "PERF_" }, { 0 } };
 	char generation[24];
 
-	snprintf(generation, sizeof(generation), "%" PRIu64, generation_of(facts));
-	if (generation_of(facts) >= 7)
+	snprintf(generation, sizeof(generation), "%" PRIu64 "%s", gs_kgsl_generation(facts),
+		 gs_kgsl_generation(facts) == 7 && lacks_binning_pipe(facts) ? "s" : "");
+	if (gs_kgsl_generation(facts) >= 7)
 		snprintf(prefix->text, sizeof(prefix->text), "A%cXX_PERF_", generation[0]);
 	gs_read_metric_table(&(struct gs_metric_table){ metric_lines, GS_COUNT_OF(metric_lines),
-							"3 4 5 6 7 8", generation, prefix },
+							"3 4 5 6 7s 7 8", generation, prefix },
 			     metrics);
 }
 

@@ -61,6 +61,8 @@ struct read_request {
 #define MOST_SLOTS 64
 #define COUNTERS_PER_READ 50 /* the driver takes 100 entries, and each counter is read twice */
 #define READ_TRIES 5
+#define USUAL_IDLE_TIMER_MS 80
+#define LONGEST_JIFFY_NS (10 * GS_MS) /* the idle timer can fire that much early */
 
 #define NODE "/dev/kgsl-3d0"
 #define SYSFS "/sys/class/kgsl/kgsl-3d0"
@@ -71,6 +73,10 @@ struct kgsl_poller {
 	int gpu;
 	struct gs_switch *gate;
 	GS_VECTOR(struct reading) held; /* with the values last read */
+	/* Where a slumber loses the counts. On BOOTTIME, as the GPU sleeps through a suspend too.
+	 */
+	uint64_t used_ns, stays_awake_ns;
+	bool may_have_slept; /* since the last read */
 };
 
 /* New parts' chip ids do not spell their model, so the driver's own name for it comes first. */
@@ -93,6 +99,14 @@ static void add_model(int gpu, struct gs_device_facts *facts)
 		gs_facts_add(facts, GS_KGSL_MODEL_FACT, model);
 }
 
+static void add_binning_slots(int gpu, struct gs_device_facts *facts)
+{
+	struct query_request query = { .group = GS_KGSL_BV_SP };
+
+	if (!ioctl(gpu, PERFCOUNTER_QUERY, &query))
+		gs_facts_add(facts, GS_KGSL_BINNING_SLOTS_FACT, query.slots);
+}
+
 void gs_kgsl_find_devices(struct gs_session *session)
 {
 	struct gs_device_facts facts = { .driver = "kgsl", .bus_name = "kgsl-3d0", .node = NODE };
@@ -104,6 +118,7 @@ void gs_kgsl_find_devices(struct gs_session *session)
 	gpu = open(NODE, O_RDWR | O_CLOEXEC);
 	if (gpu >= 0) {
 		add_model(gpu, &facts);
+		add_binning_slots(gpu, &facts);
 		close(gpu);
 	}
 	if (gs_read_file(hz, sizeof(hz), SYSFS "/gpuclk") > 0)
@@ -166,9 +181,49 @@ static int read_untorn(int gpu, struct reading *wanted, size_t count)
 	return -error;
 }
 
+/* Any read starts the GPU's idle timer again. */
+static int use_gpu(struct kgsl_poller *self, struct reading *wanted, size_t count)
+{
+	const uint64_t entry_ns = gs_clock_ns(CLOCK_BOOTTIME);
+	const int result = read_untorn(self->gpu, wanted, count);
+
+	self->may_have_slept |=
+		result || gs_clock_ns(CLOCK_BOOTTIME) - self->used_ns > self->stays_awake_ns;
+	self->used_ns = entry_ns;
+	return result;
+}
+
+static uint64_t keep_awake(struct gs_poller *poller)
+{
+	struct kgsl_poller *self = GS_CONTAINER_OF(poller, struct kgsl_poller, poller);
+	const uint64_t period_ns = gs_max(self->stays_awake_ns / 2, GS_MS);
+	const uint64_t unused_ns = gs_clock_ns(CLOCK_BOOTTIME) - self->used_ns;
+	struct reading any = self->held.items[0];
+
+	if (unused_ns < period_ns)
+		return period_ns - unused_ns;
+	use_gpu(self, &any, 1);
+	return period_ns;
+}
+
+/* Up to the a6xx, the driver saves the counters before a slumber and restores them after. */
+static void guard_against_slumber(struct kgsl_poller *self, const struct gs_device_facts *facts)
+{
+	uint64_t timer_ns = USUAL_IDLE_TIMER_MS * GS_MS;
+	char timer_ms[32];
+
+	if (gs_kgsl_generation(facts) < 7)
+		return;
+	if (gs_read_file(timer_ms, sizeof(timer_ms), SYSFS "/idle_timer") > 0)
+		timer_ns = strtoull(timer_ms, NULL, 10) * GS_MS;
+	self->stays_awake_ns = timer_ns - gs_min(timer_ns / 2, LONGEST_JIFFY_NS);
+	self->poller.keep_awake = keep_awake;
+}
+
 static int read_counters(struct gs_poller *poller, uint32_t *words)
 {
 	struct kgsl_poller *self = GS_CONTAINER_OF(poller, struct kgsl_poller, poller);
+	const uint32_t *const first_word = words;
 
 	for (size_t first = 0; first < self->held.count; first += COUNTERS_PER_READ) {
 		const size_t count = (size_t)gs_min(self->held.count - first, COUNTERS_PER_READ);
@@ -176,7 +231,7 @@ static int read_counters(struct gs_poller *poller, uint32_t *words)
 		int result;
 
 		memcpy(before, held, count * sizeof(*held));
-		result = read_untorn(self->gpu, held, count);
+		result = use_gpu(self, held, count);
 		if (result)
 			return result;
 		for (size_t i = 0; i < count; i++)
@@ -184,7 +239,10 @@ static int read_counters(struct gs_poller *poller, uint32_t *words)
 					       GS_KGSL_ADDRESS_OF(held[i].group, held[i].countable),
 					       before[i].value, held[i].value);
 	}
-	return (int)poller->word_count;
+	if (self->may_have_slept && poller->keep_awake)
+		words = gs_put_reading(words, GS_POSSIBLE_RESET_ADDRESS, 0, 0);
+	self->may_have_slept = false;
+	return (int)(words - first_word);
 }
 
 static void close_poller(struct gs_poller *poller)
@@ -275,17 +333,18 @@ int gs_kgsl_open_poller(struct gs_device_facts *facts, const struct gs_poller_op
 		return gs_fail(error, "cannot open %s: %s. Run gpusnoop with su", facts->node,
 			       strerror(errno));
 	self = GS_NEW(struct kgsl_poller);
-	self->poller =
-		(struct gs_poller){ .read = read_counters,
-				    .close = close_poller,
-				    .free_running = true,
-				    .word_count = options->counters->count * GS_WORDS_A_READING };
+	self->poller = (struct gs_poller){ .read = read_counters,
+					   .close = close_poller,
+					   .free_running = true,
+					   .word_count = (options->counters->count + 1) *
+							 GS_WORDS_A_READING };
 	self->gpu = gpu;
 	self->gate = gs_switch_share(GATE, options->unlock);
 	if (take_slots(self, options->counters, error) || pass_gate(self, options->unlock, error)) {
 		close_poller(&self->poller);
 		return -1;
 	}
+	guard_against_slumber(self, facts);
 	*poller = &self->poller;
 	return 0;
 }

@@ -10,6 +10,8 @@ enum { GS_KGSL_3D, GS_KGSL_LPAC }; /* engines */
 /* Facts. The model is a number such as 730. */
 #define GS_KGSL_MODEL_FACT "model"
 #define GS_KGSL_PROFILER_FACT "profiler"
+#define GS_KGSL_BINNING_SLOTS_FACT \
+	"binning_slots" /* 0 if there is no pipe for concurrent binning */
 
 /*
  * Replies are the profiler's text, four bytes to a word, where that fact is one of these. Otherwise

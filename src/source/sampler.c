@@ -116,20 +116,47 @@ static bool read_all(struct gs_sampler *sampler, bool active)
 	return active;
 }
 
+/* Gives when to call it again, which is no later than latest_ns. */
+static uint64_t keep_awake(struct gs_sampler *sampler, uint64_t latest_ns)
+{
+	for (unsigned device = 0; device < GS_MAX_DEVICES; device++) {
+		struct gs_poller *poller = sampler->pollers[device];
+
+		if (poller && poller->keep_awake) {
+			const uint64_t spare_ns = poller->keep_awake(poller);
+
+			latest_ns = gs_min(latest_ns, gs_now_ns() + spare_ns);
+		}
+	}
+	return latest_ns;
+}
+
+/* Call with the lock held. False if the sleep was cut short. */
+static bool sleep_until(struct gs_sampler *sampler, uint64_t time_ns, bool watched)
+{
+	const struct timespec deadline = { (time_t)(time_ns / GS_SECOND),
+					   (long)(time_ns % GS_SECOND) };
+
+	while (!sampler->stopping && (sampler->watched || !watched))
+		if (pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline))
+			return true;
+	return false;
+}
+
 /* Gives whether to go on. */
 static bool sleep_until_due(struct gs_sampler *sampler, struct gs_pacing *pacing)
 {
-	struct timespec deadline;
-	uint64_t time_ns;
+	uint64_t due_ns, until_ns;
 	bool stopping;
 
 	pthread_mutex_lock(&sampler->lock);
 	pacing->watched = sampler->watched;
-	time_ns = gs_pacing_next_wake_ns(pacing, gs_now_ns());
-	deadline = (struct timespec){ (time_t)(time_ns / GS_SECOND), (long)(time_ns % GS_SECOND) };
-	while (!sampler->stopping && (sampler->watched || !pacing->watched) &&
-	       !pthread_cond_timedwait(&sampler->wake, &sampler->lock, &deadline))
-		continue;
+	due_ns = gs_pacing_next_wake_ns(pacing, gs_now_ns());
+	do {
+		pthread_mutex_unlock(&sampler->lock);
+		until_ns = keep_awake(sampler, due_ns);
+		pthread_mutex_lock(&sampler->lock);
+	} while (sleep_until(sampler, until_ns, pacing->watched) && until_ns < due_ns);
 	stopping = sampler->stopping;
 	pthread_mutex_unlock(&sampler->lock);
 	return !stopping;

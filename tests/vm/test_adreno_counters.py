@@ -106,9 +106,33 @@ class Sampled(Case):
                 self.assertTrue(work * 0.8 < share["value"] <= work)
             else:
                 self.assertEqual(
-                    share, {"value": work, "low": work, "high": work, "method": "exact"}
+                    share, {"value": work, "margin": 0, "low": work, "high": work, "method": "exact"}
                 )
         self.assertEqual(truth, {})
+
+    def test_an_a7xx_is_kept_from_losing_its_counts_in_a_slumber(self):
+        for name in ("long-interval", "long-idle"):
+            with self.subTest(name):
+                (context,) = run(name).records.contexts
+                (share,) = context["counters"].values()
+                work = sum(batch.units for batch in true_batches(run(name)))
+                self.assertEqual((share["value"], share["high"]), (work, work))
+
+    def test_counts_are_marked_where_it_could_not_be_kept_awake(self):
+        (context,) = run("stopped").records.contexts
+        (share,) = context["counters"].values()
+        self.assertLess(share["value"], sum(batch.units for batch in true_batches(run("stopped"))))
+        self.assertIsNone(share["high"])
+
+    def test_geometry_takes_in_the_binning_pipe_where_there_is_one(self):
+        # The stand-in counts 5 for the fragment stage, of which 4 are compute, and 2 for the vertex stage.
+        for name, binning in (("binning", 1), ("no-binning", 0)):
+            (context,) = run(name).records.contexts
+            for stage, count in (("fragment", 1), ("geometry", 2 + binning), ("compute", 4)):
+                with self.subTest(name, stage=stage):
+                    self.assertAlmostEqual(
+                        context["metrics"][f"{stage}_share"], 100 * count / (7 + binning), places=2
+                    )
 
     def test_an_unknown_gpu_takes_only_numbers(self):
         self.assertEqual(listed("0x45000000", "counter"), [])
@@ -142,6 +166,11 @@ class Sampled(Case):
                 )
                 for row in rows
                 if row["generation"] == generation and row["group"] != "rb_samples"
+            ]
+            expected += [
+                (name.replace("_SP_", "_BV_SP_"), f"bv_{address}")
+                for name, address in expected
+                if name.endswith("XX_PERF_SP_ANY_EU_WORKING_VS_STAGE")
             ]
             self.assertCountEqual(
                 [(counter["name"], counter["driver_name"]) for counter in listed(gpu, "counter")],
@@ -177,7 +206,8 @@ class Profiler(Case):
                 continue
             counts = [batch.units * weight for weight in WEIGHTS.values()]
             self.assertEqual(
-                shares, [{"value": n, "low": n, "high": n, "method": "exact"} for n in counts]
+                shares,
+                [{"value": n, "margin": 0, "low": n, "high": n, "method": "exact"} for n in counts],
             )
         self.assertEqual(report(run(name).path("gsnoop"), "--by", "job").all, run(name).records.all)
         return missed

@@ -24,6 +24,17 @@ done
 run unknown-default gpusnoop stat -e default --unlock -d 10ms
 run unknown-raw gpusnoop stat -e SP:1 --unlock --format jsonl -- a-game context=8 jobs=3 finish
 
+load_adreno newest hwsched=1 model=Adreno740v2
+# The second burst outgrows the first, so a reset between them shows as no fall.
+bursts() { echo "a-game context=8 jobs=3 finish sleep=$1 jobs=9 finish"; }
+run long-interval gpusnoop stat -e sp:0 -i 2s --unlock --format jsonl -- sh -c "$(bursts 150000)"
+run long-idle gpusnoop stat -e sp:0 --unlock --format jsonl -- sh -c "$(bursts 1700000)"
+run stopped gpusnoop stat -e sp:0 --unlock --format jsonl -- \
+	sh -c "kill -STOP \$PPID; $(bursts 150000); kill -CONT \$PPID"
+run binning gpusnoop stat -e default --unlock --format jsonl -- a-game context=8 jobs=3 finish
+load_adreno newest model=Adreno710v1 has_binning_pipe=0
+run no-binning gpusnoop stat -e default --unlock --format jsonl -- a-game context=8 jobs=3 finish
+
 mount -t debugfs none /sys/kernel/debug || true
 profiling=/sys/kernel/debug/kgsl/kgsl-3d0/profiling
 load_adreno oldest has_profiler=1 skip_every=7
