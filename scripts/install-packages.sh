@@ -15,7 +15,7 @@ declare -A groups=(
 		libbpf-dev:bpf/libbpf.h libelf-dev:libelf.h zlib1g-dev:zlib.h
 		libtraceevent-dev:traceevent/event-parse.h'
 	[rig]='python3:python3 qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
-		kmod:depmod pahole:pahole xz-utils:xz libdrm-dev:libdrm/drm.h apt:apt-get'
+		kmod:depmod pahole:pahole xz-utils:xz zstd:zstd libdrm-dev:libdrm/drm.h apt:apt-get'
 	[test]='libcmocka-dev:cmocka.h trace-cmd:trace-cmd linux-perf:perf nodejs:node
 		bsdutils:script tmux:tmux jq:jq zsh:zsh git:git groff-base:groff
 		qemu-system-arm:qemu-system-aarch64'

@@ -5,6 +5,7 @@ import lzma
 import os
 import re
 import shutil
+import struct
 import subprocess
 import tempfile
 from pathlib import Path
@@ -29,6 +30,8 @@ ARM64_PACKAGES = (
     "libgl1-mesa-dri",
 )
 WORKLOAD_NAMES = ("game", "compositor", "inference")
+# With fixed addresses, QEMU translates a program once and not each time that it is run.
+QUICKER = "mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests"
 BOOT_TIMEOUT_S = int(os.environ.get("GPUSNOOP_BOOT_TIMEOUT_S", 900))
 
 
@@ -66,6 +69,20 @@ def prepare(kernel):
     """Fetches and builds what the kernel needs, unless cached. Returns the modules' folder."""
     subprocess.run([HERE / "fetch-kernel.sh", kernel], check=True)
     return Path(output_of(HERE / "build-modules.sh", kernel).strip())
+
+
+def unpacked(image):
+    """An x86 kernel as the ELF file that QEMU can start at its PVH entry, saving the guest seconds."""
+    path = image.with_name("vmlinux.elf")
+    if not path.exists():
+        data = image.read_bytes()
+        # The boot protocol's setup_sects, payload_offset and payload_length; a size ends the payload.
+        offset, length = struct.unpack_from("<II", data, 0x248)
+        payload = data[(data[0x1F1] + 1) * 512 + offset :][: length - 4]
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            subprocess.run(["zstd", "-qdc"], input=payload, stdout=draft, check=True)
+        os.replace(draft.name, path)
+    return path
 
 
 def install(tree, source, destination):
@@ -197,12 +214,14 @@ def boot_once(boot):
     elif boot.is_armhf:
         machine = ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]
         kernel_options = "console=ttyAMA0"
+    else:
+        image = unpacked(image)
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(
             [*machine, "-accel", "tcg", "-m", "1024", *cpus]
             + ["-nodefaults", "-display", "none", "-no-reboot", "-serial", f"file:{console}"]
             + ["-kernel", image, "-initrd", make_initramfs(boot, modules, release, Path(scratch))]
-            + ["-append", f"{kernel_options} loglevel=3 panic=-1 oops=panic mitigations=off"]
+            + ["-append", f"{kernel_options} loglevel=3 panic=-1 oops=panic {QUICKER}"]
             + ["-virtfs", f"local,path={boot.results},mount_tag=host,security_model=none"],
             check=True,
             stdin=subprocess.DEVNULL,
