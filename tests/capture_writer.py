@@ -62,6 +62,9 @@ class Capture:
     def raw_clock(self, time_us, ahead_ns):
         self.inputs.append((time_us, 7, varint(2 * ahead_ns)))
 
+    def suspended(self, time_us, total_ns):
+        self.inputs.append((time_us, 4, varint(nanoseconds(time_us) + total_ns, 10**18)))
+
     def event(self, time_us, name, numbers, text=None, pid=None):
         self.inputs.append((time_us, 6, (name, numbers, text, pid)))
 

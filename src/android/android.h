@@ -31,6 +31,8 @@ struct gs_context *gs_uid_context(struct gs_decoding *decoding, struct gs_device
 				  uint32_t number);
 /* How many uids have had a period, counting those that are still held back. */
 size_t gs_work_period_uids(const struct gs_decoding *decoding);
+/* Our time for a stamp on the work periods' clock, just reported. GS_UNKNOWN if it is not sure. */
+uint64_t gs_place_stamp(struct gs_decoding *decoding, uint64_t stamp_ns);
 /* Adds as much of a span with no job as lies within the trace. */
 void gs_add_interval(struct gs_timeline *timeline, struct gs_context *context,
 		     struct gs_interval time, uint64_t active_ns, struct gs_span how);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "android/android.h"
+#include "android/stamp_lead.h"
 #include "android_events.h"
 #include "work_period.skel.h"
 
@@ -13,9 +14,8 @@
 #define DRIFT_DIVISOR 2000
 
 struct held_period {
-	struct gs_work_period period;
+	struct gs_work_period period; /* by the driver's stamps */
 	uint64_t gpu_id, reported_ns;
-	bool on_raw_clock;
 };
 
 struct uid {
@@ -34,6 +34,7 @@ struct period_decoder {
 	bool has_several_gpus; /* that raise work periods */
 	/* For text: our clock less MONOTONIC_RAW, modulo 2^64, and when that was last judged. */
 	uint64_t offset_ns, offset_judged_ns;
+	struct gs_stamp_lead lead;
 };
 
 static struct period_decoder *decoder_of(struct gs_decoder *decoder)
@@ -121,13 +122,14 @@ static struct gs_interval shifted(struct gs_interval time, uint64_t offset_ns)
 	return (struct gs_interval){ gs_less(end_ns, time.end_ns - time.start_ns), end_ns };
 }
 
-/* As it was, if the clock has no reading. */
-static struct gs_work_period on_our_clock(const struct gs_raw_clock *clock,
+static struct gs_work_period on_our_clock(const struct period_decoder *self,
 					  struct gs_work_period period)
 {
+	const struct gs_raw_clock *clock = &self->decoding->raw_clock;
 	const uint64_t raw_length_ns = period.time.end_ns - period.time.start_ns;
 	uint64_t length_ns;
 
+	period.time = shifted(period.time, clock->count ? -self->lead.ns : self->offset_ns);
 	if (!clock->count)
 		return period;
 	period.time.end_ns = gs_raw_clock_convert(clock, period.time.end_ns);
@@ -140,21 +142,25 @@ static struct gs_work_period on_our_clock(const struct gs_raw_clock *clock,
 	return period;
 }
 
-static void pass_on(struct period_decoder *self, struct held_period *held)
+static void pass_on(struct period_decoder *self, const struct held_period *held)
 {
 	const struct gs_gpu *gpu = find_gpu(self, held->gpu_id);
-	struct gs_work_period *period = &held->period;
+	const struct gs_work_period period = on_our_clock(self, held->period);
 
-	if (held->on_raw_clock)
-		period->time = shifted(period->time, self->offset_ns);
+	if (self->lead.guessed)
+		gs_model_warn(
+			self->decoding->timeline->model,
+			"the driver dates its work in the future, so GPU time comes from its work "
+			"periods alone, which may be placed up to 0.5 s off. Under kbase, a reboot "
+			"or r49 cures this");
 	/* A driver's other events do not tell its GPUs apart, so it has nothing to add. */
 	if (gpu && gpu->driver->take_work_period && !self->has_several_gpus)
-		gpu->driver->take_work_period(self->decoding, gpu, period);
+		gpu->driver->take_work_period(self->decoding, gpu, &period);
 	else if (gpu)
 		gs_add_interval(
 			self->decoding->timeline,
-			gs_uid_context(self->decoding, gpu->device, period->uid), period->time,
-			period->active_ns,
+			gs_uid_context(self->decoding, gpu->device, period.uid), period.time,
+			period.active_ns,
 			(struct gs_span){ .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD });
 }
 
@@ -177,8 +183,9 @@ static void judge_offset(struct period_decoder *self, uint64_t end_raw_ns)
 	const uint64_t drifted_ns =
 		self->offset_ns + (now_ns - self->offset_judged_ns) / DRIFT_DIVISOR;
 	const int64_t excess_ns = (int64_t)(delay_ns - drifted_ns);
-	/* As when the trace's clock runs on through a suspend. */
-	const bool jumped = excess_ns > (int64_t)(2 * GS_LONGEST_PERIOD_NS);
+	/* Either clock may run on through a suspend while the other stands still. */
+	const bool jumped = excess_ns > (int64_t)(2 * GS_LONGEST_PERIOD_NS) ||
+			    excess_ns < -(int64_t)GS_LONGEST_PERIOD_HOLD_NS;
 
 	if (jumped)
 		pass_on_those_before(self, GS_UNKNOWN);
@@ -186,6 +193,43 @@ static void judge_offset(struct period_decoder *self, uint64_t end_raw_ns)
 		return;
 	self->offset_ns = delay_ns;
 	self->offset_judged_ns = now_ns;
+}
+
+/* Reports from this very moment may be later ones that were dated at the trace's end. */
+static void refine_lead(struct period_decoder *self)
+{
+	const struct gs_decoding *decoding = self->decoding;
+
+	GS_FOR_EACH(held, &self->held)
+		if (decoding->raw_clock.count && held->reported_ns < decoding->timeline->now_ns)
+			gs_stamp_lead_refine(&self->lead, &decoding->raw_clock,
+					     held->period.time.end_ns, held->reported_ns);
+}
+
+/* What is held from before a suspend goes by the old lead. */
+static void judge_lead(struct period_decoder *self, uint64_t stamp_ns)
+{
+	const struct gs_raw_clock *clock = &self->decoding->raw_clock;
+	const uint64_t now_ns = self->decoding->timeline->now_ns;
+
+	if (gs_stamp_lead_jumped(&self->lead, clock, stamp_ns, now_ns))
+		refine_lead(self);
+	if (!gs_stamp_lead_jumped(&self->lead, clock, stamp_ns, now_ns))
+		return;
+	pass_on_those_before(self, GS_UNKNOWN);
+	gs_stamp_lead_restart(&self->lead, clock, stamp_ns, now_ns);
+}
+
+uint64_t gs_place_stamp(struct gs_decoding *decoding, uint64_t stamp_ns)
+{
+	struct period_decoder *self = decoder_of(decoding->decoders[GS_FAMILY_WORK_PERIOD]);
+
+	if (!decoding->raw_clock.count || stamp_ns > INT64_MAX)
+		return GS_UNKNOWN;
+	judge_lead(self, stamp_ns);
+	return self->lead.guessed ?
+		       GS_UNKNOWN :
+		       gs_raw_clock_convert(&decoding->raw_clock, gs_less(stamp_ns, self->lead.ns));
 }
 
 static void decode(struct gs_decoder *decoder, const struct gs_event *event)
@@ -214,11 +258,11 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 	}
 	uid_for(self, period.uid);
 	self->decoding->holds_back_work = true;
-	if (!self->decoding->raw_clock.count)
+	if (self->decoding->raw_clock.count)
+		judge_lead(self, period.time.end_ns);
+	else
 		judge_offset(self, period.time.end_ns);
-	GS_PUSH(&self->held,
-		((struct held_period){ on_our_clock(&self->decoding->raw_clock, period), gpu_id,
-				       timeline->now_ns, !self->decoding->raw_clock.count }));
+	GS_PUSH(&self->held, ((struct held_period){ period, gpu_id, timeline->now_ns }));
 	if (self->held.count == MOST_HELD_PERIODS)
 		pass_on_those_before(self, GS_UNKNOWN);
 }
@@ -231,6 +275,8 @@ static void advance(struct gs_decoder *decoder, bool last)
 		gs_less(decoding->timeline->now_ns,
 			decoding->imported ? GS_LONGEST_PERIOD_HOLD_NS : LIVE_HOLD_NS);
 
+	if (!last)
+		refine_lead(self);
 	pass_on_those_before(self, last ? GS_UNKNOWN : due_ns);
 	if (last && self->gpu_id == GS_UNKNOWN && decoding->gpu_count &&
 	    decoding->gpus[0].driver == &gs_android_driver) {
@@ -291,6 +337,8 @@ static const struct gs_tracepoint tracepoints[] = {
 	{ .system = "power",
 	  .name = "gpu_work_period",
 	  .event = GS_WORK_PERIOD,
+	  .if_absent = "Work periods need kbase r44p1 or later, built with "
+		       "CONFIG_MALI_TRACE_POWER_GPU_WORK_PERIOD",
 	  .keys = { GS_KEY(" gpu_id=", GS_PERIOD_GPU, GS_DECIMAL),
 		    GS_KEY(" uid=", GS_PERIOD_UID, GS_DECIMAL),
 		    GS_KEY(" start_time_ns=", GS_PERIOD_START_NS, GS_DECIMAL),

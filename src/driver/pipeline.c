@@ -73,6 +73,8 @@ static int begin(struct gs_consumer *consumer, const struct gs_session *session,
 		session->imported || !strcmp(session->source, GS_FTRACE_SOURCE);
 	pipeline->timeline.begins_midway = session->lead_in_ns;
 	pipeline->decoding.imported = session->imported;
+	pipeline->decoding.raw_clock.suspended_ns =
+		gs_less(session->start_clocks.boottime_ns, session->start_ns);
 	/* The kernel may skip a classic program, and tells late or never. */
 	pipeline->timeline.losses_go_unreported =
 		session->imported || !strcmp(session->source, GS_TRACEFS_SOURCE);
@@ -196,6 +198,8 @@ static void take(struct gs_consumer *consumer, const struct gs_input *input)
 					gs_max(timeline->now_ns, input->loss.until_ns) });
 		break;
 	case GS_INPUT_CLOCKS:
+		pipeline->decoding.raw_clock.suspended_ns =
+			gs_less(input->clocks.boottime_ns, input->time_ns);
 		if (pipeline->output->clocks)
 			pipeline->output->clocks(pipeline->output, input->time_ns, &input->clocks);
 		break;

@@ -108,9 +108,10 @@ static int enable_device(struct ftrace *self, const struct gs_device_facts *fact
 			cure = gs_name_absent_tracepoints(family, family->job_events & ~found,
 							  missing, sizeof(missing));
 	}
-	return shows_work ? 0 :
-			    gs_fail(error, "ftrace has none of these tracepoints of %s:%s. %s",
-				    facts->driver, missing, cure);
+	return shows_work || gs_hides_work(facts) ?
+		       0 :
+		       gs_fail(error, "ftrace has none of these tracepoints of %s:%s. %s",
+			       facts->driver, missing, cure);
 }
 
 static void enable_task_changes(struct ftrace *self)

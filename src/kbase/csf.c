@@ -1,7 +1,6 @@
 /*
  * A CSF GPU shows no jobs. Its busy time comes from each context's activity, where that is probed;
- * what is left of each uid's work periods is shared by residency; and failing both, it is
- * residency.
+ * then from what is left of each uid's work periods; and failing both, from residency.
  */
 #include "kbase/csf.h"
 
@@ -60,22 +59,24 @@ static void report_activity(struct gs_csf_decoder *self, struct gs_csf_context *
 	context->active_since_ns = until_ns;
 }
 
-/* An end with no start is left to the work period that holds it. */
+/* An end with no start is left to the work period that holds it, and so is what has no sure time.
+ */
 static void on_activity(struct gs_csf_decoder *self, struct gs_csf_context *context,
 			const struct gs_event *event)
 {
-	const uint64_t time_ns = gs_raw_clock_convert(&self->decoding->raw_clock,
-						      gs_event_number(event, GS_KBASE_RAW_NS));
+	const uint64_t time_ns =
+		gs_place_stamp(self->decoding, gs_event_number(event, GS_KBASE_RAW_NS));
 	struct gs_process *process = context->context->owner.process;
 
-	if (time_ns == GS_UNKNOWN)
-		return;
-	self->has_activity = true;
+	self->has_activity = time_ns != GS_UNKNOWN;
 	gs_csf_keep_recent(self, context);
 	context->activity_uid = (uint32_t)gs_event_number(event, GS_KBASE_UID);
 	if (process->uid == GS_UNKNOWN_ID)
 		process->uid = context->activity_uid;
-	if (gs_event_number(event, GS_KBASE_ACTIVE)) {
+	if (!self->has_activity) {
+		context->active_groups = 0;
+		context->told_activity_ns = GS_UNKNOWN;
+	} else if (gs_event_number(event, GS_KBASE_ACTIVE)) {
 		if (!context->active_groups++)
 			context->active_since_ns = time_ns;
 		context->told_activity_ns = gs_min(context->told_activity_ns, time_ns);
@@ -121,7 +122,7 @@ void gs_kbase_take_work_period(struct gs_decoding *decoding, const struct gs_gpu
 	self->gpu = gpu;
 	rest.active_ns = gs_less(period->active_ns, reported_part_ns(self, period));
 	if (rest.active_ns == period->active_ns || rest.active_ns > GS_RAW_CLOCK_SLACK_NS)
-		gs_csf_share_by_residency(self, &rest);
+		gs_csf_assign_period(self, &rest);
 }
 
 static void forget_after_loss(struct gs_csf_decoder *self)
@@ -155,6 +156,14 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		gs_csf_group_changed(self, context, event);
 }
 
+static void free_stretches(struct gs_csf_context *context)
+{
+	free(context->on_slot.items);
+	free(context->resident.items);
+	free(context->active.items);
+	context->on_slot = context->resident = context->active = (gs_stretches){ 0 };
+}
+
 static void advance(struct gs_decoder *decoder, bool last)
 {
 	struct gs_csf_decoder *self = decoder_of(decoder);
@@ -171,17 +180,15 @@ static void advance(struct gs_decoder *decoder, bool last)
 
 		if (!has_better)
 			gs_csf_report_residency(self, context, last);
+		gs_stretches_drop_before(&context->on_slot, stale_ns);
 		gs_stretches_drop_before(&context->resident, stale_ns);
 		gs_stretches_drop_before(&context->active, stale_ns);
-		context->listed =
-			context->resident.count || context->active.count || context->active_groups;
-		if (context->listed) {
+		context->listed = context->on_slot.count || context->resident.count ||
+				  context->active.count || context->active_groups;
+		if (context->listed)
 			self->recent.items[kept++] = context;
-			continue;
-		}
-		free(context->resident.items);
-		free(context->active.items);
-		context->resident = context->active = (gs_stretches){ 0 };
+		else
+			free_stretches(context);
 	}
 	self->recent.count = kept;
 }
@@ -212,8 +219,7 @@ static void destroy(struct gs_decoder *decoder)
 	struct gs_csf_decoder *self = decoder_of(decoder);
 
 	GS_FOR_EACH(context, &self->contexts) {
-		free((*context)->resident.items);
-		free((*context)->active.items);
+		free_stretches(*context);
 		free(*context);
 	}
 	free(self->contexts.items);
@@ -231,5 +237,12 @@ struct gs_decoder *gs_kbase_create_csf_decoder(struct gs_decoding *decoding)
 	};
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;
+	for (size_t i = 0; i < decoding->gpu_count; i++)
+		if (decoding->gpus[i].driver == &gs_kbase_driver &&
+		    gs_hides_work(&decoding->gpus[i].facts))
+			gs_model_leave_out(self->timeline->model,
+					   "this kbase shows none of the GPU's work, so there are "
+					   "only counters, memory and the clock. "
+					   "For GPU time, build it with CONFIG_MALI_SYSTEM_TRACE");
 	return &self->decoder;
 }

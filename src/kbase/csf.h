@@ -11,8 +11,10 @@
 struct gs_csf_context {
 	struct gs_hash_node node;
 	struct gs_context *context;
-	bool listed;	       /* among the decoder's recent ones */
+	bool listed; /* among the decoder's recent ones */
+	gs_stretches on_slot;
 	gs_stretches resident; /* on a slot and not known to be idle */
+	bool has_own_periods, shares_periods;
 	uint64_t residency_reported_ns;
 	uint64_t told_activity_ns; /* its first start that was seen, or GS_UNKNOWN */
 	unsigned active_groups;
@@ -25,8 +27,10 @@ struct gs_csf_slot {
 	struct gs_csf_context *context; /* NULL until an event shows who is there */
 	uint64_t group;
 	/* An idle group can be woken by its doorbell with no event. */
-	enum { GS_CSF_AWAKE, GS_CSF_IDLE, GS_CSF_STOPPED } state;
-	uint64_t since_ns; /* residency before this has been noted, or ruled out */
+	enum { GS_CSF_AWAKE, GS_CSF_IDLE, GS_CSF_BEING_CHECKED, GS_CSF_STOPPED } state;
+	uint64_t taken_ns;   /* its context's on_slot is up to date until then */
+	uint64_t checked_ns; /* when the scheduler last cleared or set its idle mark */
+	uint64_t since_ns;   /* residency before this has been noted, or ruled out */
 };
 
 struct gs_csf_decoder {
@@ -52,7 +56,8 @@ void gs_csf_note_residents(struct gs_csf_decoder *self);
 /* Reports what no better source can still speak for. */
 void gs_csf_report_residency(struct gs_csf_decoder *self, struct gs_csf_context *context,
 			     bool last);
-/* Splits a uid's work among those of its contexts that were on the slots at the time. */
-void gs_csf_share_by_residency(struct gs_csf_decoder *self, const struct gs_work_period *period);
+
+/* period_owner.c: gives the work to the one context that can have done it, or else to its uid. */
+void gs_csf_assign_period(struct gs_csf_decoder *self, const struct gs_work_period *period);
 
 #endif

@@ -48,6 +48,8 @@ static const struct gs_event_type csf_events[GS_KBASE_CSF_EVENTS] = {
 	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_RUNNABLE, "kbase.runnable", GROUP_LAYOUT),
 	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_WENT_IDLE, "kbase.went_idle", GROUP_LAYOUT),
 	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_FOUND_IDLE, "kbase.found_idle", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_IDLE_CLEARED, "kbase.idle_cleared", GROUP_LAYOUT),
+	GS_EVENT(GS_FAMILY_KBASE_CSF, GS_KBASE_IDLE_SET, "kbase.idle_set", GROUP_LAYOUT),
 };
 
 /* Vendors give the module any name. */
@@ -85,21 +87,26 @@ static const struct gs_tracepoint jm_tracepoints[] = {
 	  .event_class = "mali_add_template" },
 };
 
-#define GROUP_TRACEPOINT(tracepoint, id)                                                        \
-	{                                                                                       \
-		TRACEPOINT("mali_" tracepoint, id, KCTX_KEYS(false),                            \
-			   NUMBER(" group=", GS_KBASE_GROUP), NUMBER(" slot=", GS_KBASE_SLOT)), \
-			.event_class = "mali_csf_grp_q_template"                                \
+#define GROUP_FIELDS(tracepoint, id)                                                            \
+	TRACEPOINT("mali_" tracepoint, id, KCTX_KEYS(false), NUMBER(" group=", GS_KBASE_GROUP), \
+		   NUMBER(" slot=", GS_KBASE_SLOT)),                                            \
+		.event_class = "mali_csf_grp_q_template"
+#define GROUP_TRACEPOINT(tracepoint, id)     \
+	{                                    \
+		GROUP_FIELDS(tracepoint, id) \
 	}
 
 /* r38 renamed two of them. */
 static const struct gs_tracepoint csf_tracepoints[] = {
 	GROUP_TRACEPOINT("CSG_SLOT_START_REQ", GS_KBASE_ON_SLOT),
 	GROUP_TRACEPOINT("CSG_SLOT_START", GS_KBASE_ON_SLOT),
-	GROUP_TRACEPOINT("CSG_SLOT_STOPPED", GS_KBASE_OFF_SLOT),
+	{ GROUP_FIELDS("CSG_SLOT_STOPPED", GS_KBASE_OFF_SLOT),
+	  .if_absent = "To see which process holds a CSF slot, build kbase with "
+		       "CONFIG_MALI_SYSTEM_TRACE" },
 	GROUP_TRACEPOINT("QUEUE_START", GS_KBASE_KICKED),
 	GROUP_TRACEPOINT("CSF_GROUP_RUNNABLE", GS_KBASE_RUNNABLE),
-	GROUP_TRACEPOINT("CSG_SLOT_IDLE_CLEAR", GS_KBASE_RUNNABLE),
+	GROUP_TRACEPOINT("CSG_SLOT_IDLE_CLEAR", GS_KBASE_IDLE_CLEARED),
+	GROUP_TRACEPOINT("CSG_SLOT_IDLE_SET", GS_KBASE_IDLE_SET),
 	GROUP_TRACEPOINT("CSG_INTERRUPT_IDLE", GS_KBASE_WENT_IDLE),
 	GROUP_TRACEPOINT("CSG_IDLE_INTERRUPT", GS_KBASE_WENT_IDLE),
 	GROUP_TRACEPOINT("CSF_GROUP_IDLE", GS_KBASE_FOUND_IDLE),

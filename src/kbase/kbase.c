@@ -23,6 +23,7 @@ static void describe(const struct gs_device_facts *facts, struct gs_device *devi
 	gs_kbase_model_name(facts, device->model, sizeof(device->model));
 	if (is_csf(facts)) {
 		gs_device_add_engine(device, "gpu");
+		device->has_untimed_jobs = gs_hides_work(facts); /* so it is not taken for idle */
 		device->lateness_ns = GS_KBASE_RESIDENCY_HOLD_NS + GS_KBASE_RESIDENCY_PIECE_NS;
 		return;
 	}

@@ -12,6 +12,7 @@
 #include "devfreq/devfreq.h"
 #include "kbase/counters.h"
 #include "source/system.h"
+#include "source/tracefs.h"
 
 struct version {
 	uint16_t major, minor;
@@ -189,6 +190,17 @@ static void add_kind_without_handshake(struct gs_device_facts *facts, unsigned n
 		gs_facts_add(facts, GS_KBASE_CSF_FACT, id >= FIRST_CSF_PRODUCT);
 }
 
+/* False where tracefs cannot be read, as that has its own cure. */
+static bool surely_lacks_event(const char *event)
+{
+	struct gs_error no_tracefs;
+	const char *tracefs = gs_tracefs_find(&no_tracefs);
+	char id[16];
+
+	return tracefs &&
+	       gs_read_file(id, sizeof(id), "%s/events/%s/id", tracefs, event) == -ENOENT;
+}
+
 static void add_facts(struct gs_device_facts *facts, unsigned number)
 {
 	struct gs_kbase_node node = { 0 };
@@ -206,6 +218,10 @@ static void add_facts(struct gs_device_facts *facts, unsigned number)
 	} else {
 		add_kind_without_handshake(facts, number);
 	}
+	if (gs_facts_get(facts, GS_KBASE_CSF_FACT) == 1 &&
+	    surely_lacks_event("mali/mali_CSG_SLOT_STOPPED") &&
+	    surely_lacks_event("power/gpu_work_period"))
+		gs_facts_add(facts, GS_HIDES_WORK_FACT, true);
 	snprintf(path, sizeof(path), SYSFS, number);
 	if (readlink(path, target, sizeof(target) - 1) > 0) {
 		GS_COPY_TEXT(facts->bus_name, basename(target));

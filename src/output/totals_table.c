@@ -361,7 +361,8 @@ static void print_device(struct table *table)
 	if (any_row)
 		print_times(table);
 	else
-		fprintf(file, "\nNo GPU work was seen%s.\n",
+		fprintf(file, "\nNo GPU work %s seen%s.\n",
+			device->has_untimed_jobs ? "could be" : "was",
 			table->output->view.name || table->output->view.pid != GS_UNKNOWN_ID ?
 				" that matches -p and --name" :
 				"");

@@ -182,4 +182,13 @@ static inline uint64_t gs_session_first_ns(const struct gs_session *session)
 void gs_facts_add(struct gs_device_facts *device, const char *name, uint64_t value);
 uint64_t gs_facts_get(const struct gs_device_facts *device, const char *name);
 
+/* Its driver has no event that shows work, and is traced for the rest: counters, memory, the clock.
+ */
+#define GS_HIDES_WORK_FACT "hides_work"
+
+static inline bool gs_hides_work(const struct gs_device_facts *device)
+{
+	return gs_facts_get(device, GS_HIDES_WORK_FACT) == 1;
+}
+
 #endif

@@ -363,7 +363,7 @@ static int load_device(struct attempt *attempt, const struct gs_device_facts *fa
 			continue;
 		}
 		attempt->loaded |= 1U << i;
-		shows_work |= family->job_events != 0;
+		shows_work |= family->job_events || gs_hides_work(facts);
 		if (family->late_events)
 			attempt->loader->late_ns =
 				gs_max(attempt->loader->late_ns, driver->late_ns);

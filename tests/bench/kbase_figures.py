@@ -21,5 +21,5 @@ for event_set in EVENT_SETS:
     for name in (*SOURCES, "mishaps-bpf-tracefs"):
         run = jm(f"{event_set}-{name}")
         print(f"{event_set}, {name}:", errors(run.records.jobs, true_gpu_ns(run)))
-for name in ("full-bpf", "full-bpf-tracefs", "summaries-bpf-tracefs", "residency-bpf"):
-    print(f"CSF, {name}:", errors(csf(name).records.intervals, true_busy_ns(csf(name))))
+for name in ("full-bpf", "no-kprobes", "residency-bpf"):
+    print(f"CSF, {name}:", errors(csf(name).records.intervals or csf(name).records.contexts, true_busy_ns(csf(name))))

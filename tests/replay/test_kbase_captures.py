@@ -54,6 +54,57 @@ class Slew(KbaseCase):
         self.assertLess(max(errors), 1)
 
 
+class Suspend(KbaseCase):
+    """r44p1 to r48 stamp by a timer that runs on through a suspend."""
+
+    STARTS_US = range(100_000, 2_900_000, 100_000)
+
+    def records(self, lead_ns_at, suspended_ns_at, probed):
+        """20 ms of work in every 100, which the driver reports twice a second."""
+        capture = Capture("kbase", csf=1)
+        for time_us in range(0, 4_000_000, 250_000):
+            capture.raw_clock(time_us, AHEAD_NS)
+            capture.suspended(time_us, suspended_ns_at(time_us))
+        for start_us in self.STARTS_US:
+            start_ns = nanoseconds(start_us) + AHEAD_NS + lead_ns_at(start_us)
+            reported_us = start_us // 500_000 * 500_000 + 430_000 + start_us % 500_000 // 10_000
+            if probed:
+                Slew.activity(capture, reported_us, start_ns, start_ns + 20_000_000)
+            Slew.period(capture, reported_us + 2, start_ns, start_ns + 20_000_000)
+        return self.records_of(capture)
+
+    def assert_placed(self, records, basis, slack_us):
+        self.assertEqual([(i["gpu_ns"], i["basis"]) for i in records.intervals], [(20_000_000, basis)] * len(self.STARTS_US))
+        for interval, start_us in zip(records.intervals, self.STARTS_US):
+            self.assertAlmostEqual(interval["start_ns"], nanoseconds(start_us), delta=slack_us * 1000)
+
+    def test_the_time_spent_in_it_is_taken_out(self):
+        for name, lead_ns_at in (
+            ("before", lambda us: 7200 * 10**9),
+            ("midway", lambda us: 30 * 10**9 * (us >= 1_500_000)),
+            ("both", lambda us: 2 * 10**9 + 30 * 10**9 * (us >= 1_500_000)),
+        ):
+            for probed, basis in ((True, "activity"), (False, "work-period")):
+                with self.subTest(name, basis=basis):
+                    records = self.records(lead_ns_at, lead_ns_at, probed)
+                    self.assert_placed(records, basis, 0)
+                    self.assertEqual(records.stderr, "")
+
+    def test_a_short_one_too(self):
+        for lead_ns in (300_000_000, 900_000_000):
+            self.assert_placed(self.records(lambda us: lead_ns, lambda us: lead_ns, False), "work-period", 0)
+
+    def test_a_driver_that_keeps_its_clock_is_left_alone(self):
+        for suspended_ns in (400_000_000, 7200 * 10**9):
+            self.assert_placed(self.records(lambda us: 0, lambda us: suspended_ns, True), "activity", 0)
+
+    def test_a_lead_that_it_does_not_explain_is_found_from_the_promptest_report(self):
+        for probed in (True, False):
+            records = self.records(lambda us: 60 * 10**9, lambda us: 7200 * 10**9, probed)
+            self.assert_placed(records, "work-period", 11_000)
+            self.assertIn("in the future", records.stderr)
+
+
 class SeveralGpus(KbaseCase):
     def capture(self, csf):
         capture = Capture("kbase", csf=csf, gpu_id=0)

@@ -143,6 +143,21 @@ class Recordings(Case):
                 0.03,
             )
 
+    def test_three_processes_of_one_uid_get_the_uids_row_and_no_shares(self):
+        (context,) = report(unzipped("csf-one-uid")).contexts
+        self.assertEqual((context["scope"], context["uid"], context["pid"]), ("uid", 1000, None))
+        self.assertAlmostEqual(context["gpu_ns"], 1305e6, delta=13e6)
+
+    def test_the_schedulers_checks_on_an_idle_group_are_no_residency(self):
+        truth_ns = {164: 1206.8e6, 165: 126.7e6, 166: 1.1e6}
+        # The second is as before r39.
+        for absent in (b"gpu_work_period", b"gpu_work_period|CSF_GROUP_"):
+            lines = [line for line in unzipped("csf-one-uid").splitlines(keepends=True) if not re.search(absent, line)]
+            bounds_ns = {c["pid"]: c["gpu_ns"] for c in report(b"".join(lines)).contexts}
+            self.assertLess(bounds_ns[166], 5e6)
+            for pid, true_ns in truth_ns.items():
+                self.assertGreaterEqual(bounds_ns[pid], true_ns)
+
     def test_csf_gives_residency_and_no_jobs(self):
         for name in ("groups", "crowd"):
             recording = RECORDINGS / f"r50p0-csf/{name}.trace.txt"
@@ -357,21 +372,45 @@ class Csf(Case):
         self.assertEqual(sum(lengths_us), 5_000_000)
         self.assertLess(max(lengths_us), 1_500_000)
 
-    def test_a_late_period_is_split_by_residency_in_place_of_it(self):
+    def test_a_period_that_two_contexts_may_share_stays_with_their_uid(self):
         trace = MaliTrace()
         trace.group(0, "CSG_SLOT_START_REQ", APP, 0)
         trace.group(3000, "CSG_SLOT_STOPPED", APP, 0)
         trace.group(499_000, "CSG_SLOT_START_REQ", OTHER, 0)
         trace.group(500_000, "CSG_SLOT_STOPPED", OTHER, 0)
         trace.period(500_000, 1000, 0, 500_000, active_us=2000)
-        self.assertEqual(trace.timed(), [(10, 0, 3000, 1500), (20, 499_000, 500_000, 500)])
+        self.assertEqual(trace.timed(), [(None, 0, 500_000, 2000)])
+
+    def test_a_context_has_the_periods_until_another_comes_and_that_is_said(self):
+        trace = MaliTrace()
+        trace.group(0, "CSG_SLOT_START_REQ", APP, 0)
+        trace.period(3000, 1000, 1000, 3000)
+        trace.group(10_000, "CSG_SLOT_START_REQ", OTHER, 1)
+        trace.period(14_000, 1000, 11_000, 14_000)
+        trace.group(15_000, "CSG_SLOT_STOPPED", APP, 0)
+        trace.period(30_000, 1000, 20_000, 30_000)
         self.assertEqual(
-            {(c["basis"], c["timing"]) for c in report(bytes(trace)).contexts},
-            {("work-period", "inferred")},
+            trace.timed(),
+            [(10, 1000, 3000, 2000), (None, 11_000, 14_000, 3000), (None, 20_000, 30_000, 10_000)],
         )
+        self.assertIn("The rest is in the uid's row", report(bytes(trace)).stderr)
+
+    def test_a_check_that_finds_work_ends_with_no_event_before_r39(self):
+        trace = MaliTrace()
+        trace.group(0, "CSG_SLOT_START", APP, 0)
+        for time_us, name in ((1000, "SLOT_IDLE_SET"), (1001, "IDLE_INTERRUPT"), (100_000, "SLOT_IDLE_CLEAR"), (100_050, "SLOT_IDLE_SET"), (200_000, "SLOT_IDLE_CLEAR"), (400_000, "SLOT_STOPPED")):
+            trace.group(time_us, f"CSG_{name}", APP, 0)
+        self.assertEqual(trace.timed(), [(10, 0, 1001, 1001), (10, 100_050, 400_000, 299_950)])
 
 
 class WorkPeriods(Case):
+    def test_those_from_before_a_suspend_stay_where_they_were(self):
+        trace = MaliTrace()
+        trace.event(0, "sched_wakeup", "comm=app")
+        trace.period(3000, 1000, 1000, 3000)
+        trace.period(9000, 1000, 60_005_000, 60_009_000)
+        self.assertEqual(trace.timed(), [(None, 1000, 3000, 2000), (None, 5000, 9000, 4000)])
+
     def test_the_promptest_period_sets_the_clock_for_those_before_it(self):
         trace = MaliTrace()
         trace.event(0, "sched_wakeup", "comm=app")

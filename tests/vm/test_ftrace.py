@@ -117,15 +117,12 @@ class SameAsBpf(Case):
         self.assertGreater(len(run.truth("job")), 30)
         self.assert_same_jobs(run, len(run.truth("job")))
 
-    def test_kbases_work_periods_are_split_among_one_uids_processes(self):
+    def test_kbases_work_periods_stay_with_a_uid_that_processes_share(self):
         ours, theirs = (
             {(p["pid"], p["comm"], p["uid"], p["basis"]): p["gpu_ns"] for p in view.processes}
             for view in both_views(Run(OLD, "ftrace_vendors", "csf"), "process")
         )
-        self.assertEqual(
-            sorted(key[1:] for key in ours),
-            [("browser", 1000, "work-period"), ("game", 1000, "work-period")],
-        )
+        self.assertEqual(list(ours), [(None, None, 1000, "work-period")])
         self.assert_within(ours, theirs, 0.01)
 
 

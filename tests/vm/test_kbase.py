@@ -219,18 +219,15 @@ class Csf(Case):
         self.assertGreater(max(r.end_ns for r in true_runs(run)) - end_raw_ns, 100 * MS)
         self.assert_on_the_truth(run, report(run.path("txt"), "--by", "job").intervals, 2 * MS)
 
-    def test_work_periods_are_split_between_two_processes_of_one_uid(self):
+    def test_two_processes_of_one_uid_share_its_row_and_a_loner_has_its_own(self):
         for name in ("full-bpf-tracefs", "summaries-bpf-tracefs"):
             with self.subTest(name=name):
                 run = csf(name)
-                self.assert_kind(run.records, "work-period", "context")
+                self.assertEqual(
+                    {(i["basis"], i["scope"], i["uid"], i["comm"]) for i in run.records.intervals},
+                    {("work-period", "uid", 1000, None), ("work-period", "context", 1001, "inference")},
+                )
                 self.assert_uids_are_true(run, run.records.intervals)
-                # Time in which both ran is in the period once, so each gets only a part of it.
-                own, shares = true_busy_ns(run), gpu_ns_by("pid", run.records.intervals)
-                both = sum(shares[pid] for pid in self.sharers(run))
-                for pid, other in (self.sharers(run), self.sharers(run)[::-1]):
-                    self.assertLess(shares[pid], own[pid] * 1.02)
-                    self.assertGreater(shares[pid], (both - own[other]) * 0.98)
                 self.assert_within(
                     {int(k): a["busy_ns"] for k, a in accounts(run, "GS_FAMILY_WORK_PERIOD").items()},
                     gpu_ns_by("uid", run.records.intervals),
@@ -273,6 +270,27 @@ class Csf(Case):
             self.assert_within(measured, truth, 0.1)
             for pid, true_ns in truth.items():
                 self.assertGreaterEqual(measured[pid], true_ns * 0.999)
+
+    def test_the_schedulers_checks_wake_no_group(self):
+        run = csf("checked-bpf")
+        self.assert_within(gpu_ns_by("pid", run.records.intervals), true_busy_ns(run), 0.1)
+
+    def test_work_that_is_stamped_in_the_future_is_put_back(self):
+        run = csf("ahead-bpf")
+        self.assert_within(gpu_ns_by("pid", run.records.intervals), true_busy_ns(run), 0.01)
+        self.assert_on_the_truth(run, run.records.intervals, 2 * MS)
+        self.assertIn("in the future", " ".join(run.records.summary["warnings"]))
+
+    def test_a_build_with_no_work_events_gives_its_counters_and_names_the_option(self):
+        for source in ("bpf-tracefs", "ftrace"):
+            records = report(csf(f"hidden-{source}").path("gsnoop"))
+            (device,) = records.summary["devices"]
+            self.assertIsNone(device["busy_ns"])
+            self.assertGreater(device["counters"]["FRAG_ACTIVE"]["total"], 0)
+            self.assertIn("CONFIG_MALI_SYSTEM_TRACE", records.stderr)
+        self.assertIn("No GPU work could be seen", csf("hidden").stdout + csf("hidden").stderr)
+        self.assertIn("CONFIG_MALI_SYSTEM_TRACE", csf("hidden-doctor").stdout)
+        self.assertNotIn("stock kernel", csf("hidden-doctor").stdout)
 
     def test_counters_wait_for_intervals_that_come_half_a_second_late(self):
         run = csf("late-bpf")

@@ -10,6 +10,7 @@
 #define SLOTS 8
 #define MOST_UIDS 8
 #define READ_PERIOD_NS (500 * NSEC_PER_MSEC)
+#define TICK_NS (100 * NSEC_PER_MSEC)
 
 /* An idle group keeps its slot for this long, and meanwhile takes work with no event. */
 static uint idle_us = 500;
@@ -17,6 +18,9 @@ module_param(idle_us, uint, 0644);
 /* One period for each reading of the log, as before r48, and not one for each busy stretch. */
 static bool summaries;
 module_param(summaries, bool, 0644);
+/* Before r49 the stamps run ahead of MONOTONIC_RAW by all the time spent in suspend. */
+static uint stamps_ahead_ms;
+module_param(stamps_ahead_ms, uint, 0644);
 
 static struct work_group *residents[SLOTS];
 static struct kbase_gpu_metrics_ctx uids[MOST_UIDS];
@@ -27,7 +31,12 @@ static struct log_entry {
 	bool active;
 } firmware_log[4096];
 static unsigned int log_entries;
-static struct hrtimer reader;
+static struct hrtimer reader, ticker;
+
+static u64 stamp_ns(void)
+{
+	return ktime_get_raw_ns() + (u64)stamps_ahead_ms * NSEC_PER_MSEC;
+}
 
 static void report_period(struct kbase_gpu_metrics_ctx *uid)
 {
@@ -48,7 +57,7 @@ static void add_stretch(struct kbase_gpu_metrics_ctx *uid, u64 raw_ns)
 
 static void read_log(void)
 {
-	const u64 raw_ns = ktime_get_raw_ns();
+	const u64 raw_ns = stamp_ns();
 
 	for (const struct log_entry *entry = firmware_log; entry < firmware_log + log_entries;
 	     entry++) {
@@ -83,8 +92,7 @@ static void log_activity(const struct work_group *group, bool active)
 {
 	if (log_entries == ARRAY_SIZE(firmware_log))
 		read_log();
-	firmware_log[log_entries++] =
-		(struct log_entry){ group->context, ktime_get_raw_ns(), active };
+	firmware_log[log_entries++] = (struct log_entry){ group->context, stamp_ns(), active };
 	work_set_rate(group->slot, active ? group->rate : 0);
 }
 
@@ -98,8 +106,31 @@ static void suspend(struct work_group *group)
 	fire_group(OFF_SLOT, group);
 	fire_group(OFF_SLOT, group);
 	read_log();
+	fire_group(IDLE_CLEAR, group);
 	residents[group->slot] = NULL;
 	group->slot = -1;
+}
+
+/* At each tick the scheduler clears an idle group's mark, asks the firmware, and sets it again. */
+static void check_group(struct work_group *group)
+{
+	if (group->was_idle)
+		fire_group(IDLE_CLEAR, group);
+	group->was_idle = !group->kicks;
+	fire_group(group->was_idle ? FOUND_IDLE : FOUND_RUNNABLE, group);
+	if (group->was_idle)
+		fire_group(IDLE_SET, group);
+}
+
+static enum hrtimer_restart tick_due(struct hrtimer *timer)
+{
+	raw_spin_lock(&work_lock);
+	for (int slot = 0; slot < SLOTS; slot++)
+		if (residents[slot])
+			check_group(residents[slot]);
+	raw_spin_unlock(&work_lock);
+	hrtimer_forward_now(timer, TICK_NS);
+	return HRTIMER_RESTART;
 }
 
 static enum hrtimer_restart group_due(struct hrtimer *timer)
@@ -113,6 +144,8 @@ static enum hrtimer_restart group_due(struct hrtimer *timer)
 		log_activity(group, false);
 		work_log("run %d %u %u %d %llu %llu %u\n", group->context->tgid, group->context->id,
 			 group->handle, group->slot, group->since_ns, now_ns, group->rate);
+		group->was_idle = true;
+		fire_group(IDLE_SET, group);
 		fire_group(WENT_IDLE, group);
 		for (; group->kicks; group->kicks--)
 			work_finished(group->context);
@@ -133,6 +166,7 @@ static bool give_slot(struct work_group *group)
 		fire_group(KICK, group);
 		residents[slot] = group;
 		group->slot = slot;
+		group->was_idle = false;
 		fire_group(ON_SLOT, group);
 	}
 	return group->slot >= 0;
@@ -196,9 +230,13 @@ void csf_init(void)
 	hrtimer_init(&reader, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	reader.function = reading_due;
 	hrtimer_start(&reader, READ_PERIOD_NS, HRTIMER_MODE_REL_HARD);
+	hrtimer_init(&ticker, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	ticker.function = tick_due;
+	hrtimer_start(&ticker, TICK_NS, HRTIMER_MODE_REL_HARD);
 }
 
 void csf_exit(void)
 {
 	hrtimer_cancel(&reader);
+	hrtimer_cancel(&ticker);
 }

@@ -66,6 +66,12 @@ static void fire_ktrace(enum work_event event, const struct work_facts *facts)
 #else
 		[KICK] = trace_mali_QUEUE_START,
 		[OFF_SLOT] = trace_mali_CSG_SLOT_STOPPED,
+		[IDLE_SET] = trace_mali_CSG_SLOT_IDLE_SET,
+		[IDLE_CLEAR] = trace_mali_CSG_SLOT_IDLE_CLEAR,
+#if RELEASE >= 39
+		[FOUND_IDLE] = trace_mali_CSF_GROUP_IDLE,
+		[FOUND_RUNNABLE] = trace_mali_CSF_GROUP_RUNNABLE,
+#endif
 #if RELEASE >= 38
 		[ON_SLOT] = trace_mali_CSG_SLOT_START_REQ,
 		[WENT_IDLE] = trace_mali_CSG_INTERRUPT_IDLE,

@@ -88,6 +88,12 @@ DECLARE_EVENT_CLASS(mali_csf_grp_q_template, TP_PROTO(const struct work_facts *f
 	TP_printk(GROUP_TEXT "csi=%d info=0x%llx", GROUP, __entry->csi_index, __entry->info_val));
 KTRACE_EVENT(mali_csf_grp_q_template, mali_QUEUE_START);
 GROUP_EVENT(mali_CSG_SLOT_STOPPED);
+GROUP_EVENT(mali_CSG_SLOT_IDLE_SET);
+GROUP_EVENT(mali_CSG_SLOT_IDLE_CLEAR);
+#if RELEASE >= 39
+GROUP_EVENT(mali_CSF_GROUP_IDLE);
+GROUP_EVENT(mali_CSF_GROUP_RUNNABLE);
+#endif
 #if RELEASE >= 38
 GROUP_EVENT(mali_CSG_SLOT_START_REQ);
 GROUP_EVENT(mali_CSG_INTERRUPT_IDLE);

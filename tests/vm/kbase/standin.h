@@ -19,6 +19,7 @@ struct work_group {
 	int slot; /* -1 when it is on none */
 	u8 handle;
 	unsigned int kicks; /* not yet done */
+	bool was_idle;	    /* when the scheduler last heard of it */
 	u32 rate;
 	u64 since_ns, due_ns;
 };
@@ -52,6 +53,10 @@ enum work_event {
 	ON_SLOT,
 	OFF_SLOT,
 	WENT_IDLE,
+	IDLE_SET,
+	IDLE_CLEAR,
+	FOUND_IDLE,
+	FOUND_RUNNABLE,
 	START_ACTIVITY,
 	END_ACTIVITY,
 	PERIOD,

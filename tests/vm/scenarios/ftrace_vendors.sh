@@ -18,6 +18,7 @@ for set in mali_kbase:50 midgard:16; do
 	side_by_side "${set%:*}" "$atoms"
 done
 load_kbase valhall_kbase csf=1 product=0xa802
+echo 9000000 >/sys/module/mali_work/parameters/idle_us
 side_by_side csf '
 mali_workload name=game uid=1000 open us=6000 depth=1 pause=4000 jobs=40 finish sleep=200000 &
 mali_workload name=browser uid=1000 open us=1500 depth=1 pause=9000 jobs=30 finish sleep=200000 &

@@ -21,15 +21,15 @@ mali_workload name=browser uid=1000 open us=2000 depth=1 pause=1000 jobs=10 fini
 load_kbase valhall_kbase csf=1 product=0xa802
 keep_formats valhall_kbase
 observe full bpf "" "$contend"
-observe full bpf-tracefs "" "$contend"
 as_text full "$contend"
 as_text turns "$taking_turns"
+
+# As on the real driver, nothing leaves its slot, so the log is read only twice a second.
+echo 9000000 >/sys/module/mali_work/parameters/idle_us
+observe full bpf-tracefs "" "$contend"
 echo 1 >/sys/module/mali_work/parameters/summaries
 observe summaries bpf-tracefs "" "$contend"
 echo 0 >/sys/module/mali_work/parameters/summaries
-
-# Nothing leaves its slot, so the log is read only twice a second.
-echo 9000000 >/sys/module/mali_work/parameters/idle_us
 observe late bpf GPU_ACTIVE,FRAG_ACTIVE "mali_workload name=game open us=4000 depth=1 pause=4000 jobs=150 finish"
 mali_workload name=endless open us=3000 depth=3 jobs=3 ready=/tmp/busy jobs=9999 &
 endless=$!
@@ -42,6 +42,10 @@ wait
 rm /tmp/busy
 echo 500 >/sys/module/mali_work/parameters/idle_us
 
+echo 60000 >/sys/module/mali_work/parameters/stamps_ahead_ms
+observe ahead bpf "" "$taking_turns"
+echo 0 >/sys/module/mali_work/parameters/stamps_ahead_ms
+
 run no-kprobes unshare -m sh -c "mount -t tmpfs none /sys/bus/event_source/devices
 	mount --bind /sys/kernel/tracing/README /sys/kernel/tracing/kprobe_events
 	gpusnoop stat --format jsonl -- sh -c '$taking_turns'"
@@ -49,10 +53,21 @@ run no-kprobes unshare -m sh -c "mount -t tmpfs none /sys/bus/event_source/devic
 load_kbase csf_kbase_r32 csf=1 product=0xa802 release=32
 observe residency bpf "" "$contend"
 as_text residency "$contend"
+echo 9000000 >/sys/module/mali_work/parameters/idle_us
+observe checked bpf "" "mali_workload name=game open us=2000 jobs=1 finish sleep=350000"
+echo 500 >/sys/module/mali_work/parameters/idle_us
 
 rmmod csf_kbase_r32
 insmod /modules/periods_only.ko
 observe periods bpf-tracefs "" "$contend"
+
+load_kbase mediatek_r38 csf=1 product=0xa802 release=38
+for source in bpf-tracefs ftrace; do
+	run "hidden-$source" gpusnoop record --source "$source" -e FRAG_ACTIVE \
+		-o "hidden-$source.gsnoop" -- mali_workload open khz=300000 jobs=5 finish
+done
+run hidden gpusnoop stat -d 10ms
+run hidden-doctor gpusnoop doctor
 
 unload_gpu
 insmod /modules/mali_work.ko summaries=1
