@@ -29,6 +29,7 @@ struct period_decoder {
 	struct gs_decoding *decoding;
 	GS_VECTOR(struct held_period) held;
 	struct gs_hash uids_by_number;
+	bool dropped_work; /* as its GPU is followed by its jobs */
 	SLIST_HEAD(, uid) uids;
 	uint64_t gpu_id;       /* of the first period; GS_UNKNOWN before it */
 	bool has_several_gpus; /* that raise work periods */
@@ -162,6 +163,8 @@ static void pass_on(struct period_decoder *self, const struct held_period *held)
 			gs_uid_context(self->decoding, gpu->device, period.uid), period.time,
 			period.active_ns,
 			(struct gs_span){ .timing = GS_HARDWARE, .basis = GS_BASIS_WORK_PERIOD });
+	else
+		self->dropped_work |= period.active_ns > 0;
 }
 
 static void pass_on_those_before(struct period_decoder *self, uint64_t time_ns)
@@ -278,6 +281,13 @@ static void advance(struct gs_decoder *decoder, bool last)
 	if (!last)
 		refine_lead(self);
 	pass_on_those_before(self, last ? GS_UNKNOWN : due_ns);
+	if (last && self->dropped_work && !decoding->timeline->job_count && decoding->gpu_count) {
+		decoding->gpus[0].device->has_untimed_jobs = true;
+		gs_model_leave_out(
+			decoding->timeline->model,
+			"work periods are left out, as this GPU is followed by its jobs, and none "
+			"was seen. Enable its job events, or keep only the gpu_work_period lines");
+	}
 	if (last && self->gpu_id == GS_UNKNOWN && decoding->gpu_count &&
 	    decoding->gpus[0].driver == &gs_android_driver) {
 		decoding->gpus[0].device->has_untimed_jobs = true; /* so busy is unknown, not 0 */

@@ -82,6 +82,9 @@ static void emit_job(const struct gs_attribution *attribution, struct gs_job *jo
 {
 	if (attribution->output->job && gs_model_in_window(attribution->model, job->closed_ns))
 		attribution->output->job(attribution->output, job);
+	else if (attribution->output->later_job &&
+		 job->closed_ns >= attribution->model->window.end_ns)
+		attribution->output->later_job(attribution->output, job);
 	gs_job_free(job);
 }
 

@@ -65,6 +65,14 @@ static int compare(const struct gs_options *options, struct gs_comparison *compa
 	met &= gs_passes_gates(&comparison->gates);
 	GS_FOR_EACH(run, &comparison->runs)
 		met &= gs_is_fit_to_judge(options, &comparison->gates, run->flaws, run->path);
+	if (comparison->stopped_sooner && gs_gates_test_sums(&comparison->gates) &&
+	    !(options->allowed & GS_FLAW_CUT_SHORT)) {
+		gs_say("--fail-if cannot pass on %s: it was stopped sooner than another run, so "
+		       "its totals "
+		       "are lower. Test gpu_per_job_ns, or add --allow cut-short",
+		       comparison->stopped_sooner->path);
+		met = false;
+	}
 	return gs_status_after(0, met);
 }
 

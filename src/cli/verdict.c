@@ -76,7 +76,7 @@ bool gs_passes_gates(const gs_gate_list *gates)
 			gs_say("--fail-if '%s' fails for %" PRIu64 " more", text,
 			       gate->failed_records - GS_MOST_EXAMPLES);
 		if (gate->failed_by_margin)
-			gs_say("--fail-if '%s' has its threshold inside a margin. To judge by the "
+			gs_say("--fail-if '%s' is within the margin of doubt. To judge by the "
 			       "values alone, add --allow margins",
 			       text);
 	}

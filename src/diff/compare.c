@@ -192,6 +192,20 @@ static void add_identity(gs_flat_record *changes, const struct gs_comparison *co
 	}
 }
 
+/* As for a process of which only a job that an end of the trace cut was seen. */
+static bool is_cut_wherever_seen(const struct gs_comparison *comparison,
+				 const struct gs_program *program, const char *name)
+{
+	GS_FOR_EACH(run, &comparison->runs) {
+		const gs_flat_record *record = gs_run_record_of(run, program);
+		const struct gs_flat_field *value = record ? gs_flat_get(record, name) : NULL;
+
+		if (value && !(value->is_null && value->range.is_cut))
+			return false;
+	}
+	return true;
+}
+
 static void add_change(gs_flat_record *changes, const struct gs_comparison *comparison,
 		       const struct gs_program *program, const char *name)
 {
@@ -206,6 +220,8 @@ static void add_change(gs_flat_record *changes, const struct gs_comparison *comp
 	for (unsigned side = 0; side < GS_SIDES; side++)
 		change.is_null |= difference.sides[side].runs < comparison->run_counts[side];
 	change.has_range = !change.is_null;
+	if (change.is_null && is_cut_wherever_seen(comparison, program, name))
+		change.range = change.percent_range = (struct gs_range){ .is_cut = true };
 	GS_PUSH(changes, change);
 }
 

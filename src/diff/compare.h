@@ -29,6 +29,7 @@ struct gs_comparison {
 	GS_VECTOR(const struct gs_program *) programs; /* as they first appear */
 	GS_VECTOR(struct gs_difference) differences;   /* those to show, by program */
 	GS_VECTOR(struct gs_error) warnings;	       /* of what makes the runs unlike */
+	const struct gs_run *stopped_sooner; /* than another, and not by its own work; or NULL */
 	gs_gate_list gates;
 };
 

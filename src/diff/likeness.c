@@ -125,13 +125,14 @@ static void compare_lengths(struct gs_comparison *comparison)
 		longest = longest && longest->duration_ns >= run->duration_ns ? longest : run;
 		ratio = run->work_set_length ? ratio : ALIKE_SET_LENGTH_RATIO;
 	}
-	if (longest && (double)longest->duration_ns > ratio * (double)shortest->duration_ns)
-		gs_set_error(
-			add_warning(comparison), false,
-			"the lengths differ: %s lasts %s, and %s lasts %s. Record for as long, "
-			"or cut both with --until",
-			shortest->path, gs_format_duration(shortest->duration_ns).text,
-			longest->path, gs_format_duration(longest->duration_ns).text);
+	if (!longest || (double)longest->duration_ns <= ratio * (double)shortest->duration_ns)
+		return;
+	comparison->stopped_sooner = shortest->work_set_length ? NULL : shortest;
+	gs_set_error(add_warning(comparison), false,
+		     "the lengths differ: %s lasts %s, and %s lasts %s. Record for as long, "
+		     "or cut both with --until",
+		     shortest->path, gs_format_duration(shortest->duration_ns).text, longest->path,
+		     gs_format_duration(longest->duration_ns).text);
 }
 
 void gs_warn_if_unlike(struct gs_comparison *comparison)

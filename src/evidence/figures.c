@@ -64,7 +64,8 @@ struct gs_figure gs_busy_time(const struct gs_device *device, uint64_t window_ns
 {
 	struct gs_figure busy = time_figure(device->busy_ns, device->doubt);
 
-	if (device->has_untimed_jobs && !device->timing && !device->doubt.missing_ns)
+	if (!window_ns ||
+	    (device->has_untimed_jobs && !device->timing && !device->doubt.missing_ns))
 		return unknown;
 	busy.range.high = fmin(busy.range.high, (double)gs_max(window_ns, device->busy_ns));
 	return busy;
@@ -77,7 +78,11 @@ struct gs_figure gs_job_gpu_time(const struct gs_job *job)
 
 	time.value = job->gpu_ns;
 	time.range.is_cut = job->is_unfinished || (gs_job_is_cut(job) && job->gpu_ns == GS_UNKNOWN);
-	return job->gpu_ns == GS_UNKNOWN && !time.range.is_cut ? unknown : time;
+	/* With an unknown start, it still ran only between its dispatch and its end. */
+	if (job->gpu_ns != GS_UNKNOWN || time.range.is_cut ||
+	    (job->doubt.missing_ns && job->status != GS_INCOMPLETE))
+		return time;
+	return unknown;
 }
 
 struct gs_figure gs_span_gpu_time(const struct gs_span *span)
@@ -130,6 +135,37 @@ static struct gs_figure cut_at(uint64_t so_far_ns)
 	return (struct gs_figure){
 		GS_UNKNOWN, { .low = (double)so_far_ns, .high = (double)so_far_ns, .is_cut = true }
 	};
+}
+
+struct gs_job gs_job_as_at(const struct gs_job *job, uint64_t time_ns)
+{
+	struct gs_job cut = *job;
+
+	cut.status = GS_INCOMPLETE;
+	cut.is_unfinished = cut.counts_unknown = true;
+	cut.closed_ns = time_ns;
+	cut.end_ns = GS_UNKNOWN;
+	if (job->gpu_ns != GS_UNKNOWN)
+		cut.gpu_ns = gs_less(job->gpu_ns, job->closed_ns - time_ns);
+	if (job->start_ns >= time_ns)
+		cut.start_ns = cut.gpu_ns = GS_UNKNOWN;
+	cut.dispatch_ns = job->dispatch_ns < time_ns ? job->dispatch_ns : GS_UNKNOWN;
+	cut.ready_ns = job->ready_ns < time_ns ? job->ready_ns : GS_UNKNOWN;
+	if (cut.dispatch_ns == GS_UNKNOWN)
+		cut.doubt = (struct gs_doubt){ 0 };
+	return cut;
+}
+
+struct gs_frequency gs_frequency_if_known(struct gs_frequency frequency, uint64_t whole_ns)
+{
+	return frequency.known_ns >= whole_ns - whole_ns / 10 ? frequency :
+								(struct gs_frequency){ 0 };
+}
+
+/* A context's first job has its gap cut by the trace's start. */
+struct gs_figure gs_job_gap(const struct gs_job *job)
+{
+	return job->gap_ns == GS_UNKNOWN ? cut_at(0) : gs_exact_figure(job->gap_ns);
 }
 
 struct gs_figure gs_job_latency(const struct gs_job *job)

@@ -26,9 +26,15 @@ struct gs_figure gs_unattributed_count(const struct gs_device *device, size_t co
 struct gs_figure gs_cpu_wait_time(const struct gs_usage *usage);
 struct gs_figure gs_blocked_time(struct gs_blocker blocker);
 
+/* A job that ended later, as a trace that ended then would show it. It borrows the job's counts. */
+struct gs_job gs_job_as_at(const struct gs_job *job, uint64_t time_ns);
+/* Nothing, unless the clock is known for nearly all of that time. */
+struct gs_frequency gs_frequency_if_known(struct gs_frequency frequency, uint64_t whole_ns);
+
 /* These take in what the window's end cut, where that is already longer. */
 struct gs_figure gs_job_queue_time(const struct gs_job *job);
 struct gs_figure gs_job_latency(const struct gs_job *job);
+struct gs_figure gs_job_gap(const struct gs_job *job);
 struct gs_figure gs_queue_percentile(const struct gs_usage *usage, unsigned percent);
 struct gs_figure gs_latency_percentile(const struct gs_usage *usage, unsigned percent);
 struct gs_figure gs_gap_percentile(const struct gs_gaps *gaps, unsigned percent);
@@ -49,6 +55,11 @@ static inline uint64_t gs_span_gpu_ns(const struct gs_span *span)
 static inline bool gs_job_is_cut(const struct gs_job *job)
 {
 	return job->is_unfinished || job->submit_ns == GS_UNKNOWN;
+}
+
+static inline bool gs_job_may_hide_fault(const struct gs_job *job)
+{
+	return job->status == GS_ENDED && !job->device->has_fault_events;
 }
 
 static inline bool gs_usage_is_cut(const struct gs_usage *usage)

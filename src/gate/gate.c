@@ -83,6 +83,26 @@ static bool measures_flaws(const struct gs_expression_term *term)
 	return strcasestr(term->field, "counters_unread");
 }
 
+static bool grows_with_time(const struct gs_expression_term *term)
+{
+	static const char *const others[] = { "per_job",   "queue",  "latency", "gap",
+					      "frequency", "memory", "status" };
+
+	for (size_t i = 0; i < GS_COUNT_OF(others); i++)
+		if (strcasestr(term->field, others[i]))
+			return false;
+	return !term->selects;
+}
+
+bool gs_gates_test_sums(const gs_gate_list *gates)
+{
+	GS_FOR_EACH(gate, gates)
+		GS_FOR_EACH_TERM(term, gate->expression)
+	if (grows_with_time(term))
+		return true;
+	return false;
+}
+
 unsigned gs_gate_feared_flaws(const struct gs_gate *gate)
 {
 	GS_FOR_EACH_TERM(term, gate->expression)

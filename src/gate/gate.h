@@ -28,6 +28,8 @@ int gs_add_gates(gs_gate_list *gates, const gs_expression_list *expressions, enu
 int gs_check_gates(const gs_gate_list *gates, const struct gs_report *report,
 		   struct gs_error *error);
 bool gs_gates_are_about(const gs_gate_list *gates, enum gs_subject subject);
+/* Whether any tests a figure that a longer run would have more of. */
+bool gs_gates_test_sums(const gs_gate_list *gates);
 bool gs_gates_need_counters(const gs_gate_list *gates);
 /* Of enum gs_flaw: those under which it cannot be shown to hold. */
 unsigned gs_gate_feared_flaws(const struct gs_gate *gate);

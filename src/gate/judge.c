@@ -18,6 +18,18 @@ static void take_job(struct gs_output *output, const struct gs_job *job)
 	gs_gates_take(&self->gates, GS_OF_JOB, &self->record, job->closed_ns);
 }
 
+/* What it had come to by the window's end may already be too much. */
+static void take_later_job(struct gs_output *output, const struct gs_job *job)
+{
+	const uint64_t cut_ns = output->report->model->window.end_ns;
+	struct gs_job cut;
+
+	if (job->submit_ns >= cut_ns || (job->status == GS_INCOMPLETE && !job->is_unfinished))
+		return;
+	cut = gs_job_as_at(job, cut_ns);
+	take_job(output, &cut);
+}
+
 static void take_sample(struct gs_output *output, const struct gs_delta *delta)
 {
 	struct gs_judge *self = self_of(output);
@@ -68,6 +80,7 @@ int gs_judge_init(struct gs_judge *judge, const gs_expression_list *expressions,
 	    gs_add_gates(&judge->gates, expressions, (enum gs_subject)view->rows, ~0U, error))
 		return -1;
 	ask_for_records(judge);
+	judge->output.later_job = judge->output.job ? take_later_job : NULL;
 	return 0;
 }
 

@@ -35,12 +35,17 @@ static bool is_comparable(const struct gs_expression_term *term, const struct gs
 			       !(term->relations & GS_LESS) == !(term->relations & GS_GREATER);
 }
 
-/* A job that `ended` may have been `ok`, so a gate on such jobs must not pass it over. */
-static bool may_hold(const struct gs_expression_term *term, const struct gs_flat_field *field)
+/* A job that `ended` may have been `ok` or a `fault`, so a gate on such jobs must not pass it over.
+ */
+static bool may_hold(const struct gs_expression_term *term, const struct gs_flat_field *field,
+		     bool ignores_margins)
 {
-	return term->relations == GS_EQUAL && !strcmp(field->name, "status") &&
-	       !strcmp(term->text, gs_status_name(GS_OK)) &&
-	       !strcmp(field->text, gs_status_name(GS_ENDED));
+	if (term->relations != GS_EQUAL || strcmp(field->name, "status") != 0 ||
+	    strcmp(field->text, gs_status_name(GS_ENDED)) != 0)
+		return false;
+	return !strcmp(term->text, gs_status_name(GS_OK)) ||
+	       (field->may_be_fault && !ignores_margins &&
+		!strcmp(term->text, gs_status_name(GS_FAULT)));
 }
 
 static enum gs_verdict match_term(const struct gs_expression_term *term,
@@ -64,7 +69,7 @@ static enum gs_verdict match_term(const struct gs_expression_term *term,
 		return field->range.is_cut ? GS_CUT_OFF : GS_UNDECIDED;
 	if (holds(term, field, record))
 		return GS_TRUE;
-	return may_hold(term, field) ? GS_UNDECIDED : GS_UNTRUE;
+	return may_hold(term, field, ignores_margins) ? GS_UNDECIDED : GS_UNTRUE;
 }
 
 enum gs_verdict gs_match(const struct gs_expression *expression, const gs_flat_record *record,
@@ -262,7 +267,8 @@ static void describe_range(char *text, size_t size, const struct gs_expression_t
 	if (isinf(range.high) || isinf(range.low))
 		gs_append(text, size, " but may be off by any amount");
 	else if (in_percent)
-		gs_append(text, size, " but may be %+.1f%% to %+.1f%%", range.low, range.high);
+		gs_append(text, size, " but the change may be %+.1f%% to %+.1f%%", range.low,
+			  range.high);
 	else
 		gs_append(text, size, " but may be %s to %s",
 			  gs_format_field(field->name, range.low).text,
@@ -289,7 +295,10 @@ void gs_describe_match(char *text, size_t size, const struct gs_expression *expr
 		else if (!field || field->is_null)
 			gs_append(text, size, "is null");
 		else if (field->kind == GS_FLAT_TEXT)
-			gs_append(text, size, "is %s", field->text);
+			gs_append(text, size, "is %s%s", field->text,
+				  field->may_be_fault ? ", which may hide a fault" : "");
+		else if (term->quantity == GS_PERCENTAGE && field->number == 0)
+			gs_append(text, size, "is unchanged");
 		else if (field->percent != 0)
 			gs_append(text, size, "%s by %s (%+.1f%%)",
 				  field->number < 0 ? "fell" : "rose",

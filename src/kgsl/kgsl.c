@@ -13,7 +13,7 @@ static void describe(const struct gs_device_facts *facts, struct gs_device *devi
 
 	gs_device_add_engine(device, "3d");
 	gs_device_add_engine(device, "lpac");
-	device->has_jobs = true;
+	device->has_jobs = device->has_fault_events = true;
 	/* Up to 15 batches are in the rings, and each may take 2 s before it times out. */
 	device->longest_dispatch_ns = 30 * GS_SECOND;
 	device->counts_by_job = gs_facts_get(facts, GS_KGSL_PROFILER_FACT) != GS_UNKNOWN;

@@ -57,10 +57,10 @@ const struct gs_flat_field *gs_flat_find(const gs_flat_record *record, const cha
 	const struct gs_flat_field *field = find_spelled(record, typed);
 	char value[GS_FLAT_NAME_BYTES + sizeof(".value")];
 
-	if (!field || field->kind != GS_FLAT_OBJECT)
+	if (field && field->kind != GS_FLAT_OBJECT)
 		return field;
-	snprintf(value, sizeof(value), "%s.value", field->name);
-	return gs_flat_get(record, value) ?: field;
+	snprintf(value, sizeof(value), "%s.value", field ? field->name : typed);
+	return find_spelled(record, value) ?: field;
 }
 
 const struct gs_flat_field *gs_flat_ancestor(const gs_flat_record *record, const char *typed)

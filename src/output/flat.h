@@ -20,6 +20,7 @@ struct gs_flat_field {
 	/* Only where the number is a change. */
 	double percent;
 	struct gs_range percent_range;
+	bool may_be_fault; /* only for a status */
 	char text[GS_NAME_BYTES];
 };
 

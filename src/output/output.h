@@ -48,6 +48,8 @@ static inline uint64_t gs_report_duration_ns(const struct gs_report *report)
 
 struct gs_output {
 	void (*job)(struct gs_output *self, const struct gs_job *job);
+	/* One that ended after the window. */
+	void (*later_job)(struct gs_output *self, const struct gs_job *job);
 	/* Timed spans only. Their jobs have not ended yet. */
 	void (*span)(struct gs_output *self, const struct gs_span *span);
 	/* The others: time in which work may have run. */

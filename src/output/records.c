@@ -55,12 +55,12 @@ static void write_metrics(struct gs_writer *writer, const struct gs_report *repo
 	gs_counts_free(&counts);
 }
 
-static void write_frequency(struct gs_writer *writer, const struct gs_frequency *frequency)
+static void write_frequency(struct gs_writer *writer, struct gs_frequency frequency)
 {
 	gs_write_object(writer, "frequency_hz");
-	gs_write_number(writer, "min", frequency->known_ns ? frequency->min_hz : GS_UNKNOWN);
-	gs_write_number(writer, "mean", gs_frequency_mean_hz(frequency));
-	gs_write_number(writer, "max", frequency->known_ns ? frequency->max_hz : GS_UNKNOWN);
+	gs_write_number(writer, "min", frequency.known_ns ? frequency.min_hz : GS_UNKNOWN);
+	gs_write_number(writer, "mean", gs_frequency_mean_hz(&frequency));
+	gs_write_number(writer, "max", frequency.known_ns ? frequency.max_hz : GS_UNKNOWN);
 	gs_write_end(writer);
 }
 
@@ -165,6 +165,9 @@ void gs_write_job(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_figure(writer, "gpu_ns", gs_job_gpu_time(job));
 	gs_write_number(writer, "gpu_margin_ns", gs_figure_margin(gs_job_gpu_time(job)));
 	gs_write_string(writer, "status", gs_status_name(job->status));
+	if (writer->flat)
+		writer->flat->items[writer->flat->count - 1].may_be_fault =
+			gs_job_may_hide_fault(job);
 	gs_write_string(writer, "timing", gs_timing_name(job->timing));
 	gs_write_number(writer, "frequency_hz", gs_frequency_mean_hz(&job->frequency));
 	gs_write_job_waiting(writer, job);
@@ -296,7 +299,7 @@ void gs_write_row(struct gs_writer *writer, const struct gs_report *report,
 	gs_write_number(writer, "cancelled_jobs", usage->cancelled_jobs);
 	gs_write_number(writer, "incomplete_jobs", usage->incomplete_jobs);
 	write_engines(writer, report->model, row);
-	write_frequency(writer, &usage->frequency);
+	write_frequency(writer, gs_frequency_if_known(usage->frequency, usage->all.gpu_ns));
 	write_memory(writer, process ? &process->memory[row->device->id] : NULL);
 	write_client_usage(writer, gs_row_client_usage(row, kind));
 	gs_write_row_waiting(writer, row, kind);
@@ -366,7 +369,7 @@ void gs_write_device_totals(struct gs_writer *writer, const struct gs_report *re
 	gs_write_number(writer, "busy_margin_ns",
 			gs_figure_margin(gs_total_under(busy, report->model->flaws)));
 	gs_write_string(writer, "timing", gs_timing_name(device->timing));
-	write_frequency(writer, &frequency);
+	write_frequency(writer, gs_frequency_if_known(frequency, gs_report_duration_ns(report)));
 	write_memory(writer, &device->memory);
 	gs_write_device_occurrences(writer, &device->occurrences);
 	gs_write_number(writer, "counters_unread_ns",

@@ -286,6 +286,7 @@ static void print_notes(const struct table *table, const struct gs_usage *all)
 	const uint64_t open_jobs = all->open ? all->open->latency_ns.count : 0;
 	FILE *file = table->output->file;
 	bool any = table->has_estimates || table->marks || all->basis;
+	char open_note[80] = "";
 
 	fputs(any ? "\n" : "", file);
 	if (table->has_estimates)
@@ -298,9 +299,13 @@ static void print_notes(const struct table *table, const struct gs_usage *all)
 		fprintf(file, "This GPU shows no jobs: GPU TIME is from %s\n", bases[all->basis]);
 	print_note(file, &any, all->faults, "faulted or hung");
 	print_note(file, &any, all->cancelled_jobs, "cancelled: not in JOBS");
-	print_note(file, &any, open_jobs, "still open at the end: in GPU TIME so far, not in JOBS");
+	if (open_jobs)
+		gs_append(open_note, sizeof(open_note),
+			  "still open at the end, for up to %s: not in JOBS",
+			  gs_format_duration(all->open->latency_ns.max).text);
+	print_note(file, &any, open_jobs, open_note);
 	print_note(file, &any, gs_less(all->incomplete_jobs, open_jobs),
-		   "seen only in part: not in JOBS or GPU TIME");
+		   "seen only in part: not in JOBS");
 	print_note(file, &any, all->all.untimed_jobs, "with an unknown start: not in GPU TIME");
 }
 
@@ -325,8 +330,9 @@ static void print_heading(struct table *table)
 {
 	const struct gs_report *report = table->output->report;
 	const struct gs_device *device = table->device;
-	const struct gs_frequency clock =
-		gs_frequency_until(report->model, device, report->window.end_ns);
+	const struct gs_frequency clock = gs_frequency_if_known(
+		gs_frequency_until(report->model, device, report->window.end_ns),
+		duration_ns(table));
 	FILE *file = table->output->file;
 
 	fprintf(file, "GPU %u: %s%s%s, busy %s of %s", device->id, gs_inert(device->model).text,

@@ -71,7 +71,7 @@ void gs_write_job_waiting(struct gs_writer *writer, const struct gs_job *job)
 	gs_job_waits(job, wait_ns);
 	gs_write_figure(writer, "queue_ns", gs_job_queue_time(job));
 	gs_write_figure(writer, "latency_ns", gs_job_latency(job));
-	gs_write_number(writer, "gap_ns", job->gap_ns);
+	gs_write_figure(writer, "gap_ns", gs_job_gap(job));
 	write_waits(writer, wait_ns);
 	write_awaited(writer, job->awaited);
 }

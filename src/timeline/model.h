@@ -70,6 +70,7 @@ struct gs_device {
 	gs_metric_list metrics;
 	bool counts_by_job; /* the hardware measures each job, and deltas are not shared out */
 	bool has_jobs;
+	bool has_fault_events; /* so a job that merely ended did not fault */
 
 	uint64_t settled_ns; /* no span that begins earlier is still expected */
 	uint64_t busy_ns;

@@ -216,8 +216,12 @@ void gs_timeline_close(struct gs_timeline *timeline, struct gs_job *job, enum gs
 static uint64_t earliest_unseen_start(const struct gs_timeline *timeline,
 				      const struct gs_device *device, int engine)
 {
+	/* With no event lost, it can only be from before the trace, however long ago that is. */
+	const bool has_lost =
+		timeline->loss_until_ns || timeline->reported_losses || timeline->inferred_losses;
 	const uint64_t earliest_ns =
-		gs_max(timeline->start_ns, gs_less(timeline->now_ns, device->longest_dispatch_ns));
+		gs_max(timeline->start_ns,
+		       has_lost ? gs_less(timeline->now_ns, device->longest_dispatch_ns) : 0);
 
 	if (engine == GS_NO_ENGINE)
 		return earliest_ns;

@@ -73,6 +73,15 @@ class Diff(Files):
         runs = [self.saved(frames(), status=143, stopped=True) for _ in range(2)]
         self.assert_passes(gpusnoop("diff", *runs, "--fail-if", SLOWER))
 
+    def test_a_run_that_was_stopped_sooner_has_no_totals_to_compare(self):
+        new = self.saved(frames(1500, count=300), status=143, stopped=True)
+        self.assert_passes(self.assert_fails_for(new, "cut-short", "stopped sooner"))
+        self.assert_passes(gpusnoop("diff", self.saved(frames()), new, "--fail-if", "gpu_per_job_ns>+60%"))
+
+    def test_a_counter_needs_no_value_after_its_name(self):
+        runs = [FIXTURES / "version1.gsnoop"] * 2
+        self.assert_passes(gpusnoop("diff", *runs, "--fail-if", "counters.JS0_ACTIVE>+5%", "--allow", "margins"))
+
     def test_two_times_with_the_same_bias_can_be_compared(self):
         old = self.saved(frames(100))
         self.assert_passes(gpusnoop("diff", old, self.saved(frames(104)), "--fail-if", SLOWER))
@@ -114,6 +123,31 @@ class OneRun(Files):
         unknown = self.saved(self.game_beside_a_clock(0))
         self.assert_refused(self.gate(unknown, expression), 3, "may be 2.00 ms to 102 ms")
 
+    def test_so_is_one_that_the_window_cuts(self):
+        capture = frames(count=50)
+        capture.job(100_000, 10, 1000, wait_us=200_000)
+        path, gate = self.saved(capture), "type=job latency_ns>16ms"
+        self.assert_refused(self.gate(path, gate, "--until", "200ms"), 3, "is at least 100 ms")
+        self.assert_passes(self.gate(path, gate, "--until", "110ms"))
+
+    def test_a_job_from_before_the_trace_may_have_held_the_gpu_however_long(self):
+        trace, path = Trace(), self.scratch() / "trace.txt"
+        trace.whole_job(0, (21, 1), 40_000_000, slot=1)
+        trace.lines = trace.lines[-3:]
+        trace.whole_job(0, (11, 1))
+        path.write_text("".join(trace.lines[3:] + trace.lines[:3]))
+        self.assert_refused(self.gate(path, "devices.0.busy_ns>8s"), 3, "to 40.0 s")
+
+    def test_an_end_of_unknown_kind_may_be_a_fault(self):
+        text = FIXTURES / "linux-7.3.txt"
+        self.assert_refused(self.gate(text, "fault"), 3, "may hide a fault", "--allow margins")
+        self.assert_passes(self.gate(text, "fault", "--allow", "margins"))
+        self.assert_passes(self.gate(self.saved(frames(count=10)), "fault"))
+
+    def test_an_empty_window_shows_nothing(self):
+        result = self.gate(self.saved(frames()), "devices.0.busy_ns>1ms", "--since", "1h")
+        self.assert_refused(result, 3, "is null")
+
     def test_a_threshold_inside_the_margin(self):
         path = self.saved(frames(100, count=10))
         self.assert_refused(self.gate(path, "gpu_ns>1.1ms"), 3, "may be 800 us to 1.20 ms")
@@ -137,7 +171,7 @@ class OneRun(Files):
         path.write_text("".join(trace.lines[3:-3]))
         first, *_, last = report(path, "--by", "job").jobs
         self.assertEqual((first["submit_ns"], last["end_ns"]), (None, None))
-        for expression in ("latency_ns.max>2ms", "type=job latency_ns>2ms", "gpu_ns>20ms", "fault"):
+        for expression in ("latency_ns.max>2ms", "type=job latency_ns>2ms", "gpu_ns>20ms", "type=job gap_ns>3ms"):
             with self.subTest(expression):
                 self.assert_passes(self.gate(path, expression, "--require", "no-loss"))
 

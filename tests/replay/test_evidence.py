@@ -111,6 +111,11 @@ class MissingEvents(Case):
         trace.lines = [line for line in trace.lines if "driver=panfrost" not in line]
         self.assert_unknown(report(without(trace, "drm_sched_job_run")), "drm_sched_job_run")
 
+    def test_work_periods_beside_a_kgsl_that_shows_no_job(self):
+        records = report(FIXTURES / "kgsl-periods-only.txt")
+        self.assertIsNone(records.summary["devices"][0]["busy_ns"])
+        self.assertEqual(records.summary["flaws"], ["left-out"])
+
     def test_a_live_capture_whose_driver_never_raised_one(self):
         capture = Capture()
         for number in range(20):
@@ -134,6 +139,14 @@ class Margins(Case):
         trace.lines.insert(80, "CPU:0 [LOST 30 EVENTS]\n")
         self.assertIsNone(report(bytes(trace)).contexts[0]["gpu_margin_ns"])
         self.assertRegex(table(trace), r">\d+.0 ms")
+
+    def test_a_clock_that_is_known_only_at_the_end_is_not_the_runs(self):
+        capture = Capture()
+        capture.job(0, 10, 1000)
+        capture.event(2_000_000, "devfreq.frequency", (800 * 10**6,), "gpu")
+        path = capture.save(self.scratch() / "capture")
+        self.assertIsNone(report(path).summary["devices"][0]["frequency_hz"]["mean"])
+        self.assertEqual(report(path, "--since", "2s").summary["devices"][0]["frequency_hz"]["mean"], 8e8)
 
 
 class Warnings(Case):
