@@ -66,6 +66,9 @@ static void take_span(struct gs_timeline_sink *sink, const struct gs_span *span)
 		attribution->output->span(attribution->output, span);
 	if (attribution->output->untimed_span && span->timing == GS_UNTIMED)
 		attribution->output->untimed_span(attribution->output, span);
+	/* What a lost job measured is lost with it. */
+	span->device->blind_spots += span->device->counts_by_job && !span->context && !span->job &&
+				     span->engine == GS_NO_ENGINE;
 	if (!is_sampled(span->device))
 		return;
 	if (span->earliest_ns < ledger->shared_until_ns) {
@@ -185,6 +188,30 @@ static void take_gauge(struct gs_timeline_sink *sink, const struct gs_gauge *gau
 		output->gauge(output, gauge);
 }
 
+static void take_miss(struct gs_timeline_sink *sink, uint64_t time_ns)
+{
+	struct gs_attribution *attribution = attribution_of(sink);
+
+	for (unsigned i = 0; i < attribution->model->device_count; i++) {
+		attribution->ledgers[i].missed_before_ns = time_ns;
+		attribution->model->devices[i].blind_spots++;
+	}
+}
+
+/*
+ * A missing event mostly comes to light before its sample is split. A job whose dispatch was missed
+ * can then stay on the GPU for as long as any other.
+ */
+static void weigh_misses(const struct gs_ledger *ledger, struct gs_device *device,
+			 struct gs_sample *sample)
+{
+	sample->likely_hides_job = sample->start_ns < ledger->missed_before_ns;
+	sample->may_hide_job =
+		ledger->missed_before_ns &&
+		sample->start_ns < ledger->missed_before_ns + device->longest_dispatch_ns;
+	device->blind_spots += sample->may_hide_job;
+}
+
 static void release_span(const struct gs_ledger *ledger, const struct gs_span *span)
 {
 	if (!span->job)
@@ -262,7 +289,7 @@ static void fit_block(struct gs_ledger *ledger, const struct gs_device *device, 
 }
 
 static void share_sample(const struct gs_attribution *attribution, struct gs_ledger *ledger,
-			 struct gs_device *device, const struct gs_sample *sample)
+			 struct gs_device *device, struct gs_sample *sample)
 {
 	release_spans(ledger, &ledger->active, sample->start_ns);
 	gs_claims_measure(&ledger->claims, sample, &ledger->active);
@@ -272,6 +299,7 @@ static void share_sample(const struct gs_attribution *attribution, struct gs_led
 		attribution->output->sharing(
 			attribution->output, device,
 			(struct gs_interval){ sample->start_ns, sample->end_ns });
+	weigh_misses(ledger, device, sample);
 	gs_split_sample(attribution->model, device, sample, &ledger->claims, ledger->fits);
 	release_spans(ledger, &ledger->active, sample->end_ns);
 	ledger->shared_until_ns = sample->latest_ns;
@@ -365,7 +393,7 @@ void gs_attribution_init(struct gs_attribution *attribution, struct gs_model *mo
 			 struct gs_output *output)
 {
 	*attribution = (struct gs_attribution){
-		.sink = { take_span, take_job, take_delta, take_gauge, settle, keep },
+		.sink = { take_span, take_job, take_delta, take_gauge, take_miss, settle, keep },
 		.model = model,
 		.output = output,
 	};

@@ -16,6 +16,7 @@ struct gs_ledger {
 	TAILQ_HEAD(, gs_job) jobs;
 	struct gs_interval read; /* from the first read of the counters to the last */
 	uint64_t shared_until_ns;
+	uint64_t missed_before_ns; /* when an event was last found to be missing; or 0 */
 	uint64_t sample_count;
 	/* Running totals, a second apart, to bound the harm of a span that comes too late. */
 	struct gs_checkpoint {

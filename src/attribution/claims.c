@@ -42,6 +42,28 @@ static struct gs_exposure exposure_of(const struct gs_span *span, struct gs_inte
 						     unsureness * length_ns * length_ns };
 }
 
+static uint64_t edge_slack_ns(uint64_t edge_ns, uint64_t reach_ns, const struct gs_sample *sample)
+{
+	const struct gs_interval around = { gs_less(edge_ns, reach_ns), edge_ns + reach_ns };
+
+	return gs_min(reach_ns, gs_overlap_ns(around, (struct gs_interval){ sample->start_ns,
+									    sample->latest_ns }));
+}
+
+static double slack_of(const struct gs_claim *claim, const struct gs_sample *sample)
+{
+	const struct gs_span *span = claim->span;
+	const uint64_t stamp_ns =
+		span->timing == GS_HARDWARE ?
+			HARDWARE_EDGE_NS :
+			gs_max(INFERRED_EDGE_NS, span->device->stamp_margin_ns / 2);
+	const uint64_t reach_ns = stamp_ns + span->margin_ns;
+
+	return (double)(edge_slack_ns(span->start_ns, reach_ns, sample) +
+			edge_slack_ns(span->end_ns, reach_ns, sample)) +
+	       (span->timing == GS_UPPER_BOUND ? claim->exposure.time_ns : 0);
+}
+
 /* Walks through the sample from edge to edge, knowing how many spans are running. */
 static void measure_crowding(struct gs_claims *claims, const struct gs_sample *sample)
 {
@@ -81,6 +103,7 @@ void gs_claims_measure(struct gs_claims *claims, const struct gs_sample *sample,
 
 		if (part.start_ns < part.end_ns)
 			claim.exposure = exposure_of(span, part);
+		claim.slack_ns = slack_of(&claim, sample);
 		GS_PUSH(&claims->list, claim);
 		if (!claim.timed || claim.exposure.time_ns == 0)
 			continue;
@@ -95,4 +118,5 @@ void gs_claims_free(struct gs_claims *claims)
 {
 	free(claims->list.items);
 	free(claims->edges.items);
+	free(claims->stakes.items);
 }

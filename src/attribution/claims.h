@@ -12,6 +12,8 @@ struct gs_sample {
 	uint64_t number; /* from 1 */
 	uint64_t start_ns, end_ns, latest_ns;
 	bool partial;
+	/* A job of which nothing was seen: is likely to have run in it; can have. */
+	bool likely_hides_job, may_hide_job;
 	double clock_ghz; /* the mean; 1 where the driver does not tell */
 	uint64_t values[];
 };
@@ -27,16 +29,19 @@ struct gs_exposure {
 struct gs_claim {
 	const struct gs_span *span;
 	struct gs_exposure exposure;
-	bool timed; /* its owner and its edges are known */
+	double slack_ns; /* how far its time can be off, the same way in every sample */
+	bool timed;	 /* its owner and its edges are known */
 	/* The split's. */
 	unsigned column;
 	double weight, variance;
+	uint64_t part;
 };
 
 struct gs_claims {
 	GS_VECTOR(struct gs_claim) list; /* one for each span */
 	struct gs_exposure idle;	 /* the time that no timed span covers */
 	GS_VECTOR(struct gs_claim_edge) edges;
+	GS_VECTOR(struct gs_owner_stake) stakes; /* the split's */
 };
 
 /* Replaces the claims, which then point into `spans`. */

@@ -1,20 +1,31 @@
 #include "attribution/estimate.h"
 
+#include "attribution/margin.h"
+
+/* The data have not determined a value whose margin is more than this part of it. */
+#define WIDEST_FITTED_MARGIN 0.25
+
 static struct gs_share share_of(const struct gs_shares *shares, size_t counter)
 {
 	return shares->counters ? shares->counters[counter] : (struct gs_share){ 0 };
 }
 
 /* A tenth of a value may have come by time before the whole is called time-shared. */
-static enum gs_method method_of(struct gs_share share, bool unbounded)
+static enum gs_method method_of(struct gs_share share, uint64_t margin, bool unbounded)
 {
 	if (!unbounded && share.low == share.high)
 		return GS_EXACT;
+	if ((double)margin > WIDEST_FITTED_MARGIN * (double)share.value)
+		return GS_TIME_SHARE;
 	return share.fitted && share.time_shared <= share.value / 10 ? GS_FITTED : GS_TIME_SHARE;
 }
 
 static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 {
+	const uint64_t margin =
+		gs_min(gs_margin_of(share.uncertainty),
+		       gs_max(gs_less(share.value, share.low), gs_less(share.high, share.value)));
+
 	if (share.missed && !share.measured)
 		return GS_NO_ESTIMATE;
 	unbounded |= share.missed;
@@ -22,10 +33,8 @@ static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 		.value = share.value,
 		.low = share.low,
 		.high = unbounded ? GS_UNKNOWN : share.high,
-		.method = method_of(share, unbounded),
-		.margin = unbounded ? GS_UNKNOWN :
-				      gs_max(gs_less(share.value, share.low),
-					     gs_less(share.high, share.value)),
+		.method = method_of(share, margin, unbounded),
+		.margin = unbounded ? GS_UNKNOWN : margin,
 	};
 }
 
@@ -61,6 +70,7 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 		sum.value += share.value;
 		sum.low += share.low;
 		sum.high += share.high;
+		gs_uncertainty_add(&sum.uncertainty, share.uncertainty);
 		sum.time_shared += share.time_shared;
 		sum.fitted |= share.fitted;
 		sum.measured |= share.measured;
@@ -75,11 +85,21 @@ struct gs_estimate gs_contexts_estimate(struct gs_context *const *contexts, size
 
 		sum.low = gs_max(sum.low, own.low);
 		sum.high = gs_min(sum.high, own.high + ownerless_high);
-		if (!ownerless_high)
+		if (!ownerless_high) {
 			sum.time_shared = gs_min(sum.time_shared, own.time_shared);
+			sum.uncertainty = own.uncertainty;
+		}
 	}
 	total = device->totals[counter];
 	sum.low = gs_less(sum.low, total.doubtful);
 	sum.high += total.unseen + total.doubtful;
+	sum.uncertainty.bias += (double)(total.unseen + total.doubtful);
+	if (!device->blind_spots)
+		return estimate_of(sum, unbounded);
+	if (device->counts_by_job)
+		return estimate_of(sum, true);
+	/* A job that was missed whole can have been anyone's, at any time. */
+	sum.low = 0;
+	sum.high = GS_UNKNOWN;
 	return estimate_of(sum, unbounded);
 }

@@ -1,6 +1,6 @@
 #include "attribution/fit.h"
 
-#include "attribution/regression.h"
+#include <math.h>
 
 #define FEWEST_SPARE_ROWS 16
 /* No sample is trusted more closely than this part of the mean one. */
@@ -17,6 +17,19 @@
 /* Another law must leave no more than this part of the misfit. */
 #define CLEARLY_BETTER 0.9
 #define CROWDING_STEP 0.25
+/* The standard deviation that is expected of a change in one engine's crowding. */
+#define CROWDING_SPREAD 1
+/* Jobs that have run alike so far may not go on so: the least that margins take `noise` to be. */
+#define LEAST_NOISE 0.25
+/* A wrong law biases a rate by this many of the standard errors that a typical fit has, */
+#define BIAS_IN_ERRORS 0.15
+/* and by this many of the part of them that jobs' own noise does not explain. */
+#define BIAS_IN_EXCESS_ERRORS 0.5
+#define TYPICAL_ROWS 250
+/* The signs of a wrong crowding are heeded beyond this many standard deviations. */
+#define LEAST_SIGN 3
+/* How much of them is kept from one fit to the next. */
+#define SIGN_MEMORY 0.95
 
 struct problem {
 	struct gs_regression regression;
@@ -30,6 +43,8 @@ struct problem {
 	/* Of the latest solution. The covariance lacks the factor `noise`. */
 	struct gs_sums sums;
 	struct gs_equations covariance;
+	/* The same with each engine's crowding set free: inverted, with its solution. */
+	struct gs_equations freed;
 };
 
 struct solution {
@@ -74,10 +89,15 @@ static void survey_row(struct problem *problem, const struct gs_fit_row *row)
 	problem->busy_count += busy ? row->values[regression->counter] : 0;
 }
 
+static const struct gs_exposure *whole_exposure(const struct problem *problem, struct gs_law law,
+						size_t unknown)
+{
+	return &(law.ignores_clock ? problem->plain : problem->clocked)[unknown];
+}
+
 static double whole_effort(const struct problem *problem, struct gs_law law, size_t unknown)
 {
-	return gs_law_effort(law, &(law.ignores_clock ? problem->plain : problem->clocked)[unknown],
-			     1);
+	return gs_law_effort(law, whole_exposure(problem, law, unknown), 1);
 }
 
 /* The one rate that a split by time assumes. */
@@ -96,6 +116,24 @@ static double scale_of(double rate, double common)
 	return rate > common ? rate : common;
 }
 
+/* Gives the inverted equations for the first `count` unknowns of the latest sums. */
+static void invert_with_prior(const struct problem *problem, const struct gs_rates *guess,
+			      double common, size_t count, struct gs_equations *equations)
+{
+	gs_equations_copy(equations, &problem->sums.equations, count);
+	for (size_t i = 0; i < problem->regression.count; i++) {
+		const double pull = problem->noise /
+				    gs_square(PRIOR_SPREAD * scale_of(guess->values[i], common));
+
+		equations->rows[i][i] += pull;
+		equations->rows[i][count] +=
+			problem->columns[i] == GS_IDLE_COLUMN ? 0 : pull * common;
+	}
+	for (size_t i = problem->regression.count; i < count; i++)
+		equations->rows[i][i] += problem->noise / gs_square(CROWDING_SPREAD);
+	gs_equations_invert(equations);
+}
+
 static struct solution solve(struct problem *problem, const struct gs_rates *guess,
 			     struct gs_law law)
 {
@@ -105,17 +143,11 @@ static struct solution solve(struct problem *problem, const struct gs_rates *gue
 	struct gs_equations equations;
 
 	gs_regression_sum(&problem->regression, guess, law, &problem->sums);
-	gs_equations_copy(&equations, &problem->sums.equations);
-	for (size_t i = 0; i < count; i++) {
-		const double pull = problem->noise /
-				    gs_square(PRIOR_SPREAD * scale_of(guess->values[i], common));
-
-		equations.rows[i][i] += pull;
-		equations.rows[i][count] +=
-			problem->columns[i] == GS_IDLE_COLUMN ? 0 : pull * common;
-	}
-	gs_equations_invert(&equations);
-	gs_equations_copy(&problem->covariance, &equations);
+	if (problem->regression.frees_crowding)
+		invert_with_prior(problem, guess, common, problem->sums.equations.count,
+				  &problem->freed);
+	invert_with_prior(problem, guess, common, count, &equations);
+	gs_equations_copy(&problem->covariance, &equations, count);
 	gs_equations_solve_non_negative(&equations, solution.rates.values);
 	solution.misfit = gs_sums_misfit(&problem->sums, solution.rates.values);
 	return solution;
@@ -173,15 +205,103 @@ static void refit_choosing_law(struct problem *problem, struct solution *solutio
 		refit(problem, solution);
 }
 
+static double cautious_noise(const struct problem *problem)
+{
+	return fmax(problem->noise, LEAST_NOISE);
+}
+
+static bool stands_out_from_timing(const struct problem *problem, size_t unknown)
+{
+	const double variance = problem->covariance.rows[unknown][unknown];
+
+	return variance > 0 &&
+	       variance * problem->sums.false_information[unknown] * LEAST_SIGNAL_TO_TIMING < 1;
+}
+
 static bool is_determined(const struct problem *problem, const struct gs_rates *rates,
 			  double common, size_t unknown)
 {
 	const double variance = problem->covariance.rows[unknown][unknown];
 
-	return variance > 0 &&
+	return stands_out_from_timing(problem, unknown) &&
 	       variance * problem->noise <
-		       gs_square(LARGEST_ERROR * scale_of(rates->values[unknown], common)) &&
-	       variance * problem->sums.false_information[unknown] * LEAST_SIGNAL_TO_TIMING < 1;
+		       gs_square(LARGEST_ERROR * scale_of(rates->values[unknown], common));
+}
+
+/*
+ * Where engines are nearly always busy together, a slightly wrong crowding moves a great deal from
+ * one to the other and leaves little misfit. So the signs of that are gathered over many fits.
+ * Gives how far to believe the solution with each engine's crowding set free, from 0 to 1.
+ */
+static double weigh_crowding_signs(const struct problem *problem, struct gs_crowding_signs *signs)
+{
+	const struct gs_equations *freed = &problem->freed;
+	double strongest = 0;
+
+	if (!problem->regression.frees_crowding)
+		return 0;
+	signs->variance = gs_square(SIGN_MEMORY) * signs->variance + 1;
+	for (size_t group = 0; group < GS_ENGINE_GROUPS; group++) {
+		const size_t change = problem->regression.count + group;
+		const double variance = freed->rows[change][change] * cautious_noise(problem);
+
+		signs->sums[group] *= SIGN_MEMORY;
+		if (variance > 0)
+			signs->sums[group] += freed->rows[change][freed->count] / sqrt(variance);
+		strongest = fmax(strongest, gs_square(signs->sums[group]) / signs->variance);
+	}
+	return strongest > gs_square(LEAST_SIGN) ? 1 - gs_square(LEAST_SIGN) / strongest : 0;
+}
+
+/* How much more a stream counts for each unit of effort, with each engine's crowding set free. */
+static double shift_when_freed(const struct problem *problem, const struct gs_rates *rates,
+			       size_t unknown)
+{
+	const struct gs_equations *freed = &problem->freed;
+	const size_t change =
+		gs_regression_crowding_unknown(&problem->regression, problem->columns[unknown]);
+	const double effort = whole_effort(problem, rates->law, unknown);
+	const double crowded = whole_exposure(problem, rates->law, unknown)->crowded_ns;
+
+	if (!problem->regression.frees_crowding || effort == 0)
+		return 0;
+	return freed->rows[unknown][freed->count] -
+	       rates->values[unknown] * (1 + freed->rows[change][freed->count] * crowded / effort);
+}
+
+/* Errors of timing draw the rates towards each other. */
+static double bias_of_timing(const struct problem *problem, const struct gs_rates *rates,
+			     size_t unknown)
+{
+	double drawn = 0;
+
+	for (size_t i = 0; i < problem->regression.count; i++)
+		drawn += problem->covariance.rows[unknown][i] * problem->sums.false_information[i] *
+			 rates->values[i];
+	return fabs(drawn);
+}
+
+/* Some of a wrong law's error passes for a rate, and more samples do not cure that. */
+static double bias_of_law(const struct problem *problem, double variance)
+{
+	const double surplus = fmax(1, (double)problem->busy_rows / TYPICAL_ROWS);
+	const double excess = gs_positive_part(1 - 1 / problem->noise);
+
+	return sqrt(variance * surplus) * (BIAS_IN_ERRORS + BIAS_IN_EXCESS_ERRORS * sqrt(excess));
+}
+
+static struct gs_uncertainty uncertainty_of(const struct problem *problem,
+					    const struct gs_rates *rates, size_t unknown,
+					    double belief_in_freed)
+{
+	const double variance = gs_positive_part(problem->covariance.rows[unknown][unknown]) *
+				cautious_noise(problem);
+
+	return (struct gs_uncertainty){
+		.bias = bias_of_timing(problem, rates, unknown) + bias_of_law(problem, variance),
+		.shift = belief_in_freed * shift_when_freed(problem, rates, unknown),
+		.variance = variance * whole_effort(problem, rates->law, unknown),
+	};
 }
 
 /*
@@ -209,6 +329,8 @@ static void conclude(const struct problem *problem, struct gs_rates *rates, stru
 {
 	const size_t count = problem->regression.count;
 	const double common = common_rate(problem, rates->law);
+	const struct gs_rates unlevelled = *rates;
+	const double belief_in_freed = weigh_crowding_signs(problem, &fit->signs);
 	bool determined[GS_MOST_UNKNOWNS];
 
 	for (size_t i = 0; i < count; i++)
@@ -217,14 +339,22 @@ static void conclude(const struct problem *problem, struct gs_rates *rates, stru
 		for (size_t i = 0; i < count; i++)
 			if (!determined[i] && problem->columns[i] != GS_IDLE_COLUMN)
 				level(problem, rates, common, i);
-	*fit = (struct gs_fit){ .law = rates->law, .made = true, .rates[GS_NO_COLUMN] = common };
+	*fit = (struct gs_fit){ .law = rates->law,
+				.signs = fit->signs,
+				.made = true,
+				.noise = cautious_noise(problem),
+				.rates[GS_NO_COLUMN] = common };
 	for (size_t i = 0; i < count; i++) {
 		const unsigned column = problem->columns[i];
+		const bool pooled = problem->regression.horizon->columns[column].pooled;
 
 		if (determined[i] || column != GS_IDLE_COLUMN)
 			fit->rates[column] = gs_positive_part(rates->values[i]);
-		fit->determined[column] =
-			determined[i] && !problem->regression.horizon->columns[column].pooled;
+		fit->determined[column] = determined[i] && !pooled;
+		fit->known[column] = !pooled && stands_out_from_timing(problem, i);
+		fit->uncertainties[column] =
+			uncertainty_of(problem, &unlevelled, i, belief_in_freed);
+		fit->uncertainties[column].bias += fabs(fit->rates[column] - unlevelled.values[i]);
 	}
 }
 
@@ -251,6 +381,7 @@ void gs_fit_counter(struct gs_fit *fit, const struct gs_horizon *horizon,
 	refit(&problem, &solution);
 	refit_choosing_law(&problem, &solution);
 	problem.regression.persistence = PERSISTENCE;
+	problem.regression.frees_crowding = problem.overlaps;
 	refit(&problem, &solution);
 	conclude(&problem, &solution.rates, fit);
 }

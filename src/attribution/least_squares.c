@@ -30,10 +30,13 @@ static void sweep(struct gs_equations *equations, size_t pivot)
 	}
 }
 
-void gs_equations_copy(struct gs_equations *into, const struct gs_equations *from)
+void gs_equations_copy(struct gs_equations *into, const struct gs_equations *from, size_t count)
 {
-	into->count = from->count;
-	memcpy(into->rows, from->rows, from->count * sizeof(*from->rows));
+	into->count = count;
+	for (size_t i = 0; i < count; i++) {
+		memcpy(into->rows[i], from->rows[i], count * sizeof(double));
+		into->rows[i][count] = from->rows[i][from->count];
+	}
 }
 
 void gs_equations_invert(struct gs_equations *equations)

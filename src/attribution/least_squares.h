@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-#define GS_MOST_UNKNOWNS 50
+#define GS_MOST_UNKNOWNS 54
 
 struct gs_equations {
 	size_t count;
@@ -12,7 +12,8 @@ struct gs_equations {
 	double rows[GS_MOST_UNKNOWNS][GS_MOST_UNKNOWNS + 1];
 };
 
-void gs_equations_copy(struct gs_equations *into, const struct gs_equations *from);
+/* Keeps the first `count` unknowns, as if the others were held at zero. */
+void gs_equations_copy(struct gs_equations *into, const struct gs_equations *from, size_t count);
 /* Leaves the matrix's inverse in its place, and the unconstrained solution in the last column. */
 void gs_equations_invert(struct gs_equations *equations);
 /* The best solution with no negative part. Takes inverted equations, and spoils them. */

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-_Static_assert(GS_MOST_COLUMNS <= GS_MOST_UNKNOWNS, "every column may be an unknown");
+_Static_assert(GS_MOST_COLUMNS + GS_ENGINE_GROUPS <= GS_MOST_UNKNOWNS,
+	       "every column may be an unknown");
 
 /* About a nanosecond. Dropping less keeps the equations sparse. */
 #define LEAST_EFFORT 1.0
@@ -27,8 +28,10 @@ struct deviations {
 static void observe(const struct gs_regression *regression, const struct gs_rates *guess,
 		    struct gs_law law, const struct gs_fit_row *row, struct observation *seen)
 {
-	memset(seen->values, 0, regression->count * sizeof(double));
-	seen->values[regression->count] = row->values[regression->counter];
+	const size_t width = gs_regression_width(regression);
+
+	memset(seen->values, 0, width * sizeof(double));
+	seen->values[width] = row->values[regression->counter];
 	seen->variance = regression->least_variance;
 	for (size_t i = 0; i < row->terms.count; i++) {
 		const struct gs_term *term = &row->terms.items[i];
@@ -41,6 +44,10 @@ static void observe(const struct gs_regression *regression, const struct gs_rate
 		expected = gs_law_predict(guess->law, guess->values[unknown], &term->exposure,
 					  row->clock_ghz);
 		seen->values[unknown] += gs_law_effort(law, &term->exposure, row->clock_ghz);
+		if (regression->frees_crowding)
+			seen->values[gs_regression_crowding_unknown(regression, term->column)] -=
+				guess->values[unknown] * term->exposure.crowded_ns *
+				gs_law_pace(law, row->clock_ghz);
 		seen->swings[i] = GS_RATE_NOISE * expected.count;
 		seen->variance += expected.variance;
 	}
@@ -52,7 +59,7 @@ static void filter(const struct gs_regression *regression, const struct gs_fit_r
 		   struct observation *seen)
 {
 	const struct gs_term *terms = row->terms.items;
-	const size_t width = regression->count + 1;
+	const size_t width = gs_regression_width(regression) + 1;
 	double gains[GS_MOST_TERMS] = { 0 };
 
 	for (size_t i = 0; i < row->terms.count; i++) {
@@ -117,7 +124,7 @@ static void add_false_information(const struct gs_regression *regression,
 void gs_regression_sum(const struct gs_regression *regression, const struct gs_rates *guess,
 		       struct gs_law law, struct gs_sums *sums)
 {
-	const size_t count = sums->equations.count = regression->count;
+	const size_t count = sums->equations.count = gs_regression_width(regression);
 	struct deviations *deviations =
 		regression->persistence > 0 ? GS_NEW_ARRAY(struct deviations, 2) : NULL;
 

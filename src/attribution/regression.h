@@ -8,6 +8,9 @@
 
 #define GS_NO_UNKNOWN GS_MOST_UNKNOWNS
 
+/* Overlap may cost each engine's jobs a different part. Those after the first few are one group. */
+#define GS_ENGINE_GROUPS 4
+
 /* The unknowns are the rates of the columns that can drive the counter. */
 struct gs_regression {
 	const struct gs_horizon *horizon;
@@ -17,7 +20,23 @@ struct gs_regression {
 	double least_variance;		  /* of any row */
 	/* How much of a rate's variance lasts for a whole span. Above 0, it costs far more time. */
 	double persistence;
+	/* After the rates come more unknowns: a change in each engine group's crowding. */
+	bool frees_crowding;
 };
+
+static inline size_t gs_regression_width(const struct gs_regression *regression)
+{
+	return regression->count + (regression->frees_crowding ? GS_ENGINE_GROUPS : 0);
+}
+
+static inline size_t gs_regression_crowding_unknown(const struct gs_regression *regression,
+						    unsigned column)
+{
+	const int group = regression->horizon->columns[column].engine - GS_NO_ENGINE;
+
+	return regression->count +
+	       (size_t)(group < GS_ENGINE_GROUPS ? group : GS_ENGINE_GROUPS - 1);
+}
 
 struct gs_rates {
 	struct gs_law law;

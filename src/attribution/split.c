@@ -1,5 +1,7 @@
 #include "attribution/split.h"
 
+#include "attribution/margin.h"
+
 /* One counter of one sample, and what is known about the spans that could have driven it. */
 struct split {
 	struct gs_device *device;
@@ -84,7 +86,8 @@ static void bound(const struct split *split, struct gs_shares *shares, bool alon
 	share->last_sample = split->sample->number;
 	shares->unbounded |= split->sample->partial;
 	share->high += value;
-	if (alone && !split->any_untimed && !ticks_while_idle(split))
+	if (alone && !split->any_untimed && !split->sample->may_hide_job &&
+	    !ticks_while_idle(split))
 		share->low += value;
 }
 
@@ -105,8 +108,11 @@ static void bound_owners(const struct split *split, const struct gs_span *span)
 {
 	struct gs_shares *process;
 
-	if (span->job)
+	if (span->job) {
 		bound(split, &span->job->shares, split->one_job);
+		/* Two missing events can pass one job off as another. */
+		span->job->shares.unbounded |= split->sample->likely_hides_job;
+	}
 	if (!span->context || !split->touching)
 		return;
 	bound(split, &span->context->shares, split->one_context && split->inside);
@@ -217,9 +223,65 @@ static uint64_t share_out(struct split *split)
 		part = gs_less(passed < whole && due < (double)value ? (uint64_t)due : value,
 			       given);
 		given += part;
+		claim->part = part;
 		give(split, claim, part);
 	}
 	return given;
+}
+
+static void add_stake(const struct split *split, struct gs_shares *shares,
+		      const struct gs_stake *stake, bool wholly_counts)
+{
+	if (!shares->stake_place) {
+		GS_PUSH(&split->claims->stakes,
+			((struct gs_owner_stake){ .shares = shares,
+						  .wholly_counts = wholly_counts }));
+		shares->stake_place = (uint32_t)split->claims->stakes.count;
+	}
+	gs_stake_add(&split->claims->stakes.items[shares->stake_place - 1].stake, stake);
+}
+
+static void add_owners_stakes(const struct split *split, const struct gs_span *span,
+			      const struct gs_stake *stake)
+{
+	struct gs_process *process = process_of(span);
+
+	if (span->job)
+		add_stake(split, &span->job->shares, stake, true);
+	if (span->context && split->touching)
+		add_stake(split, &span->context->shares, stake, split->inside);
+	if (process && split->touching)
+		add_stake(split, &process->shares[split->device->id], stake, split->inside);
+}
+
+static void add_uncertainties(const struct split *split)
+{
+	struct gs_claims *claims = split->claims;
+	struct gs_stake all = { 0 };
+
+	if (ticks_while_idle(split))
+		all = gs_stake_of_idle_time(split->fit, split->sample, &claims->idle);
+	claims->stakes.count = 0;
+	GS_FOR_EACH(claim, &claims->list) {
+		struct gs_stake stake;
+
+		if (!can_drive(split, claim))
+			continue;
+		stake = gs_stake_of_claim(split->fit, split->sample, claim);
+		stake.part = claim->part;
+		claim->part = 0;
+		gs_stake_add(&all, &stake);
+		add_owners_stakes(split, claim->span, &stake);
+	}
+	all.part = split->sample->values[split->counter];
+	GS_FOR_EACH(owner, &claims->stakes) {
+		struct gs_share *share = share_in(owner->shares, split->device, split->counter);
+
+		gs_uncertainty_add(&share->uncertainty, gs_stake_uncertainty(&owner->stake, &all));
+		/* Any of its part may have come on the other side of the window's edge. */
+		share->uncertainty.bias += owner->wholly_counts ? 0 : (double)owner->stake.part;
+		owner->shares->stake_place = 0;
+	}
 }
 
 void gs_split_sample(const struct gs_model *model, struct gs_device *device,
@@ -253,11 +315,13 @@ void gs_split_sample(const struct gs_model *model, struct gs_device *device,
 			if (can_drive(&split, claim))
 				bound_owners(&split, claim->span);
 		given = value ? share_out(&split) : 0;
+		if (value)
+			add_uncertainties(&split);
 		if (split.counted) {
 			total->total += value;
 			total->unattributed += value - given;
 		}
-		if (split.touching && split.any_unseen)
+		if (split.touching && (split.any_unseen || sample->likely_hides_job))
 			total->unseen += value;
 	}
 }

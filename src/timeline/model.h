@@ -96,6 +96,8 @@ struct gs_device {
 	GS_VECTOR(struct gs_clock_change) clock_changes; /* the latest, in order */
 	struct gs_frequency frequency; /* over the window, up to the last change */
 	uint64_t unread_ns;	       /* how long the counters were out of action */
+	/* Grows while whole jobs may be going unseen at times that nothing shows. */
+	uint64_t blind_spots;
 };
 
 /* What the driver itself counted in the window for one open file. Never a part of gpu_ns. */

@@ -395,6 +395,8 @@ void gs_timeline_loss(struct gs_timeline *timeline, const struct gs_loss *loss)
 		(struct gs_interval){ gs_max(timeline->now_ns, timeline->loss_until_ns),
 				      loss->until_ns },
 		timeline->model->window);
+	if (!loss->until_ns)
+		timeline->sink->missed(timeline->sink, timeline->now_ns);
 	timeline->loss_until_ns = gs_max(timeline->loss_until_ns, loss->until_ns);
 	for (unsigned i = 0; i < timeline->model->device_count; i++)
 		gs_timeline_span(timeline, (struct gs_span){ .device = &timeline->model->devices[i],
@@ -480,6 +482,15 @@ uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
 	return gs_max(oldest_ns, gs_less(timeline->now_ns, LONGEST_KEPT_WAIT_NS));
 }
 
+/* Where the source reports every loss with its time, the gaps that jobs show are those losses. */
+static void tell_of_inferred_losses(struct gs_timeline *timeline)
+{
+	if (timeline->inferred_losses > timeline->inferred_losses_told &&
+	    (timeline->losses_go_unreported || !timeline->loss_until_ns))
+		timeline->sink->missed(timeline->sink, timeline->now_ns);
+	timeline->inferred_losses_told = timeline->inferred_losses;
+}
+
 static void settle(struct gs_timeline *timeline, struct gs_device *device)
 {
 	uint64_t settled_ns = gs_less(timeline->now_ns, SETTLING_NS + device->lateness_ns);
@@ -501,6 +512,7 @@ static void settle(struct gs_timeline *timeline, struct gs_device *device)
 void gs_timeline_advance(struct gs_timeline *timeline)
 {
 	gs_expire_waiting_jobs(timeline);
+	tell_of_inferred_losses(timeline);
 	for (unsigned i = 0; i < timeline->model->device_count; i++)
 		settle(timeline, &timeline->model->devices[i]);
 }
@@ -512,6 +524,7 @@ void gs_timeline_finish(struct gs_timeline *timeline)
 	gs_cut_open_jobs(timeline);
 	gs_totals_add_silences(model, gs_min(timeline->now_ns, model->window.end_ns),
 			       timeline->loss_until_ns);
+	tell_of_inferred_losses(timeline);
 	for (unsigned i = 0; i < model->device_count; i++) {
 		gs_blocking_finish(&timeline->blocking[i]);
 		timeline->sink->settle(timeline->sink, &model->devices[i], GS_UNKNOWN);

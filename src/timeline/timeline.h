@@ -11,6 +11,8 @@ struct gs_timeline_sink {
 	void (*job)(struct gs_timeline_sink *self, struct gs_job *job);
 	void (*delta)(struct gs_timeline_sink *self, const struct gs_delta *delta);
 	void (*gauge)(struct gs_timeline_sink *self, const struct gs_gauge *gauge);
+	/* Events have gone missing, and all that is known of when is that it was before time_ns. */
+	void (*missed)(struct gs_timeline_sink *self, uint64_t time_ns);
 	/* No span that begins before settled_ns is expected any more; GS_UNKNOWN at the end. */
 	void (*settle)(struct gs_timeline_sink *self, struct gs_device *device,
 		       uint64_t settled_ns);
@@ -28,7 +30,7 @@ struct gs_timeline {
 	uint64_t loss_until_ns;
 	uint64_t lost_ns; /* of the window, in which events went missing */
 	uint64_t reported_losses;
-	uint64_t inferred_losses;
+	uint64_t inferred_losses, inferred_losses_told; /* to the sink */
 	uint64_t job_count;
 	TAILQ_HEAD(, gs_job) waiting;
 	size_t waiting_count;

@@ -14,7 +14,7 @@ struct batch {
 	uint64_t index; /* of their window */
 	uint64_t sampled_ns;
 	struct gs_device_total *totals_before;
-	uint64_t unread_before_ns;
+	uint64_t unread_before_ns, blind_spots_before;
 };
 
 /* Memory in use at the end of the last window. */
@@ -199,6 +199,8 @@ static void end_batch(struct windows *self, const struct gs_device *device)
 	}
 	copy->unread_ns = device->unread_ns - batch->unread_before_ns;
 	batch->unread_before_ns = device->unread_ns;
+	copy->blind_spots = device->blind_spots - batch->blind_spots_before;
+	batch->blind_spots_before = device->blind_spots;
 	window->sampled_ns[device->id] = batch->sampled_ns;
 	batch->sampled_ns = 0;
 }
@@ -301,6 +303,9 @@ static void close_first(struct windows *self, uint64_t latest_end_ns)
 	}
 	carry_memory(self, window);
 	charge_losses(self, window);
+	for (unsigned i = 0; i < run->model->device_count; i++)
+		window->model.devices[i].blind_spots +=
+			window->lossy && run->model->devices[i].counts_by_job;
 	gs_window_seal(window, run);
 	TAILQ_REMOVE(&self->open, window, link);
 	self->first_open++;

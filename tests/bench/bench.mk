@@ -3,6 +3,7 @@
 .PHONY: figures accuracy bench
 
 BENCH := overhead report_speed scaling
+SEEDS := 1 2 3
 
 figures:
 	@$(RUN) tests/bench/rig_figures.py
@@ -10,7 +11,7 @@ figures:
 accuracy:
 	@scripts/install-packages.sh --only-list build rig
 	@$(IN_PARALLEL) $(BUILD)/gpusnoop $(BUILD)/gpusnoop-sanitized $(GUEST_PROGRAMS)
-	@$(RUN) tests/bench/accuracy.py
+	@$(RUN) tests/bench/accuracy.py $(SEEDS)
 
 bench:
 	@scripts/install-packages.sh --only-list build rig bench

@@ -174,6 +174,113 @@ static void a_span_that_comes_too_late_widens_the_bounds(void **state)
 	assert_int_equal(estimate_of(bench->b, ANY).high, 80);
 }
 
+static void assert_unbounded_with_margin(struct gs_context *context, uint64_t truth)
+{
+	const struct gs_estimate estimate = estimate_of(context, ANY);
+
+	assert_int_equal(estimate.low, 0);
+	assert_int_equal(estimate.high, GS_UNKNOWN);
+	assert_int_not_equal(estimate.method, GS_EXACT);
+	assert_int_not_equal(estimate.margin, GS_UNKNOWN);
+	assert_in_range(truth, gs_less(estimate.value, estimate.margin),
+			estimate.value + estimate.margin);
+}
+
+static void run_job(struct bench *bench, struct gs_context *context, uint64_t start_us,
+		    uint64_t end_us)
+{
+	struct gs_job *job = dispatch(bench, context, LEFT, start_us, 0);
+
+	gs_timeline_retire(at(bench, end_us), job, GS_OK);
+}
+
+/* b has a second job, of 70 counts, beside a's. Nothing is seen of it. */
+static void miss_a_job(struct bench *bench)
+{
+	run_job(bench, bench->b, 110, 190);
+	run_job(bench, bench->a, 210, 290);
+	sample(bench, 100, 200, 5);
+	sample(bench, 200, 300, 80);
+}
+
+static void assert_missed_job_allowed_for(struct bench *bench)
+{
+	gs_timeline_finish(at(bench, 100000));
+	assert_unbounded_with_margin(bench->a, 10);
+	assert_unbounded_with_margin(bench->b, 75);
+	assert_estimate(bench->finished.items[1].counters[ANY], 80, 0, GS_UNKNOWN);
+}
+
+static void a_skip_that_the_kernel_reports_later_leaves_no_bounds(void **state)
+{
+	miss_a_job(*state);
+	gs_timeline_loss(at(*state, 90000), &(struct gs_loss){ .events = 3 });
+	assert_missed_job_allowed_for(*state);
+}
+
+static void nor_does_a_skip_that_only_a_gap_in_the_jobs_shows(void **state)
+{
+	miss_a_job(*state);
+	at(*state, 90000)->inferred_losses++;
+	assert_missed_job_allowed_for(*state);
+}
+
+static void a_gap_that_a_timed_loss_explains_keeps_the_bounds(void **state)
+{
+	struct bench *bench = *state;
+
+	miss_a_job(bench);
+	gs_timeline_loss(at(bench, 290), &(struct gs_loss){ .events = 3, .until_ns = 295 * GS_US });
+	bench->timeline.inferred_losses++;
+	gs_timeline_finish(at(bench, 300));
+	assert_estimate(estimate_of(bench->b, ANY), 5, 5, 85);
+}
+
+static void a_job_long_after_a_skip_has_bounds_again(void **state)
+{
+	struct bench *bench = *state;
+
+	gs_timeline_loss(at(bench, 100), &(struct gs_loss){ .events = 1 });
+	for (uint64_t time_us = 500000; time_us <= 1500000; time_us += 1000000) {
+		run_job(bench, bench->a, time_us + 10, time_us + 90);
+		sample(bench, time_us, time_us + 100, 80);
+	}
+	gs_timeline_finish(at(bench, 2000000));
+	assert_estimate(bench->finished.items[0].counters[ANY], 80, 0, 80);
+	assert_estimate(bench->finished.items[1].counters[ANY], 80, 80, 80);
+}
+
+static void a_sum_of_measured_jobs_has_no_upper_bound_after_a_loss(void **state)
+{
+	static const uint64_t values[COUNTERS] = { 11, 22, 33 };
+	struct bench *bench = *state;
+	struct gs_job *job = dispatch(bench, bench->a, LEFT, 100, 0);
+
+	bench->device->counts_by_job = true;
+	gs_timeline_job_counters(&bench->timeline, job, values);
+	gs_timeline_retire(at(bench, 200), job, GS_OK);
+	gs_timeline_loss(at(bench, 300), &(struct gs_loss){ .events = 3, .until_ns = 400 * GS_US });
+	gs_timeline_finish(at(bench, 500));
+	assert_estimate(bench->finished.items[0].counters[ANY], 11, 11, 11);
+	assert_estimate(estimate_of(bench->a, ANY), 11, 11, GS_UNKNOWN);
+	assert_int_equal(estimate_of(bench->a, ANY).margin, GS_UNKNOWN);
+}
+
+static void the_margin_allows_for_a_sample_across_the_windows_edge(void **state)
+{
+	struct bench *bench = *state;
+
+	bench->model.window = (struct gs_interval){ 140 * GS_US, 240 * GS_US };
+	span(bench, bench->a, NULL, LEFT, 110, 190);
+	span(bench, bench->b, NULL, LEFT, 210, 290);
+	sample(bench, 100, 200, 80);
+	sample(bench, 200, 300, 50);
+	gs_timeline_finish(at(bench, 300));
+	assert_int_equal(estimate_of(bench->a, ANY).margin, 80);
+	assert_int_equal(estimate_of(bench->b, ANY).value, 0);
+	assert_int_equal(estimate_of(bench->b, ANY).margin, 50);
+}
+
 static void random_work_is_conserved_bounded_and_let_go(void **state)
 {
 	struct bench *bench = *state;
@@ -226,6 +333,12 @@ static int test_attribution(void)
 		TEST(unread_time_leaves_no_upper_bound),
 		TEST(samples_wait_for_a_decoder_that_is_declared_late),
 		TEST(a_span_that_comes_too_late_widens_the_bounds),
+		TEST(a_skip_that_the_kernel_reports_later_leaves_no_bounds),
+		TEST(nor_does_a_skip_that_only_a_gap_in_the_jobs_shows),
+		TEST(a_gap_that_a_timed_loss_explains_keeps_the_bounds),
+		TEST(a_job_long_after_a_skip_has_bounds_again),
+		TEST(a_sum_of_measured_jobs_has_no_upper_bound_after_a_loss),
+		TEST(the_margin_allows_for_a_sample_across_the_windows_edge),
 		TEST(random_work_is_conserved_bounded_and_let_go),
 	};
 

@@ -113,6 +113,41 @@ static void check_bounds(const struct simulation *run)
 	}
 }
 
+static struct coverage {
+	unsigned rows, missed;
+} context_coverage, job_coverage;
+
+static void count_coverage(struct coverage *coverage, struct gs_estimate estimate, uint64_t truth)
+{
+	if (estimate.margin == GS_UNKNOWN || estimate.method == GS_EXACT)
+		return;
+	coverage->rows++;
+	coverage->missed += truth < gs_less(estimate.value, estimate.margin) ||
+			    truth > estimate.value + estimate.margin;
+}
+
+static void check_margins(const struct simulation *run)
+{
+	for (size_t counter = 0; counter < COUNTERS; counter++) {
+		GS_FOR_EACH(finished, &run->bench->finished)
+			count_coverage(
+				&job_coverage, finished->counters[counter],
+				true_job_count(&run->jobs.items[finished->job.seqno], counter));
+		for (size_t i = 0; i < run->scene->clients.count; i++)
+			count_coverage(&context_coverage, estimate_of(run, i, counter),
+				       true_client_count(run, i, counter));
+	}
+}
+
+static void the_truth_mostly_lies_within_the_margin(void **state)
+{
+	(void)state;
+	for_each_scene(check_margins);
+	assert_in_range(context_coverage.missed * 20, 0, context_coverage.rows);
+	assert_in_range(job_coverage.missed * 20, 0, job_coverage.rows);
+	assert_true(context_coverage.rows > SCENES && job_coverage.rows > SCENES);
+}
+
 static void check_serial_engines(const struct simulation *run)
 {
 	uint64_t free_ns[2] = { 0 };
@@ -130,7 +165,8 @@ static void check_serial_engines(const struct simulation *run)
 
 static bool are_equal(struct gs_estimate a, struct gs_estimate b)
 {
-	return a.value == b.value && a.low == b.low && a.high == b.high && a.method == b.method;
+	return a.value == b.value && a.low == b.low && a.high == b.high && a.method == b.method &&
+	       a.margin == b.margin;
 }
 
 static void check_another_order(const struct simulation *run)
@@ -167,6 +203,7 @@ static int test_properties(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_count_goes_to_one_owner_or_to_none),
 		cmocka_unit_test(the_truth_and_the_value_lie_within_the_bounds),
+		cmocka_unit_test(the_truth_mostly_lies_within_the_margin),
 		cmocka_unit_test(jobs_on_a_serial_engine_do_not_overlap),
 		cmocka_unit_test(the_order_of_arrival_changes_nothing),
 	};

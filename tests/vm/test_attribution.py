@@ -1,23 +1,26 @@
 """Each process's counters on real panfrost, against the model's truth."""
 
+import functools
 import re
 import shutil
 
 import rig
 from guests import G52_COUNTERS, Run, declare
-from mixes import Mix, worst_error
+from mixes import LEAST_COVERAGE, WIDEST_EASY_MARGIN, WORST_FITTED_ERROR, Mix, coverage, worst_error
 from support import FIXTURES, Case, report
 
 CAPTURE = FIXTURES / "version1.gsnoop"
-GUEST = declare(rig.Boot("6.12", ("attribution",)))
+GUEST = declare(rig.Boot("6.12", ("attribution",), programs=(rig.BUILD / "map_workload",)))
 ARM64 = declare(
     rig.Boot("6.12-arm64", ("replay",), add_files=lambda folder: shutil.copy(CAPTURE, folder))
 )
 FITTING = ("steady", "noisy", "frames", "clocked")
+HARD = ("lockstep", "interfering", "tiny_apart", "lossy", "skipping")
 SHARED = "L2_EXT_READ_BEATS"
 MS = 1_000_000
 
 
+@functools.cache
 def mix(name):
     return Mix(GUEST, "attribution", f"{name}-1")
 
@@ -36,14 +39,31 @@ class Counters(Case):
                 )
 
     def test_the_totals_and_the_bounds_hold_in_good_cases_and_bad(self):
-        for name in (*FITTING, "lockstep", "interfering", "lossy"):
+        for name in FITTING + HARD:
             with self.subTest(mix=name):
                 run = mix(name)
                 self.assertEqual(run.returncode, 0, run.stderr)
-                self.assertEqual(run.by_process.summary["lost_events"] > 0, name == "lossy")
+                self.assertEqual(run.by_process.summary["lost_events"] > 0, name in ("lossy", "skipping"))
                 self.assert_counters_conserved(run.by_process.processes, run.by_process.summary)
-                for counter in G52_COUNTERS:
-                    self.assertEqual(run.outside_bounds(counter), [], counter)
+                self.assertEqual([figure for figure in run.figures if not figure.is_bounded], [])
+
+    def test_the_truth_is_within_the_margin_of_processes_and_contexts(self):
+        for name in FITTING + HARD:
+            with self.subTest(mix=name):
+                self.assertGreaterEqual(coverage(mix(name).figures), LEAST_COVERAGE)
+
+    def test_margins_are_narrow_where_the_fit_is_good(self):
+        for name in FITTING:
+            widest = max(mix(name).figures, key=lambda figure: figure.width)
+            self.assertLess(widest.width, WIDEST_EASY_MARGIN, (name, widest))
+
+    def test_nothing_that_is_far_off_is_called_fitted(self):
+        for name in HARD:
+            fitted = [figure for figure in mix(name).figures if figure.method == "fitted"]
+            self.assertEqual([f for f in fitted if f.error > WORST_FITTED_ERROR], [], name)
+
+    def test_skipped_programs_leave_no_hard_bounds(self):
+        self.assertEqual({(f.low, f.high) for f in mix("skipping").figures}, {(0, None)})
 
     def test_lockstep_is_called_time_share_except_for_an_engines_own_counter(self):
         run = mix("lockstep")

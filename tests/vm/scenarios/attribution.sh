@@ -2,10 +2,11 @@
 # Counters of contending processes, and how the reads and the output keep time.
 # shellcheck source=tests/vm/scenarios/mixes.sh
 . /rig/scenarios/mixes.sh
-for mix in steady noisy frames clocked lockstep interfering; do
+for mix in steady noisy frames clocked lockstep interfering tiny_apart; do
 	measure "$mix" 1
 done
 measure lossy 1 --buffer 16K
+measure_skipping 1
 
 run idle gpusnoop stat -e default --unlock --samples --format jsonl -- \
 	sh -c 'sleep 3; game -n 1 -u 400000'

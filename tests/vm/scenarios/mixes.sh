@@ -8,6 +8,7 @@ devfreq=/sys/class/devfreq/panfrost
 measure() {
 	mix=$1 seed=$2
 	shift 2
+	sleep 0.2 # for the clock's governor to settle after the last mix
 	echo 1 >/sys/bus/platform/devices/panfrost/profiling
 	echo Y >$parameters/logs_progress
 	run "$mix-$seed" with "${source:-bpf}" gpusnoop record -o "$mix-$seed.gsnoop" -e default \
@@ -145,10 +146,14 @@ skipping() {
 
 # While both slots run, fragment jobs keep 70% of their rate and the others 40%.
 interfering() {
-	echo 70,40 >$parameters/overlap_percent
+	echo "${2:-70,40}" >$parameters/overlap_percent
 	noisy "$1"
 	wait
 	echo 100,100 >$parameters/overlap_percent
+}
+
+mildly_interfering() {
+	interfering "$1" 100,90
 }
 
 # unevenly MIX SEED: each job counts 0.2 ms' worth at its start, and then ever more slowly.
