@@ -8,6 +8,7 @@
 #define LONGEST_KEPT_WAIT_NS (60 * GS_SECOND)
 /* Leaves time for a missed event to come to light. */
 #define SETTLING_NS (250 * GS_MS)
+#define LATEST_GAP_AFTER_LOSS_NS (2 * GS_SECOND)
 #define LONGEST_FIRST_WAIT_NS (600 * GS_MS)
 /* The driver counts the jobs ahead a moment before the event is stamped. */
 #define COUNT_RACE_NS (100 * GS_US)
@@ -482,11 +483,20 @@ uint64_t gs_timeline_oldest_open_ns(const struct gs_timeline *timeline,
 	return gs_max(oldest_ns, gs_less(timeline->now_ns, LONGEST_KEPT_WAIT_NS));
 }
 
-/* Where the source reports every loss with its time, the gaps that jobs show are those losses. */
+/* Where other events can go missing too, a loss explains only as many gaps, and only for a time. */
+static bool gaps_have_known_times(const struct gs_timeline *timeline)
+{
+	if (!timeline->losses_go_unreported)
+		return timeline->loss_until_ns != 0;
+	return timeline->inferred_losses <= timeline->reported_losses &&
+	       gs_timeline_lost_since(timeline,
+				      gs_less(timeline->now_ns, LATEST_GAP_AFTER_LOSS_NS));
+}
+
 static void tell_of_inferred_losses(struct gs_timeline *timeline)
 {
 	if (timeline->inferred_losses > timeline->inferred_losses_told &&
-	    (timeline->losses_go_unreported || !timeline->loss_until_ns))
+	    !gaps_have_known_times(timeline))
 		timeline->sink->missed(timeline->sink, timeline->now_ns);
 	timeline->inferred_losses_told = timeline->inferred_losses;
 }

@@ -229,11 +229,17 @@ static void a_gap_that_a_timed_loss_explains_keeps_the_bounds(void **state)
 {
 	struct bench *bench = *state;
 
+	bench->timeline.losses_go_unreported = true;
 	miss_a_job(bench);
 	gs_timeline_loss(at(bench, 290), &(struct gs_loss){ .events = 3, .until_ns = 295 * GS_US });
 	bench->timeline.inferred_losses++;
-	gs_timeline_finish(at(bench, 300));
+	gs_timeline_advance(at(bench, 300));
+	gs_timeline_advance(at(bench, 3000000));
 	assert_estimate(estimate_of(bench->b, ANY), 5, 5, 85);
+	/* This one is too late to be of that loss. */
+	bench->timeline.inferred_losses++;
+	gs_timeline_finish(&bench->timeline);
+	assert_estimate(estimate_of(bench->b, ANY), 5, 0, GS_UNKNOWN);
 }
 
 static void a_job_long_after_a_skip_has_bounds_again(void **state)
