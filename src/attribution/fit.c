@@ -27,7 +27,7 @@
 #define BIAS_IN_EXCESS_ERRORS 0.5
 #define TYPICAL_ROWS 250
 /* The signs of a wrong crowding are heeded beyond this many standard deviations. */
-#define LEAST_SIGN 3
+#define LEAST_SIGN 2.5
 /* How much of them is kept from one fit to the next. */
 #define SIGN_MEMORY 0.95
 

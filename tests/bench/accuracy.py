@@ -108,7 +108,8 @@ def judge(mix):
         max(fitted, default=None),
     ]
     times = [time_error(runs, way) for way in (Mix.gpu_ns, Mix.done_minus_run_ns, Mix.fdinfo_ns)]
-    times.insert(1, coverage([figure for run in runs for figure in run.time_figures]))
+    timed = [figure for run in runs for figure in run.time_figures if figure.margin is not None]
+    times.insert(1, coverage(timed) if timed else None)
     targets = {
         "the bounds hold": all(figure.is_bounded for figure in whole),
         "the margins cover the truth": coverage(whole) >= LEAST_COVERAGE,
