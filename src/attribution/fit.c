@@ -14,13 +14,13 @@
 /* and if what sets its stream apart is this many times what errors of timing alone would. */
 #define LEAST_SIGNAL_TO_TIMING 4
 #define LEVELLING_ROUNDS 4
-/* Another law must leave no more than this part of the misfit. */
-#define CLEARLY_BETTER 0.9
+/* Another law must explain this part of the misfit. */
+#define CLEAR_GAIN 0.1
 #define CROWDING_STEP 0.25
 /* The standard deviation that is expected of a change in one engine's crowding. */
 #define CROWDING_SPREAD 1
-/* Jobs that have run alike so far may not go on so: the least that margins take `noise` to be. */
-#define LEAST_NOISE 0.25
+/* Jobs that have run alike so far may not go on so: the least that `noise` is trusted to be. */
+#define LEAST_NOISE 0.5
 /* A wrong law biases a rate by this many of the standard errors that a typical fit has, */
 #define BIAS_IN_ERRORS 0.15
 /* and by this many of the part of them that jobs' own noise does not explain. */
@@ -165,12 +165,15 @@ static void refit(struct problem *problem, struct solution *solution)
 static bool try_law(struct problem *problem, const struct gs_rates *weighing,
 		    struct solution *solution, struct gs_law law)
 {
+	/* Among very steady jobs, errors of timing are most of the misfit, and pass for crowding.
+	 */
+	const double misfit = fmax(solution->misfit, LEAST_NOISE * (double)problem->busy_rows);
 	struct solution rival;
 
 	if (law.crowding < 0 || law.crowding > 1)
 		return false;
 	rival = solve(problem, weighing, law);
-	if (!(rival.misfit < CLEARLY_BETTER * solution->misfit))
+	if (!(rival.misfit < solution->misfit - CLEAR_GAIN * misfit))
 		return false;
 	*solution = rival;
 	return true;
