@@ -226,4 +226,20 @@ int gs_signal(const void *const *arguments)
 	return 0;
 }
 
+SEC("tp_btf/irq_handler_entry")
+int gs_irq(const void *const *arguments)
+{
+	const struct irqaction *action = arguments[1];
+
+	if (action)
+		interrupt_entered((__u32)(__u64)arguments[0], action->name);
+	return 0;
+}
+
+SEC("tp_btf/irq_handler_exit")
+int gs_irq_exit(const __u64 *arguments)
+{
+	return interrupt_left(arguments);
+}
+
 #endif

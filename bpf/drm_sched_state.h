@@ -5,7 +5,7 @@
 #include "drm_sched.h"
 
 #include "cached_map.h"
-#include "drm_sched_events.h"
+#include "drm_sched_edges.h"
 
 #define IN_FLIGHT 8 /* at least as many jobs as an in-order ring can have on the hardware */
 #define ECANCELED 125
@@ -21,6 +21,7 @@ RECORD_TYPE(fence_record, GS_SCHED_FENCE_NUMBERS, GS_SCHED_FENCE_TEXTS);
 
 struct gs_dispatch {
 	__u64 time_ns;
+	__u64 slowly_handed_ns; /* 0 if the hand-over was prompt */
 	__u32 seqno;
 	__u32 hardware_seqno;
 	bool handed; /* the driver has had it, so no later fence is its hardware's */
@@ -36,6 +37,7 @@ struct gs_entity {
 	__u32 last_run_seqno;
 	__u32 last_done_seqno;
 	enum gs_ring_kind kind;
+	bool has_job_interrupt;
 	__u32 slot_plus_one;
 	__u64 abandoned_ns;
 	__u32 next_dispatch;
@@ -62,6 +64,7 @@ CACHED_MAP(engines, gs_engine, 4096, 1024)
 
 const volatile struct gs_known_ring known_rings[GS_SCHED_MAX_RINGS];
 static const struct gs_entity new_entity;
+struct gs_job_interrupt job_interrupt;
 
 static __always_inline struct gs_job_key job_key(__u64 context, __u32 seqno)
 {
@@ -76,15 +79,19 @@ static __always_inline struct gs_context_account *account_of(__u64 context)
 	return bpf_map_lookup_elem(&gs_contexts, &key);
 }
 
-static __always_inline enum gs_ring_kind ring_kind(const struct job_record *record)
+/* A ring that is not known is left as one that shares its hardware. */
+static __always_inline void learn_ring(struct gs_entity *entity, const struct job_record *record)
 {
 	const __u64 *name = (const __u64 *)record->text[GS_SCHED_RING];
 
-	for (int i = 0; name[0] && i < GS_SCHED_MAX_RINGS; i++)
+	for (int i = 0; name[0] && i < GS_SCHED_MAX_RINGS; i++) {
 		if (name[0] == known_rings[i].name.words[0] &&
-		    name[1] == known_rings[i].name.words[1])
-			return known_rings[i].kind;
-	return GS_RING_SHARES_HARDWARE;
+		    name[1] == known_rings[i].name.words[1]) {
+			entity->kind = known_rings[i].kind;
+			entity->has_job_interrupt = known_rings[i].has_job_interrupt;
+			return;
+		}
+	}
 }
 
 /* NULL for work that the CPU does. */
@@ -120,7 +127,7 @@ static __always_inline struct gs_entity *add_entity(const struct gs_control *con
 
 	if (entity) {
 		remember_names(entity, record);
-		entity->kind = ring_kind(record);
+		learn_ring(entity, record);
 		/* The verifier is to forget which ring it was, and not follow each. */
 		barrier();
 		open_account(control, &key, entity->kind);
@@ -202,10 +209,19 @@ static __always_inline void notice_missed_done(struct gs_entity *entity,
 	job_left(entity, account, seqno);
 }
 
-/* Gives whether the job held its engine, and its dispatch's time if its GPU time is to be added. */
+/* Where its ring has no job interrupt, or that was masked or missed, a job ends with its done. */
+static __always_inline __u64 end_ns_of(const struct done_record *record, __u64 dispatch_ns)
+{
+	const __u64 raised_ns = record->head.time_ns - record->number[GS_SCHED_SINCE_INTERRUPT_NS];
+
+	return raised_ns > dispatch_ns ? raised_ns : record->head.time_ns;
+}
+
+/* Gives whether the job held its engine, and its dispatch if its GPU time is to be added. */
 static __always_inline bool account_done(const struct gs_control *control,
 					 const struct done_record *record, struct gs_entity *entity,
-					 struct gs_context_account *account, __u64 *dispatch_ns)
+					 struct gs_context_account *account,
+					 struct gs_dispatch *timed)
 {
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
 	const struct gs_job_key job = job_key(record->number[GS_SCHED_CONTEXT], seqno);
@@ -236,9 +252,11 @@ static __always_inline bool account_done(const struct gs_control *control,
 						 seqno >= entity->first_run_seqno))) {
 			if (outcome != GS_SCHED_SIGNALED ||
 			    record->number[GS_SCHED_ERRNO] != ECANCELED)
-				account_retire(control, account, &job, now_ns);
+				account_retire(control, account, &job,
+					       dispatch ? end_ns_of(record, dispatch->time_ns) :
+							  now_ns);
 			if (dispatch)
-				*dispatch_ns = dispatch->time_ns;
+				*timed = *dispatch;
 			else
 				account->busy_valid = false;
 		}
@@ -248,28 +266,70 @@ static __always_inline bool account_done(const struct gs_control *control,
 	return held_engine;
 }
 
+static __always_inline __u64 busy_ns_of(const struct gs_dispatch *dispatch, __u64 free_ns,
+					__u64 end_ns)
+{
+	const __u64 idle_ns = dispatch->time_ns > free_ns ? dispatch->time_ns - free_ns : 0;
+	const __u64 handed_ns = dispatch->slowly_handed_ns;
+
+	return in_order_busy_ns(free_ns,
+				handed_ns && gs_started_when_handed(idle_ns, handed_ns, end_ns) ?
+					handed_ns :
+					dispatch->time_ns,
+				end_ns);
+}
+
 /* The engine is looked up last, or the verifier would follow the rest for each place it can be. */
 static __always_inline void job_done(struct gs_control *control, struct done_record *record,
 				     struct gs_entity *entity, __u64 engine_key, bool has_btf)
 {
 	struct gs_context_account *account = account_of(record->number[GS_SCHED_CONTEXT]);
 	const __u64 now_ns = record->head.time_ns;
-	__u64 dispatch_ns = 0;
+	struct gs_dispatch timed = { 0 };
 
-	if (account_done(control, record, entity, account, &dispatch_ns)) {
+	if (record->number[GS_SCHED_OUTCOME] == GS_SCHED_SIGNALED &&
+	    (!entity || entity->has_job_interrupt)) {
+		const __u64 raised_ns = gs_job_interrupt_take(&job_interrupt, now_ns);
+
+		if (raised_ns)
+			SET_NUMBER(record, GS_SCHED_SINCE_INTERRUPT_NS, now_ns - raised_ns);
+	}
+	if (account_done(control, record, entity, account, &timed)) {
 		struct gs_engine *engine =
 			has_btf ? engine_for(engine_key, 0) : engines_find(engine_key);
+		const __u64 dispatch_ns = timed.time_ns;
+		const __u64 end_ns = dispatch_ns ? end_ns_of(record, dispatch_ns) : now_ns;
 
 		if (account && dispatch_ns && !engine)
 			account->busy_valid = false;
 		if (account && dispatch_ns && engine && account->busy_valid)
-			account_busy(control, account,
-				     in_order_busy_ns(engine->free_ns, dispatch_ns, now_ns),
+			account_busy(control, account, busy_ns_of(&timed, engine->free_ns, end_ns),
 				     now_ns);
 		if (engine)
-			engine->free_ns = now_ns;
+			engine->free_ns = end_ns;
 	}
 	SEND(control, record);
+}
+
+/* This runs for every interrupt of the machine, and sends nothing: the next done tells of it. */
+static __always_inline void interrupt_entered(__u32 line, const char *handler)
+{
+	static const union {
+		char text[16];
+		__u64 words[2];
+	} wanted = { GS_SCHED_JOB_HANDLER };
+	__u64 name[2] = { 0 };
+
+	bpf_probe_read_kernel_str(name, sizeof(name), handler);
+	if (name[0] == wanted.words[0] && name[1] == wanted.words[1] && armed_control())
+		gs_job_interrupt_enter(&job_interrupt, line, bpf_ktime_get_ns());
+}
+
+/* The arguments are the line, the handler and its result. */
+static __always_inline int interrupt_left(const __u64 *arguments)
+{
+	gs_job_interrupt_leave(&job_interrupt, (__u32)arguments[0], (__u32)arguments[2]);
+	return 0;
 }
 
 static __always_inline void dependency_seen(struct gs_control *control,
@@ -313,7 +373,7 @@ static __always_inline __u64 time_if_news(__u64 context, __u32 seqno)
 		dispatch->handed = true;
 		if (now_ns < dispatch->time_ns + GS_SCHED_SLOW_HANDOVER_NS)
 			return 0;
-		dispatch->time_ns = now_ns;
+		dispatch->slowly_handed_ns = now_ns;
 		return now_ns;
 	}
 	engine = engines_find(context);

@@ -10,6 +10,7 @@
 #define DRM_SCHE 0x656863735f6d7264ULL /* how the driver name "drm_sched" begins */
 #define PANFROST 0x74736f72666e6170ULL /* how the timeline "panfrost-js-N" begins */
 #define PANFROST_SLOT_DIGIT 12
+#define LARGEST_FENCE_BYTES 128
 
 struct gs_fence {
 	__u64 context;
@@ -24,6 +25,10 @@ struct gs_thread {
 CACHED_MAP(threads, gs_thread, 4096, 1024)
 /* Keyed by fence handle, from queue to done. */
 CACHED_MAP(jobs, gs_fence, 16384, 4096)
+
+/* Where the finished fence is in a drm_sched_fence: at first, as in 64-bit kernels from 5.4 on. */
+__u64 finished_offset = 64;
+__u64 last_finished_address;
 
 static __always_inline struct gs_thread *current_thread(void)
 {
@@ -127,7 +132,8 @@ static __always_inline void classic_run(struct gs_control *control, struct job_r
 	SEND(control, record);
 }
 
-static __always_inline void classic_done(struct gs_control *control, struct done_record *record)
+static __always_inline void classic_done(struct gs_control *control, struct done_record *record,
+					 bool signal_was_skipped)
 {
 	const __u64 context = record->number[GS_SCHED_CONTEXT];
 	const __u32 seqno = record->number[GS_SCHED_SEQNO];
@@ -143,6 +149,8 @@ static __always_inline void classic_done(struct gs_control *control, struct done
 		const struct gs_dispatch *dispatch = dispatch_of(entity, seqno);
 		const __u32 hardware_seqno = dispatch ? dispatch->hardware_seqno : 0;
 
+		if (signal_was_skipped && hardware_seqno)
+			engine->signaled_seqno = hardware_seqno;
 		SET_NUMBER(record, GS_SCHED_OUTCOME,
 			   hardware_seqno > engine->signaled_seqno ? GS_SCHED_ABANDONED :
 								     GS_SCHED_SIGNALED);
@@ -180,7 +188,7 @@ int gs_tp_done(const struct trace_event_raw_drm_sched_job_done *trace)
 
 	COPY_FIELD(&record, GS_SCHED_CONTEXT, trace, fence_context);
 	COPY_FIELD(&record, GS_SCHED_SEQNO, trace, fence_seqno);
-	classic_done(control, &record);
+	classic_done(control, &record, false);
 	return KEEP_EVENT;
 }
 
@@ -191,14 +199,44 @@ int gs_tp_old_done(const struct trace_event_raw_drm_sched_process_job *trace)
 	const __u64 handle = handle_of(control, (__u64)trace->fence);
 	const struct gs_fence *fence = jobs_find(handle);
 
+	last_finished_address = (__u64)trace->fence;
 	if (fence) {
 		SET_FENCE(&record, fence);
 		jobs_remove(handle);
 	} else {
 		SET_NUMBER(&record, GS_SCHED_FENCE_HANDLE, handle);
 	}
-	classic_done(control, &record);
+	classic_done(control, &record, false);
 	return KEEP_EVENT;
+}
+
+/*
+ * Most drivers end jobs in a hard interrupt. If that breaks into a BPF program or a map's read, the
+ * kernel skips the classic programs, but not this one, which is attached second. Its argument is
+ * the structure that holds the fence, whose place it learns whenever both programs run.
+ */
+SEC("raw_tp/drm_sched_process_job")
+int gs_tp_done_too(const __u64 *arguments)
+{
+	const __u64 offset = last_finished_address - arguments[0];
+	const struct gs_fence *fence;
+	__u64 handle;
+
+	last_finished_address = 0;
+	if (offset && offset <= LARGEST_FENCE_BYTES)
+		finished_offset = offset;
+	BEGIN_WORK(0);
+	handle = handle_of(control, arguments[0] + finished_offset);
+	fence = jobs_find(handle);
+	if (!fence)
+		return 0;
+	BLANK_RECORD(done_record, record, GS_FAMILY_DRM_SCHED, GS_SCHED_DONE);
+
+	record.head.time_ns = recent_ns = bpf_ktime_get_ns();
+	SET_FENCE(&record, fence);
+	jobs_remove(handle);
+	classic_done(control, &record, true);
+	return 0;
 }
 
 SEC("tp/gpu_scheduler/drm_sched_job_add_dep")
@@ -310,6 +348,19 @@ int gs_tp_signal(const struct trace_event_raw_dma_fence_signaled *trace)
 	READ_FENCE_RECORD(&record, trace);
 	SEND(control, &record);
 	return KEEP_EVENT;
+}
+
+SEC("tp/irq/irq_handler_entry")
+int gs_tp_irq(const struct trace_event_raw_irq_handler_entry *trace)
+{
+	interrupt_entered(READ_FIELD(trace, irq), DYNAMIC_STRING(trace, name));
+	return KEEP_EVENT;
+}
+
+SEC("raw_tp/irq_handler_exit")
+int gs_tp_irq_exit(const __u64 *arguments)
+{
+	return interrupt_left(arguments);
 }
 
 #endif

@@ -9,11 +9,12 @@ enum gs_sched_event {
 	GS_SCHED_DEPENDENCY,
 	GS_SCHED_FENCE_INIT,
 	GS_SCHED_FENCE_SIGNAL,
+	GS_SCHED_INTERRUPT_ENTRY,
+	GS_SCHED_INTERRUPT_EXIT,
 	GS_SCHED_EVENTS,
 };
 
-/* Every event opens with a fence: a job's finished fence, or the one that a fence event is about.
- */
+/* All but interrupts open with a fence: a job's finished one, or the one that they are about. */
 enum { GS_SCHED_CONTEXT, GS_SCHED_SEQNO, GS_SCHED_FENCE_NUMBERS };
 
 /* Queue, run and done. A handle stands for a kernel pointer, and is reused as that is. */
@@ -36,6 +37,8 @@ enum {
 	GS_SCHED_OUTCOME,
 	/* 1 if its hardware fence is numbered next after that of the engine's last done. */
 	GS_SCHED_IN_TURN,
+	/* On the first done after a job interrupt, where a program has folded that in. */
+	GS_SCHED_SINCE_INTERRUPT_NS,
 	GS_SCHED_DONE_NUMBERS,
 };
 
@@ -50,6 +53,13 @@ enum {
 /* Fence events. */
 enum { GS_SCHED_FENCE_DRIVER, GS_SCHED_FENCE_TIMELINE, GS_SCHED_FENCE_TEXTS };
 
+/* Interrupts. */
+enum { GS_SCHED_LINE, GS_SCHED_HANDLED };
+enum { GS_SCHED_HANDLER };
+
+/* panfrost names its handlers itself, whatever the board calls their lines. */
+#define GS_SCHED_JOB_HANDLER "panfrost-job"
+
 /* How a job came to be done. Captures store these values. */
 enum gs_sched_outcome {
 	GS_SCHED_SIGNALED = 0,	/* by its hardware fence */
@@ -59,7 +69,7 @@ enum gs_sched_outcome {
 
 /*
  * The run event comes before the driver hands the job to the hardware, and the scheduled fence's
- * signal just after. When they are this far apart (a power-up, a preemption), the signal counts.
+ * signal just after. When they are this far apart (a power-up, a preemption), the signal is news.
  */
 #define GS_SCHED_SLOW_HANDOVER_NS 50000
 
@@ -77,6 +87,7 @@ struct gs_known_ring {
 		unsigned long long words[2];
 	} name;
 	enum gs_ring_kind kind;
+	_Bool has_job_interrupt;
 };
 
 #endif

@@ -39,6 +39,10 @@ struct panfrost_job {
 	__u32 requirements;
 } RELOCATED;
 
+struct irqaction {
+	const char *name;
+} RELOCATED;
+
 /* The loader builds a type of each of these names from the event's tracefs format file. */
 #define SCHED_JOB_RECORD(event)          \
 	struct trace_event_raw_##event { \
@@ -79,6 +83,11 @@ struct trace_event_raw_drm_sched_job_add_dep {
 	__u64 fence_seqno;
 	__u64 ctx;
 	__u64 seqno;
+} RELOCATED;
+
+struct trace_event_raw_irq_handler_entry {
+	int irq;
+	__u32 __data_loc_name;
 } RELOCATED;
 
 #define FENCE_RECORD(event)                \

@@ -31,7 +31,22 @@ void gs_list_tracepoints(char *text, size_t size, const struct gs_family *family
 
 uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found)
 {
-	return family->derived_from & ~found ? found : found | family->derived_events;
+	const bool derives = found & family->job_events && !(family->derived_from & ~found);
+
+	return derives ? found | family->derived_events : found;
+}
+
+bool gs_clock_is_followed(const struct gs_session *session, size_t device,
+			  const uint32_t events[GS_FAMILIES])
+{
+	const uint32_t families = gs_device_families(&session->devices[device]);
+
+	for (size_t i = 0; i < GS_FAMILIES; i++)
+		/* An event that is for every driver does not tell GPUs apart. */
+		if (families & 1U << i && events[i] & gs_families[i]->clock_events &&
+		    (session->device_count == 1 || !gs_families[i]->for_every_driver))
+			return true;
+	return false;
 }
 
 bool gs_session_needs(const struct gs_session *session, const struct gs_tracepoint *tracepoint)

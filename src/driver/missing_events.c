@@ -19,12 +19,16 @@ static bool most_jobs_are_broken(const struct gs_timeline *timeline)
 void gs_note_missing_events(const struct gs_decoding *decoding,
 			    const uint32_t events_seen[GS_FAMILIES])
 {
-	if (!decoding->imported && !most_jobs_are_broken(decoding->timeline))
+	const bool broken = most_jobs_are_broken(decoding->timeline);
+
+	if (!decoding->imported && !broken)
 		return;
 	for (size_t i = 0; i < GS_FAMILIES; i++) {
 		const struct gs_family *family = gs_families[i];
-		const uint32_t missing =
-			family->job_events & ~gs_family_events_shown(family, events_seen[i]);
+		const uint32_t shown = decoding->unfolded && !broken ?
+					       gs_family_events_shown(family, events_seen[i]) :
+					       events_seen[i];
+		const uint32_t missing = family->job_events & ~shown;
 		char names[512] = "", text[768];
 
 		if (!missing || missing == family->job_events || family->any_job_event_will_do)

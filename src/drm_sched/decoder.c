@@ -30,6 +30,7 @@ static void forget_job(struct gs_job_watch *watch)
 	struct gs_sched_job *job = GS_CONTAINER_OF(watch, struct gs_sched_job, watch);
 
 	leave_queued(job);
+	gs_sched_leave_batch(job);
 	TAILQ_REMOVE(&job->entity->jobs, job, entity_link);
 	gs_hash_remove(&job->decoder->jobs_by_handle, &job->by_handle);
 	if (job->runner && job->runner->running == job)
@@ -196,6 +197,18 @@ static void place_in_queue(struct gs_sched_decoder *self, struct gs_sched_job *j
 	gs_sched_find_readiness(self, job);
 }
 
+static void dispatch(struct gs_sched_decoder *self, struct gs_sched_job *job, const char *ring,
+		     uint64_t time_ns, uint64_t jobs_ahead)
+{
+	job->jobs_ahead = jobs_ahead;
+	leave_queued(job);
+	gs_timeline_dispatch(self->timeline, job->job, time_ns);
+	if (job->entity->queue)
+		place_in_queue(self, job, ring);
+	else
+		place_on_engine(self, job);
+}
+
 static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 {
 	const uint64_t hardware_jobs = gs_event_number(event, GS_SCHED_HARDWARE_JOBS);
@@ -204,6 +217,7 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 	struct gs_sched_job *job = find_job(self, event);
 	struct gs_fence scheduled;
 
+	self->saw_run = true;
 	/* A job runs once, so this handle has passed to another while events were missed. */
 	if (job && job->job->dispatch_ns != GS_UNKNOWN) {
 		self->timeline->inferred_losses++;
@@ -220,14 +234,9 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 	if (!job)
 		return;
 	job->runner = thread;
-	job->jobs_ahead = hardware_jobs == GS_UNKNOWN ? GS_UNKNOWN : gs_less(hardware_jobs, 1);
-	leave_queued(job);
 	learn_engine(job->entity, gs_event_number(event, GS_SCHED_SLOT));
-	gs_timeline_dispatch(self->timeline, job->job, self->timeline->now_ns);
-	if (job->entity->queue)
-		place_in_queue(self, job, gs_event_text(event, GS_SCHED_RING));
-	else
-		place_on_engine(self, job);
+	dispatch(self, job, gs_event_text(event, GS_SCHED_RING), self->timeline->now_ns,
+		 hardware_jobs == GS_UNKNOWN ? GS_UNKNOWN : gs_less(hardware_jobs, 1));
 	if (scheduler != GS_UNKNOWN && job->queue != &job->entity->own_queue)
 		remember_engine(self, &self->engines_by_scheduler, scheduler, job->entity);
 	scheduled = finished_fence(job);
@@ -235,15 +244,42 @@ static void on_run(struct gs_sched_decoder *self, const struct gs_event *event)
 	gs_sched_note_signal(self, scheduled, job);
 }
 
+static bool may_be_hardware_fence(const struct gs_sched_job *job, const char *timeline)
+{
+	const char *prefix = gs_sched_profile_of(job->entity)->hardware_timeline;
+
+	return !prefix || !strncmp(timeline, prefix, strlen(prefix));
+}
+
+static void take_hardware_fence(struct gs_sched_decoder *self, struct gs_sched_job *job,
+				struct gs_fence fence, const char *timeline)
+{
+	const char *prefix = gs_sched_profile_of(job->entity)->hardware_timeline;
+	struct gs_sched_engine *engine;
+
+	if (job->queue)
+		return;
+	job->hardware = fence;
+	if (prefix)
+		learn_engine(job->entity, strtoull(timeline + strlen(prefix), NULL, 10));
+	place_on_engine(self, job);
+	engine = remember_engine(self, &self->engines_by_context, fence.context, job->entity);
+	engine->first_seqno = engine->first_seqno ?: fence.seqno;
+}
+
+static bool lacks_run_event(const struct gs_sched_decoder *self)
+{
+	return self->decoding->unfolded && !self->saw_run;
+}
+
 static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *event)
 {
 	const struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
-	const char *timeline = gs_event_text(event, GS_SCHED_FENCE_TIMELINE), *prefix;
+	const char *timeline = gs_event_text(event, GS_SCHED_FENCE_TIMELINE);
 	/* Some kernels print the first string of each event empty. */
 	const char *driver = gs_event_text(event, GS_SCHED_FENCE_DRIVER);
 	const bool is_schedulers = !strcmp(driver, "drm_sched");
 	struct gs_sched_thread *thread = thread_of(self, event);
-	struct gs_sched_engine *engine;
 	struct gs_sched_job *job;
 
 	if (!thread || !fence.context)
@@ -253,21 +289,61 @@ static void on_fence_init(struct gs_sched_decoder *self, const struct gs_event *
 		thread->armed = fence;
 		GS_COPY_TEXT(thread->ring, timeline);
 	}
+	if (lacks_run_event(self) && !is_schedulers) {
+		thread->made = (struct gs_sched_made_fence){ fence, self->timeline->now_ns, "" };
+		GS_COPY_TEXT(thread->made.timeline, timeline);
+	}
 	job = thread->running;
-	if (!job || is_schedulers)
-		return;
-	prefix = gs_sched_profile_of(job->entity)->hardware_timeline;
-	if (prefix && strncmp(timeline, prefix, strlen(prefix)) != 0)
+	if (!job || is_schedulers || !may_be_hardware_fence(job, timeline))
 		return;
 	thread->running = NULL;
-	if (job->queue)
+	take_hardware_fence(self, job, fence, timeline);
+}
+
+/*
+ * Before Linux 5.7 there is no run event. The scheduler's thread has the driver make a hardware
+ * fence, and then signals the scheduled fence, which names the job. That of a killed job is
+ * signalled too, but with no hardware fence before it.
+ */
+static void infer_run(struct gs_sched_decoder *self, const struct gs_event *signal,
+		      struct gs_sched_job *job)
+{
+	struct gs_sched_thread *thread = thread_of(self, signal);
+	const struct gs_sched_engine *engine;
+	struct gs_sched_made_fence made;
+
+	if (!thread)
 		return;
-	job->hardware = fence;
-	if (prefix)
-		learn_engine(job->entity, strtoull(timeline + strlen(prefix), NULL, 10));
-	place_on_engine(self, job);
-	engine = remember_engine(self, &self->engines_by_context, fence.context, job->entity);
-	engine->first_seqno = engine->first_seqno ?: fence.seqno;
+	made = thread->made;
+	thread->made.fence.context = 0;
+	thread->scheduled = gs_sched_fence_at(signal, GS_SCHED_CONTEXT);
+	if (!job->awaits_run || !made.fence.context || made.time_ns < job->job->submit_ns ||
+	    !may_be_hardware_fence(job, made.timeline) ||
+	    gs_timeline_lost_since(self->timeline, made.time_ns))
+		return;
+	engine = GS_HASH_FIND(&self->engines_by_context, made.fence.context, struct gs_sched_engine,
+			      node);
+	dispatch(self, job, gs_event_text(signal, GS_SCHED_FENCE_TIMELINE), made.time_ns,
+		 engine && engine->signaled_seqno ?
+			 gs_less(made.fence.seqno, engine->signaled_seqno + 1ULL) :
+			 GS_UNKNOWN);
+	take_hardware_fence(self, job, made.fence, made.timeline);
+}
+
+/* The thread that scheduled the job ends it too: the driver has given it no hardware fence. */
+static void infer_skipped_run(struct gs_sched_decoder *self, const struct gs_event *done,
+			      struct gs_sched_job *job)
+{
+	struct gs_sched_thread *thread = thread_of(self, done);
+	const struct gs_fence finished = finished_fence(job);
+
+	if (!thread || !job->awaits_run || thread->scheduled.context + 1 != finished.context ||
+	    thread->scheduled.seqno != finished.seqno ||
+	    gs_timeline_lost_since(self->timeline, job->job->submit_ns))
+		return;
+	thread->running = job;
+	job->runner = thread;
+	dispatch(self, job, "", self->timeline->now_ns, GS_UNKNOWN);
 }
 
 static void on_fence_signal(struct gs_sched_decoder *self, const struct gs_event *event)
@@ -279,7 +355,9 @@ static void on_fence_signal(struct gs_sched_decoder *self, const struct gs_event
 	struct gs_sched_job *scheduled =
 		gs_sched_job_of(self, (struct gs_fence){ fence.context + 1, fence.seqno });
 
-	gs_sched_note_signal(self, fence, job);
+	if (lacks_run_event(self) && scheduled)
+		infer_run(self, event, scheduled);
+	gs_sched_note_signal(self, fence, job ?: scheduled);
 	if (scheduled && gs_less(self->timeline->now_ns, scheduled->job->dispatch_ns) >=
 				 GS_SCHED_SLOW_HANDOVER_NS)
 		scheduled->job->handed_ns = self->timeline->now_ns;
@@ -336,6 +414,7 @@ static void on_abandoned(struct gs_sched_decoder *self, struct gs_sched_job *job
 	/* The scheduler's timer runs in jiffies, and can be that much short. */
 	const uint64_t timeout_ns = gs_sched_profile_of(job->entity)->timeout_ns * 9 / 10;
 
+	gs_sched_close_batch(self);
 	if (dispatch_ns < job->entity->hung_ns) {
 		/* It was behind its context's hung job, and is dropped with it. */
 		gs_timeline_close(timeline, job->job, GS_CANCELLED, timeline->now_ns);
@@ -359,6 +438,9 @@ static void on_unseen_done(struct gs_sched_decoder *self, const struct gs_event 
 		struct gs_sched_engine, node);
 	struct gs_decoding *decoding = self->decoding;
 
+	/* The interrupt may have been this job's. */
+	gs_sched_take_interrupt(self, event);
+	gs_sched_close_batch(self);
 	if (engine || (decoding->gpu_count == 1 && !self->saw_other_driver)) {
 		const struct gs_gpu *gpu = engine ? engine->gpu : decoding->gpus;
 		struct gs_job *job = gs_timeline_open(self->timeline, gpu->device, NULL, NULL);
@@ -392,15 +474,19 @@ static void on_skipped(struct gs_sched_decoder *self, struct gs_sched_job *job, 
 		gs_sched_leave_queue(self, job, GS_ENDED);
 }
 
-static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uint64_t outcome,
-		    uint64_t error)
+static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job,
+		    const struct gs_event *event)
 {
+	const uint64_t outcome = outcome_of(self, job, event);
+	const uint64_t error = gs_event_number(event, GS_SCHED_ERRNO);
 	struct gs_timeline *timeline = self->timeline;
 
 	if (outcome == GS_SCHED_SKIPPED) {
 		on_skipped(self, job, error);
 		return;
 	}
+	if (outcome == GS_SCHED_SIGNALED && gs_sched_profile_of(job->entity)->has_job_interrupt)
+		gs_sched_take_interrupt(self, event);
 	job->entity->ended_seqno = finished_fence(job).seqno;
 	/* An entity's jobs end in order. The timeline sees to those on an engine. */
 	for (struct gs_sched_job *older = TAILQ_FIRST(&job->entity->jobs), *next; older != job;
@@ -427,7 +513,7 @@ static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job, uin
 	else if (outcome == GS_SCHED_ABANDONED)
 		on_abandoned(self, job, error);
 	else
-		gs_timeline_retire(timeline, job->job, status_of(error));
+		gs_sched_retire(self, job, status_of(error), event);
 }
 
 static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
@@ -436,6 +522,13 @@ static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
 	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
 	struct gs_sched_job *job = find_job(self, event) ?: adopt_job(self, entity, event);
 
+	/* Its end is known already, so this is another job's, under a name that was reused. */
+	if (job && job->done && !job->claim) {
+		self->timeline->inferred_losses++;
+		return;
+	}
+	if (job && lacks_run_event(self))
+		infer_skipped_run(self, event, job);
 	if (job)
 		fence = finished_fence(job);
 	if (!fence.context)
@@ -445,8 +538,7 @@ static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
 	if (job && gs_event_number(event, GS_SCHED_IN_TURN) == 1)
 		job->job->behind_unseen_job = false;
 	if (job)
-		end_job(self, job, outcome_of(self, job, event),
-			gs_event_number(event, GS_SCHED_ERRNO));
+		end_job(self, job, event);
 	else if (!entity)
 		on_unseen_done(self, event);
 }
@@ -461,11 +553,24 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		[GS_SCHED_DEPENDENCY] = gs_sched_note_dependency,
 		[GS_SCHED_FENCE_INIT] = on_fence_init,
 		[GS_SCHED_FENCE_SIGNAL] = on_fence_signal,
+		[GS_SCHED_INTERRUPT_ENTRY] = gs_sched_note_interrupt,
+		[GS_SCHED_INTERRUPT_EXIT] = gs_sched_note_interrupt,
 	};
 	struct gs_sched_decoder *self = GS_CONTAINER_OF(decoder, struct gs_sched_decoder, decoder);
 
 	self->events_on |= 1U << event->type->id;
+	gs_sched_close_batch_if_over(self);
 	handlers[event->type->id](self, event);
+}
+
+static void advance(struct gs_decoder *decoder, bool last)
+{
+	struct gs_sched_decoder *self = GS_CONTAINER_OF(decoder, struct gs_sched_decoder, decoder);
+
+	if (last)
+		gs_sched_close_batch(self);
+	else
+		gs_sched_close_batch_if_over(self);
 }
 
 static void destroy(struct gs_decoder *decoder)
@@ -498,6 +603,7 @@ struct gs_decoder *gs_sched_create_decoder(struct gs_decoding *decoding)
 
 	self->decoder = (struct gs_decoder){ .decode = decode,
 					     .destroy = destroy,
+					     .advance = advance,
 					     .forget = gs_sched_forget_entities };
 	self->decoding = decoding;
 	self->timeline = decoding->timeline;

@@ -25,6 +25,7 @@ struct gs_sched_profile {
 	bool takes_any_ring;	 /* that no other driver names, as its first engine's */
 	bool rings_name_devices; /* each ring is a GPU of its own */
 	bool runs_jobs_unfenced; /* so a job that is done at once may have only begun */
+	bool has_job_interrupt;	 /* which comes before the done events, as a thread may send them */
 	/* What sysfs calls the drivers of its nodes, where that is not its name. Ends with NULL. */
 	const char *const *node_drivers;
 	/* Where engines share a name: their hardware fences' timelines are this, then a number. */

@@ -4,6 +4,9 @@
 #include <assert.h>
 #include <string.h>
 
+#include "drm_sched_edges.h"
+
+/* It uses the types above. */
 #include "drm_sched.skel.h"
 
 #define FENCE_FIELDS \
@@ -29,7 +32,8 @@ static const struct gs_event_type events[GS_SCHED_EVENTS] = {
 	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_DONE, "drm_sched.done",
 		 .numbers = { FENCE_FIELDS, HANDLE_FIELDS, GS_FIELD(GS_SCHED_ERRNO, "errno"),
 			      GS_FIELD(GS_SCHED_OUTCOME, "outcome"),
-			      GS_FIELD(GS_SCHED_IN_TURN, "in_turn") }),
+			      GS_FIELD(GS_SCHED_IN_TURN, "in_turn"),
+			      GS_FIELD(GS_SCHED_SINCE_INTERRUPT_NS, "since_interrupt_ns") }),
 	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_DEPENDENCY, "drm_sched.dependency",
 		 .numbers = { GS_FIELD(GS_SCHED_CONTEXT, "context"),
 			      GS_SERIAL_FIELD(GS_SCHED_SEQNO, "seqno"),
@@ -39,6 +43,12 @@ static const struct gs_event_type events[GS_SCHED_EVENTS] = {
 	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_INIT, "drm_sched.fence_init", FENCE_LAYOUT),
 	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_FENCE_SIGNAL, "drm_sched.fence_signal",
 		 FENCE_LAYOUT),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_INTERRUPT_ENTRY, "drm_sched.interrupt_entry",
+		 .numbers = { GS_KEY_FIELD(GS_SCHED_LINE, "line") },
+		 .texts = { [GS_SCHED_HANDLER] = "handler" }),
+	GS_EVENT(GS_FAMILY_DRM_SCHED, GS_SCHED_INTERRUPT_EXIT, "drm_sched.interrupt_exit",
+		 .numbers = { GS_KEY_FIELD(GS_SCHED_LINE, "line"),
+			      GS_FIELD(GS_SCHED_HANDLED, "handled") }),
 };
 
 #define SCHEDULER(tracepoint, id) \
@@ -61,11 +71,17 @@ static const struct gs_event_type events[GS_SCHED_EVENTS] = {
 		  GS_KEY("timeline=", GS_SCHED_FENCE_TIMELINE, GS_WORD),            \
 		  GS_KEY("context=", GS_SCHED_CONTEXT, GS_DECIMAL),                 \
 		  GS_KEY("seqno=", GS_SCHED_SEQNO, GS_DECIMAL) }
+#define INTERRUPT(tracepoint, id) \
+	.system = "irq", .name = (tracepoint), .event = (id), .sifted = true, .driver = "panfrost"
+
+static const struct gs_symbol handler_results[] = { { "unhandled", 0 },
+						    { "handled", 1 },
+						    { NULL, 0 } };
 
 static const struct gs_tracepoint tracepoints[] = {
 	{ SCHEDULER("drm_sched_job", GS_SCHED_QUEUE), .keys = { OLD_JOB_KEYS } },
 	{ SCHEDULER("drm_run_job", GS_SCHED_RUN), .keys = { OLD_JOB_KEYS } },
-	{ SCHEDULER("drm_sched_process_job", GS_SCHED_DONE),
+	{ SCHEDULER("drm_sched_process_job", GS_SCHED_DONE), .has_spare_program = true,
 	  .keys = { GS_KEY("fence=", GS_SCHED_FENCE_HANDLE, GS_POINTER) } },
 	{ SCHEDULER("drm_sched_job_wait_dep", GS_SCHED_DEPENDENCY),
 	  .keys = { GS_KEY("id=", GS_SCHED_WAITER_ID, GS_DECIMAL),
@@ -79,6 +95,17 @@ static const struct gs_tracepoint tracepoints[] = {
 		    GS_KEY(":", GS_SCHED_ON_SEQNO, GS_DECIMAL) } },
 	{ DMA_FENCE("dma_fence_init", GS_SCHED_FENCE_INIT) },
 	{ DMA_FENCE("dma_fence_signaled", GS_SCHED_FENCE_SIGNAL) },
+	{ INTERRUPT("irq_handler_entry", GS_SCHED_INTERRUPT_ENTRY),
+	  .filter = "name == \"" GS_SCHED_JOB_HANDLER "\"",
+	  .keys = { GS_KEY("irq=", GS_SCHED_LINE, GS_DECIMAL),
+		    GS_KEY("name=", GS_SCHED_HANDLER, GS_WORD) } },
+	/* It has no name to go by. Most handlers give 1; panfrost's only if it has no thread. */
+	{ INTERRUPT("irq_handler_exit", GS_SCHED_INTERRUPT_EXIT), .filter = "ret != 1",
+	  .keys = { GS_KEY("irq=", GS_SCHED_LINE, GS_DECIMAL),
+		    { .prefix = "ret=",
+		      .index = GS_SCHED_HANDLED,
+		      .form = GS_SYMBOLS,
+		      .symbols = handler_results } } },
 };
 
 /* The programs compare whole names, and take any other ring for one that shares its hardware. */
@@ -98,6 +125,7 @@ static void name_rings(struct drm_sched_bpf *bpf)
 				continue;
 			assert(known < bpf->rodata->known_rings + GS_SCHED_MAX_RINGS);
 			GS_COPY_TEXT(known->name.text, profile->rings[i].name);
+			known->has_job_interrupt = profile->has_job_interrupt;
 			known++->kind = on_cpu ? GS_RING_ON_CPU : GS_RING_IN_ORDER;
 		}
 	}
@@ -107,6 +135,7 @@ GS_DEFINE_SKELETON(drm_sched, name_rings)
 
 const struct gs_family gs_drm_sched_family = {
 	.name = "the DRM scheduler",
+	.optional_events = 1U << GS_SCHED_INTERRUPT_ENTRY | 1U << GS_SCHED_INTERRUPT_EXIT,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),
 	.job_events = 1U << GS_SCHED_QUEUE | 1U << GS_SCHED_RUN | 1U << GS_SCHED_DONE,

@@ -37,12 +37,13 @@ void gs_sched_choose_queue(struct gs_sched_decoder *self, struct gs_sched_entity
 /* An end that was missed only makes this earlier, so the bound holds through lost events. */
 static uint64_t reached_head_ns(const struct gs_sched_job *job)
 {
-	const uint64_t handed_ns = gs_max(job->job->dispatch_ns, job->job->handed_ns);
+	/* Not the end of a slow hand-over, as the job may have been running all through that. */
+	const uint64_t dispatch_ns = job->job->dispatch_ns;
 
 	/* A later job has passed it, being refused or empty, and that says nothing of this one. */
-	if (job->queue->last_dispatch_ns > job->job->dispatch_ns)
-		return handed_ns;
-	return gs_max(handed_ns, job->queue->free_ns);
+	if (job->queue->last_dispatch_ns > dispatch_ns)
+		return dispatch_ns;
+	return gs_max(dispatch_ns, job->queue->free_ns);
 }
 
 void gs_sched_leave_queue(struct gs_sched_decoder *self, struct gs_sched_job *job,

@@ -3,10 +3,12 @@
 #define GS_DRM_SCHED_STATE_H
 
 #include "drm_sched/drm_sched.h"
+#include "drm_sched_edges.h"
 
 #define GS_SCHED_THREADS 1024
 #define GS_SCHED_SIGNALS 16384
 #define GS_SCHED_MOST_DEPENDENCIES 256
+#define GS_SCHED_RECENT_LENGTHS 16
 
 /* As dma_fence events give it: both halves cut to 32 bits. Context 0 is no fence. */
 struct gs_fence {
@@ -38,6 +40,8 @@ struct gs_sched_entity {
 	uint32_t newest_seqno; /* 0 until a job has been seen to be queued under its fence */
 	uint32_t ended_seqno;  /* of the last job to leave the hardware */
 	uint64_t hung_ns;
+	uint32_t recent_lengths_ns[GS_SCHED_RECENT_LENGTHS]; /* of its jobs, as a ring */
+	size_t lengths_seen;
 };
 
 struct gs_sched_dependency {
@@ -59,7 +63,8 @@ struct gs_sched_job {
 	struct gs_fence hardware;
 	struct gs_sched_queue *queue; /* its entity's at dispatch */
 	struct gs_sched_claim *claim;
-	bool done; /* but kept open by its claim */
+	bool done; /* but kept open by its claim, or in the batch */
+	bool lacks_interrupt;
 	GS_VECTOR(struct gs_sched_dependency) dependencies;
 };
 
@@ -68,6 +73,13 @@ struct gs_sched_thread {
 	struct gs_fence armed;	      /* the job that it is about to queue */
 	char ring[GS_TEXT_BYTES];     /* of that job */
 	struct gs_sched_job *running; /* the job that it is handing to the driver */
+	/* The rest is for kernels with no run event. */
+	struct gs_fence scheduled; /* the last scheduled fence that it signalled */
+	struct gs_sched_made_fence {
+		struct gs_fence fence; /* the last that it made, until a job has it */
+		uint64_t time_ns;
+		char timeline[GS_TEXT_BYTES];
+	} made;
 };
 
 /* An engine, found by its scheduler's handle or its hardware fences' context. */
@@ -76,6 +88,18 @@ struct gs_sched_engine {
 	struct gs_gpu *gpu;
 	int engine;
 	uint32_t first_seqno, signaled_seqno;
+};
+
+/* The jobs that have been done since one job interrupt. */
+struct gs_sched_batch {
+	uint64_t interrupt_ns; /* 0 if no batch is open */
+	uint64_t last_done_ns;
+	size_t count;
+	struct gs_sched_end {
+		struct gs_sched_job *job;
+		enum gs_status status;
+		uint64_t done_ns;
+	} ends[8];
 };
 
 struct gs_sched_decoder {
@@ -91,8 +115,12 @@ struct gs_sched_decoder {
 	uint32_t devices_seen; /* a bit for each */
 	TAILQ_HEAD(, gs_sched_job) queued;
 	uint32_t events_on; /* a bit for each event that is known to be traced */
-	bool saw_other_driver;
+	bool saw_other_driver, saw_run, saw_interrupt;
 	uint64_t nameless_done_ns; /* when a job last ended whose fence is not known */
+	struct gs_job_interrupt interrupt;
+	struct gs_sched_batch batch;
+	/* When each engine's last job can have ended. */
+	struct gs_interval free_ranges[GS_MAX_DEVICES][GS_MAX_ENGINES];
 	/* Both are caches: a collision loses knowledge, and never gives a wrong answer. */
 	struct gs_sched_thread threads[GS_SCHED_THREADS];
 	struct gs_sched_signal {
@@ -143,6 +171,17 @@ void gs_sched_choose_queue(struct gs_sched_decoder *self, struct gs_sched_entity
 void gs_sched_leave_queue(struct gs_sched_decoder *self, struct gs_sched_job *job,
 			  enum gs_status status);
 
+/* edges.c: times and margins, where it does. */
+void gs_sched_note_interrupt(struct gs_sched_decoder *self, const struct gs_event *event);
+/* For a done that a job interrupt may have led to. Opens a batch if there has been a new one. */
+void gs_sched_take_interrupt(struct gs_sched_decoder *self, const struct gs_event *done);
+/* At once, or when the batch is closed. */
+void gs_sched_retire(struct gs_sched_decoder *self, struct gs_sched_job *job, enum gs_status status,
+		     const struct gs_event *done);
+void gs_sched_close_batch(struct gs_sched_decoder *self);
+void gs_sched_close_batch_if_over(struct gs_sched_decoder *self);
+void gs_sched_leave_batch(struct gs_sched_job *job);
+
 /* entities.c: who is who. */
 struct gs_sched_entity *gs_sched_entity_of(const struct gs_sched_decoder *self, uint32_t context);
 /* For a queue or run event. NULL if the event does not say which entity it is about. */
@@ -161,6 +200,9 @@ void gs_sched_forget_entities(struct gs_decoder *decoder);
 /* The job is the one that the fence belongs to, or NULL. */
 void gs_sched_note_signal(struct gs_sched_decoder *self, struct gs_fence fence,
 			  const struct gs_sched_job *job);
+/* For a job that ended before its done: those who waited for it were ready then. */
+void gs_sched_backdate_signal(struct gs_sched_decoder *self, const struct gs_sched_job *job,
+			      uint64_t end_ns);
 void gs_sched_note_dependency(struct gs_sched_decoder *self, const struct gs_event *event);
 /* Sets ready_ns and awaited, as far as they are known. */
 void gs_sched_find_readiness(const struct gs_sched_decoder *self, const struct gs_sched_job *job);

@@ -30,6 +30,7 @@ struct task_tracepoint {
 
 struct ftrace {
 	struct gs_tracer tracer;
+	const struct gs_session *session;
 	struct gs_reorder *reorder;
 	struct gs_trace_buffer buffer;
 	struct gs_trace_guard guard;
@@ -60,6 +61,18 @@ static bool enable(struct ftrace *self, const struct gs_trace_format *format, co
 	return gs_trace_guard_enable(&self->guard, system, name);
 }
 
+/* An event that needs a filter is too frequent without. A borrowed buffer's are not ours to set. */
+static bool set_filter(const struct ftrace *self, const struct gs_tracepoint *tracepoint)
+{
+	char file[GS_SETTING_BYTES];
+
+	if (!tracepoint->filter)
+		return true;
+	snprintf(file, sizeof(file), "events/%s/%s/filter", tracepoint->system, tracepoint->name);
+	return !self->buffer.borrowed &&
+	       !gs_trace_buffer_set(&self->buffer, file, tracepoint->filter);
+}
+
 static void enable_family(struct ftrace *self, size_t family_id)
 {
 	const struct gs_family *family = gs_families[family_id];
@@ -70,11 +83,13 @@ static void enable_family(struct ftrace *self, size_t family_id)
 		struct gpu_tracepoint found;
 		struct gs_trace_format format;
 
-		if (!gs_trace_format_read(&format, self->buffer.path, tracepoint->system,
+		if (!gs_session_needs(self->session, tracepoint) ||
+		    !gs_trace_format_read(&format, self->buffer.path, tracepoint->system,
 					  tracepoint->name))
 			continue;
 		found.id = format.id;
 		if (gs_layout_find(&found.layout, &format, family, tracepoint) &&
+		    set_filter(self, tracepoint) &&
 		    enable(self, &format, tracepoint->system, tracepoint->name)) {
 			GS_PUSH(&self->tracepoints, found);
 			self->found_events[family_id] |= 1U << tracepoint->event;
@@ -98,7 +113,7 @@ static int enable_device(struct ftrace *self, const struct gs_device_facts *fact
 		if (!(gs_device_families(facts) & 1U << i))
 			continue;
 		enable_family(self, i);
-		found = self->found_events[i] & family->job_events;
+		found = gs_family_events_shown(family, self->found_events[i]) & family->job_events;
 		shows_work |=
 			found && (family->any_job_event_will_do || found == family->job_events);
 		if (self->found_events[i] & family->late_events)
@@ -353,6 +368,7 @@ struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
 	struct ftrace *self = GS_NEW(struct ftrace);
 	int result = gs_trace_buffer_open(&self->buffer, unlock, error);
 
+	self->session = session;
 	gs_trace_guard_open(&self->guard, &self->buffer);
 	for (size_t i = 0; !result && i < session->device_count; i++)
 		result = enable_device(self, &session->devices[i], error);

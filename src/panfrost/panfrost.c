@@ -12,6 +12,7 @@ static const struct gs_sched_profile scheduler = {
 	.rings = { { "pan_js", GS_NO_ENGINE },
 		   { "fragment", FRAGMENT },
 		   { "vertex-tiler", VERTEX_TILER } },
+	.has_job_interrupt = true,
 	.hardware_timeline = "panfrost-js-",
 	.timeout_ns = JOB_TIMEOUT_NS,
 };

@@ -18,7 +18,10 @@ CORE = ("contend", "edges", "reset", "text")
 
 EXACT = {
     "6.12": rig.Boot(
-        "6.12", (*CORE, "gpus", "unknown_gpu", "command_line", "captures"), True, TEXT_TOOLS
+        "6.12",
+        (*CORE, "interrupts", "gpus", "unknown_gpu", "command_line", "captures"),
+        True,
+        TEXT_TOOLS,
     ),
     "newest": rig.Boot("newest", (*CORE, "captures"), True, TEXT_TOOLS),
     "6.1": rig.Boot("6.1", CORE, True, TEXT_TOOLS),

@@ -52,9 +52,9 @@ class Invariants:
             self.assertTrue(
                 job["submit_ns"] <= job["ready_ns"] <= job["dispatch_ns"] <= truth.start_ns, job
             )
-            self.assertTrue(
-                job["dispatch_ns"] <= job["start_ns"] <= job["end_ns"] >= truth.end_ns, job
-            )
+            self.assertTrue(job["dispatch_ns"] <= job["start_ns"] <= job["end_ns"], job)
+            # One that ends while the interrupt is masked has its end estimated.
+            self.assertGreaterEqual(job["end_ns"] + job["gpu_margin_ns"], truth.end_ns, job)
             for name in G52_COUNTERS:
                 share = job["counters"][name]
                 self.assertTrue(share["low"] <= truth.count(name) <= share["high"], (name, job))
@@ -67,12 +67,11 @@ class Invariants:
         for context in run.records.contexts:
             account = accounts[context["driver_id"]]
             self.assertEqual(
-                [
-                    account[field]
-                    for field in ("pid", "submitted", "retired", "busy_ns", "busy_valid")
-                ],
-                [context["pid"], context["jobs"], context["jobs"], context["gpu_ns"], True],
+                [account[field] for field in ("pid", "submitted", "retired", "busy_valid")],
+                [context["pid"], context["jobs"], context["jobs"], True],
             )
+            # The maps estimate no ends. test_interrupts.py has them equal where there is no need.
+            self.assertAlmostEqual(account["busy_ns"], context["gpu_ns"], delta=context["gpu_margin_ns"])
             self.assertEqual(account["comm"], context["comm" if source == "bpf" else "thread"])
         (stats,) = run.map("stats")
         self.assertGreaterEqual(stats["value"]["events"], 3 * sum(JOBS.values()))

@@ -10,7 +10,7 @@ BOOTS = {
     kernel: guests.declare(rig.Boot(kernel, ("skips",), True, TOOLS)) for kernel in ("6.1", "6.12")
 }
 TOLERANCE_NS = 250_000
-JOB_PROGRAMS = ("gs_tp_old_queue", "gs_tp_old_run", "gs_tp_old_done")
+JOB_PROGRAMS = ("gs_tp_old_queue", "gs_tp_old_run")
 on_both = guests.for_each_run("skips", "skips", BOOTS)
 
 

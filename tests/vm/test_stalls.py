@@ -3,7 +3,7 @@
 import guests
 import rig
 import test_contention
-from support import Case
+from support import Case, total_by
 
 BOOTS = {"6.1": guests.declare(rig.Boot("6.1", ("stalls",), False, guests.TOOLS))}
 
@@ -13,6 +13,11 @@ class Stalls(Case):
         self.assertGreater(int(run.text("stalls")), 8)
         test_contention.Invariants.check_jobs_and_owners(self, run, source)
         test_contention.Invariants.check_maps(self, run, source)
+        # A stall in a hand-over must not cut off time that the job had on the hardware.
+        truth = total_by(run.true_jobs, lambda job: job.owner, lambda job: job.gpu_ns)
+        for context in run.records.contexts:
+            highest_ns = context["gpu_ns"] + context["gpu_margin_ns"]
+            self.assertGreaterEqual(highest_ns, truth[guests.owner_of(context)], context)
 
     @guests.for_each_run("stalls", "reserve", BOOTS)
     def test_a_late_event_keeps_its_time(self, run, source):

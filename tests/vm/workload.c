@@ -4,6 +4,7 @@
 #include <getopt.h>
 #include <libdrm/drm.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -44,7 +45,8 @@ static const char usage[] =
 	"usage: workload [-n JOBS] [-u MICROSECONDS] [-j JITTER_PERCENT] [-r RATE] [-s SLOTS]\n"
 	"  [-q IN_FLIGHT] [-p PAUSE_US] [-F FAULTING_JOB] [-H HANGING_JOB] [-c] [-k] [-t THREAD]\n"
 	"  [-R RATE_JITTER_PERCENT] [-h HALVING_JOB] [-f FRAME_US] [-S SEED] [-i] [-b] [-B]\n"
-	"  [-P PROCESSES [-a]]\n"
+	"  [-P PROCESSES [-a]] [-x PERCENT]\n"
+	"  -x  submit nothing, and until killed take that much of each -f as a real-time thread\n"
 	"  -P  do it all in that many children in turn, which are named p0, p1 and so on\n"
 	"  -a  start them all at once\n"
 	"  -B  give the jobs no buffers, which makes them as cheap as can be\n"
@@ -59,7 +61,7 @@ static const char usage[] =
 
 static struct {
 	long jobs, duration_us, jitter_percent, rate, in_flight, pause_us, faulting, hanging;
-	long rate_jitter_percent, halving, frame_us, seed, processes;
+	long rate_jitter_percent, halving, frame_us, seed, processes, hog_percent;
 	const char *slots, *thread;
 	bool chained, die, shows_fdinfo, waits_on_buffers, bare, all_at_once;
 } plan = { .jobs = 100,
@@ -224,6 +226,22 @@ static int run_plan(void)
 	return pthread_create(&thread, NULL, submit_all, NULL) || pthread_join(thread, NULL);
 }
 
+/* Above the interrupt threads, which have priority 50. */
+static int hog_cpu(void)
+{
+	if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 80 }))
+		err(1, "SCHED_FIFO");
+	for (;;) {
+		int64_t until_ns;
+
+		wait_for_frame();
+		until_ns = now_ns() + plan.frame_us * plan.hog_percent * 10;
+		while (now_ns() < until_ns)
+			for (volatile int i = 0; i < 2000; i++)
+				continue;
+	}
+}
+
 static bool reap_all(void)
 {
 	bool failed = false;
@@ -253,15 +271,15 @@ static int run_children(char *own_name)
 
 int main(int argc, char **argv)
 {
-	static const char numeric[] = "nujrqpFHRhfSP";
-	long *const numbers[] = { &plan.jobs,	  &plan.duration_us, &plan.jitter_percent,
-				  &plan.rate,	  &plan.in_flight,   &plan.pause_us,
-				  &plan.faulting, &plan.hanging,     &plan.rate_jitter_percent,
-				  &plan.halving,  &plan.frame_us,    &plan.seed,
-				  &plan.processes };
+	static const char numeric[] = "nujrqpFHRhfSPx";
+	long *const numbers[] = { &plan.jobs,	   &plan.duration_us, &plan.jitter_percent,
+				  &plan.rate,	   &plan.in_flight,   &plan.pause_us,
+				  &plan.faulting,  &plan.hanging,     &plan.rate_jitter_percent,
+				  &plan.halving,   &plan.frame_us,    &plan.seed,
+				  &plan.processes, &plan.hog_percent };
 	int option;
 
-	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:P:s:t:ckibBa")) != -1) {
+	while ((option = getopt(argc, argv, "n:u:j:r:q:p:F:H:R:h:f:S:P:x:s:t:ckibBa")) != -1) {
 		if (strchr(numeric, option))
 			*numbers[strchr(numeric, option) - numeric] = strtol(optarg, NULL, 10);
 		else if (option == 's')
@@ -285,5 +303,7 @@ int main(int argc, char **argv)
 	}
 	if (plan.in_flight < 1 || plan.in_flight > MAX_IN_FLIGHT)
 		errx(2, "%s", usage);
+	if (plan.hog_percent)
+		return hog_cpu();
 	return plan.processes ? run_children(argv[0]) : run_plan();
 }
