@@ -6,6 +6,7 @@
 #include "cli/messages.h"
 #include "output/text.h"
 #include "source/process.h"
+#include "source/tracer.h"
 
 int gs_check_device(const struct gs_options *options, size_t device_count, struct gs_error *error)
 {
@@ -27,6 +28,12 @@ int gs_check_pid(const struct gs_options *options, struct gs_error *error)
 
 void gs_announce(const struct gs_live *live, const struct gs_options *options)
 {
+	const struct gs_session *session = gs_live_session(live);
+	const char *drawback = gs_source_drawback(session, session->source);
+
+	if (drawback && options->live.loader.source == GS_SOURCE_BEST)
+		gs_say("falling back to --source %s, under which %s; -v says why", session->source,
+		       drawback);
 	if (gs_live_side_effects(live))
 		gs_say("%s", gs_live_side_effects(live));
 	if (!gs_proc_has_traced_pids())

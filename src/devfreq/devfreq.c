@@ -73,6 +73,7 @@ GS_DEFINE_SKELETON(devfreq, GS_AS_IT_IS)
 const struct gs_family gs_devfreq_family = {
 	.name = "devfreq",
 	.optional = true,
+	.clock_events = 1U << GS_DEVFREQ_FREQUENCY,
 	.events = events,
 	.event_count = GS_COUNT_OF(events),
 	.tracepoints = tracepoints,

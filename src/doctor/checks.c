@@ -10,6 +10,8 @@
 #include "doctor/kernel.h"
 #include "doctor/leftovers.h"
 #include "driver/selection.h"
+#include "drm/nodes.h"
+#include "msm/io.h"
 #include "output/text.h"
 #include "source/pins.h"
 #include "source/tracer.h"
@@ -73,12 +75,37 @@ static void check_gpu(struct gs_checkup *checkup, struct gs_model *model, unsign
 				 "Look in dmesg for an SELinux denial");
 }
 
+/* msm's node may be a display's alone. */
+static bool is_gpu_node(struct gs_device_facts *facts)
+{
+	for (const char *const *driver = gs_msm_node_drivers; *driver; driver++)
+		if (!strcmp(*driver, facts->driver))
+			return false;
+	return true;
+}
+
+/* A GPU whose driver has no support of its own is found only by its tracepoints. */
+static bool check_untraceable_gpu(struct gs_checkup *checkup)
+{
+	struct gs_session others = { 0 };
+
+	gs_drm_find_devices(&others, NULL, is_gpu_node);
+	if (!others.device_count)
+		return false;
+	gs_checkup_add(checkup, "gpu", GS_FAILS,
+		       "Its driver must raise power:gpu_work_period, as on recent Android. Some "
+		       "custom kernels compile that out: use the stock kernel",
+		       "there is one on %s, at %s, but no tracepoint here shows its work",
+		       others.devices[0].driver, others.devices[0].node);
+	return true;
+}
+
 static void check_gpus(struct gs_checkup *checkup)
 {
 	struct gs_error error;
 	struct gs_model model;
 
-	if (gs_find_devices(&checkup->session, &error))
+	if (gs_find_devices(&checkup->session, &error) && !check_untraceable_gpu(checkup))
 		add_error(checkup, "gpu", GS_FAILS, &error);
 	gs_model_init(&model);
 	for (unsigned i = 0; i < checkup->session.device_count; i++)
@@ -90,7 +117,7 @@ static bool tracefs_has(const char *tracefs, const struct gs_tracepoint *tracepo
 {
 	char path[PATH_MAX];
 
-	snprintf(path, sizeof(path), "%s/events/%s/%s", tracefs, tracepoint->system,
+	snprintf(path, sizeof(path), "%s/events/%s/%s/format", tracefs, tracepoint->system,
 		 tracepoint->name);
 	return !access(path, F_OK);
 }
@@ -104,6 +131,42 @@ static void add_note(struct gs_finding *finding, const char *note)
 		GS_PUSH(&finding->notes, note);
 }
 
+static bool knows_every_clock(const struct gs_checkup *checkup)
+{
+	const struct gs_session *session = &checkup->session;
+	uint32_t events[GS_FAMILIES] = { 0 };
+
+	for (size_t i = 0; i < GS_FAMILIES; i++)
+		for (size_t j = 0; j < gs_families[i]->tracepoint_count; j++)
+			if (tracefs_has(checkup->tracefs, &gs_families[i]->tracepoints[j]))
+				events[i] |= 1U << gs_families[i]->tracepoints[j].event;
+	for (size_t i = 0; i < session->device_count; i++)
+		if (!gs_clock_is_followed(session, i, events) ||
+		    gs_facts_get(&session->devices[i], GS_FREQUENCY_FACT) == GS_UNKNOWN)
+			return false;
+	return true;
+}
+
+static void add_lack(struct gs_finding *finding, const char *note, const char *fix)
+{
+	finding->verdict = GS_LIMITED;
+	GS_PUSH(&finding->notes, note);
+	gs_append(finding->fix, sizeof(finding->fix), "%s%s", finding->fix[0] ? ". " : "", fix);
+}
+
+/* A clock event is missed only where no other family's stands in for it. */
+static void check_gauges(const struct gs_checkup *checkup, const struct gs_family *family,
+			 struct gs_finding *finding, uint32_t missing)
+{
+	if (missing & family->memory_events)
+		add_lack(finding, "GPU memory is not known.",
+			 "For memory, use a driver that raises gpu_mem_total, as Android's do");
+	if (missing & family->clock_events && !knows_every_clock(checkup))
+		add_lack(finding, "The GPU's clock cannot be followed.",
+			 "For the clock, use a driver that raises a clock event, or one on devfreq "
+			 "with Linux 5.11 or later");
+}
+
 /* An event has different names in different kernels, and is missing only if all of them are. */
 static void check_family(struct gs_checkup *checkup, const struct gs_family *family)
 {
@@ -113,29 +176,36 @@ static void check_family(struct gs_checkup *checkup, const struct gs_family *fam
 	bool enough;
 
 	for (size_t i = 0; i < family->tracepoint_count; i++) {
-		if (tracefs_has(checkup->tracefs, &family->tracepoints[i])) {
+		if (gs_session_needs(&checkup->session, &family->tracepoints[i]) &&
+		    tracefs_has(checkup->tracefs, &family->tracepoints[i])) {
 			found |= 1U << family->tracepoints[i].event;
 			GS_PUSH(&finding->found, family->tracepoints[i].name);
 		}
 	}
 	for (size_t i = 0; i < family->tracepoint_count; i++) {
-		if (!(found & 1U << family->tracepoints[i].event)) {
+		if (gs_session_needs(&checkup->session, &family->tracepoints[i]) &&
+		    !(found & 1U << family->tracepoints[i].event)) {
 			missing |= 1U << family->tracepoints[i].event;
 			GS_PUSH(&finding->missing, family->tracepoints[i].name);
 			add_note(finding, family->tracepoints[i].if_absent);
 		}
 	}
+	missing &= ~gs_family_events_shown(family, found);
 	enough = family->any_job_event_will_do ? found & family->job_events :
 						 !(missing & ~family->optional_events);
 	/* Most kernels lack the extras, and there is nothing to mend in that. */
-	if (enough || (family->optional && (family->for_every_driver || !family->job_events)))
+	if (enough || (family->optional && (family->for_every_driver || !family->job_events))) {
+		check_gauges(checkup, family, finding, missing);
 		return;
+	}
 	finding->verdict = family->optional || checkup->source_name ? GS_LIMITED : GS_FAILS;
 	/* The driver knows best what is to be done. */
 	GS_COPY_TEXT(finding->fix, finding->notes.count ?
 					   finding->notes.items[--finding->notes.count] :
 					   "Use the device's stock kernel, or build the kernel and "
 					   "the GPU's driver with CONFIG_FTRACE");
+	if (!(found & family->job_events) && !checkup->source_name)
+		add_note(finding, "The GPU is there, but these tracepoints were compiled out.");
 }
 
 static void check_events(struct gs_checkup *checkup)
@@ -194,7 +264,9 @@ static void check_tracing(struct gs_checkup *checkup, const struct gs_live_optio
 	}
 	check_events(checkup);
 	if (checkup->source_name) {
-		gs_checkup_add(checkup, "source", GS_WORKS, NULL, "%s", checkup->source_name);
+		source = gs_checkup_add(checkup, "source", GS_WORKS, NULL, "%s",
+					checkup->source_name);
+		add_note(source, gs_source_drawback(&checkup->session, checkup->source_name));
 		return;
 	}
 	source = add_error(checkup, "source", GS_FAILS, &error);

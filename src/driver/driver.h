@@ -236,7 +236,9 @@ struct gs_family {
 	uint32_t job_events; /* a bit for each event without which there are no whole jobs */
 	/* The decoder works the first events out from the second, if all of those are there. */
 	uint32_t derived_events, derived_from;
-	bool any_job_event_will_do; /* each shows the GPU's work by itself */
+	bool any_job_event_will_do;	      /* each shows the GPU's work by itself */
+	uint32_t clock_events, memory_events; /* a bit for each that follows that gauge */
+	const char *without_btf;	      /* optional: what only the `bpf` source can tell */
 	const struct gs_tracepoint *tracepoints;
 	size_t tracepoint_count;
 	struct gs_decoder *(*create_decoder)(struct gs_decoding *decoding);
@@ -259,6 +261,9 @@ uint32_t gs_family_events_shown(const struct gs_family *family, uint32_t found);
 bool gs_session_needs(const struct gs_session *session, const struct gs_tracepoint *tracepoint);
 /* A bit for each family to load for the device. */
 uint32_t gs_device_families(const struct gs_device_facts *facts);
+/* Whether one of those events, by family, tells of each change to that device's clock. */
+bool gs_clock_is_followed(const struct gs_session *session, size_t device,
+			  const uint32_t events[GS_FAMILIES]);
 /* Adds every GPU of this machine to the session; fails if there is none. */
 int gs_find_devices(struct gs_session *session, struct gs_error *error);
 

@@ -382,6 +382,7 @@ struct gs_tracer *gs_ftrace_tracer(const struct gs_session *session,
 	self->salt = gs_random_salt();
 	self->end_ns = GS_UNKNOWN;
 	self->tracer = (struct gs_tracer){ .source_name = GS_FTRACE_SOURCE,
+					   .attached_events = self->first_found_events,
 					   .wake_fd = self->guard.writes_fd,
 					   .late_ns = self->late_ns,
 					   .start = start,

@@ -127,6 +127,7 @@ GS_DEFINE_SKELETON(kgsl, GS_AS_IT_IS)
 
 const struct gs_family gs_kgsl_family = {
 	.name = "kgsl",
+	.clock_events = 1U << GS_KGSL_FREQUENCY,
 	.programs = GS_CLASSIC,
 	.optional_events = ~JOB_EVENTS,
 	.events = events,

@@ -43,6 +43,7 @@ GS_DEFINE_SKELETON(msm, GS_AS_IT_IS)
 
 const struct gs_family gs_msm_family = {
 	.name = "msm",
+	.clock_events = 1U << GS_MSM_FREQUENCY,
 	.programs = GS_CLASSIC,
 	.optional_events = ~JOB_EVENTS,
 	.events = events,

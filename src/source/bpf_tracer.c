@@ -72,6 +72,7 @@ struct gs_tracer *gs_bpf_tracer(const struct gs_session *session,
 		return NULL;
 	}
 	self->tracer = (struct gs_tracer){ .source_name = self->loader.source_name,
+					   .attached_events = self->loader.attached_events,
 					   .wake_fd = self->ring.wake_fd,
 					   .events = &self->loader.stats->events,
 					   .under_way = &self->loader.control->under_way,

@@ -180,6 +180,7 @@ static inline uint64_t gs_session_first_ns(const struct gs_session *session)
 }
 
 void gs_facts_add(struct gs_device_facts *device, const char *name, uint64_t value);
+void gs_facts_remove(struct gs_device_facts *device, const char *name);
 uint64_t gs_facts_get(const struct gs_device_facts *device, const char *name);
 
 /* Its driver has no event that shows work, and is traced for the rest: counters, memory, the clock.

@@ -62,6 +62,14 @@ static int open_tracer(struct gs_live *live, struct gs_error *error)
 	return live->tracer ? 0 : -1;
 }
 
+/* Or the clock at the start would stand for the whole run. */
+static void forget_unfollowed_clocks(struct gs_live *live)
+{
+	for (size_t i = 0; i < live->session.device_count; i++)
+		if (!gs_clock_is_followed(&live->session, i, live->tracer->attached_events))
+			gs_facts_remove(&live->session.devices[i], GS_FREQUENCY_FACT);
+}
+
 struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_error *error)
 {
 	struct gs_live *live = GS_NEW(struct gs_live);
@@ -75,6 +83,7 @@ struct gs_live *gs_live_open(const struct gs_live_options *options, struct gs_er
 		return NULL;
 	}
 	GS_COPY_TEXT(live->session.source, live->tracer->source_name);
+	forget_unfollowed_clocks(live);
 	return live;
 }
 

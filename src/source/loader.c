@@ -4,6 +4,7 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -178,8 +179,9 @@ static struct bpf_link *attach_classic(const struct bpf_program *program, int id
 	struct perf_event_attr event = { .type = PERF_TYPE_TRACEPOINT,
 					 .size = sizeof(event),
 					 .config = (__u64)id };
-	/* The program runs on every CPU, whichever one the event is opened on. */
-	const int file = (int)syscall(SYS_perf_event_open, &event, -1, 0, -1, PERF_FLAG_FD_CLOEXEC);
+	/* The program runs on every CPU, whichever one the event is opened on. Ours is online. */
+	const int file = (int)syscall(SYS_perf_event_open, &event, -1, sched_getcpu(), -1,
+				      PERF_FLAG_FD_CLOEXEC);
 	struct bpf_link *link = file < 0 ? NULL : bpf_program__attach_perf_event(program, file);
 
 	if (!link && file >= 0)
@@ -236,7 +238,22 @@ static void watch_skips(const struct attempt *attempt, const struct gs_family *f
 	}
 }
 
-static int fail_refused(const struct gs_family *family, struct gs_error *error)
+static void note_attached(const struct attempt *attempt, const struct gs_family *family,
+			  const struct bpf_object *object)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, object) {
+		const int index = tracepoint_of(attempt, family, program);
+
+		if (bpf_program__autoload(program) && index >= 0)
+			attempt->loader->attached_events[family->events->family] |=
+				1U << family->tracepoints[index].event;
+	}
+}
+
+static int fail_refused(const struct attempt *attempt, const struct gs_family *family,
+			struct gs_error *error)
 {
 	const int cause = errno;
 	const char *cure = cause == EPERM ?
@@ -245,7 +262,8 @@ static int fail_refused(const struct gs_family *family, struct gs_error *error)
 				   "CONFIG_BPF_EVENTS; -v shows the details";
 
 	return gs_fail(error, "the kernel would not take the BPF programs for %s: %s. %s",
-		       family->name, strerror(cause), gs_cure_for_refusal(cause) ?: cure);
+		       family->name, strerror(cause),
+		       gs_cure_for_refusal(cause, attempt->types) ?: cure);
 }
 
 static int load_family(struct attempt *attempt, const struct gs_family *family,
@@ -277,19 +295,20 @@ static int load_family(struct attempt *attempt, const struct gs_family *family,
 		open_options.btf_custom_path = formats_path;
 	skeleton = family->open_skeleton(&open_options);
 	result = skeleton ? choose_programs(attempt, family, skeleton->object, error) :
-			    fail_refused(family, error);
+			    fail_refused(attempt, family, error);
 	if (attempt->types)
 		gs_kernel_types_unload(attempt->types);
 	if (skeleton) {
 		if (!result &&
 		    (share_maps(attempt, skeleton->object) || bpf_object__load(skeleton->object) ||
 		     attach_programs(attempt, family, skeleton->object)))
-			result = fail_refused(family, error);
+			result = fail_refused(attempt, family, error);
 		if (result) {
 			skeleton->destroy(skeleton);
 		} else {
 			GS_PUSH(&attempt->loader->skeletons, skeleton);
 			watch_skips(attempt, family, skeleton->object);
+			note_attached(attempt, family, skeleton->object);
 		}
 	}
 	if (formats >= 0)

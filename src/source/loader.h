@@ -18,6 +18,7 @@ struct gs_loader_options {
 
 struct gs_loader {
 	const char *source_name;
+	uint32_t attached_events[GS_FAMILIES]; /* a bit for each */
 	int ring_fd, contexts_fd;
 	uint64_t late_ns; /* how long after the fact an event may still tell of it */
 	volatile struct gs_statistics *stats;

@@ -11,7 +11,7 @@
 
 /* Whether we hold CAP_BPF and CAP_PERFMON, or CAP_SYS_ADMIN. */
 bool gs_may_trace(void);
-/* For an errno from loading or attaching. NULL unless the lack of CAP_SYS_ADMIN explains it. */
-const char *gs_cure_for_refusal(int cause);
+/* For an errno from loading or attaching. NULL unless a privilege or a limit explains it. */
+const char *gs_cure_for_refusal(int cause, bool on_btf);
 
 #endif

@@ -1,5 +1,6 @@
 #include "source/tracer.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "ftrace/buffer.h"
@@ -28,4 +29,18 @@ struct gs_tracer *gs_tracer_open(const struct gs_session *session,
 			fprintf(stderr, "gpusnoop: trying ftrace, as %s\n", error->text);
 	}
 	return gs_ftrace_tracer(session, options, unlock, reorder, error);
+}
+
+const char *gs_source_drawback(const struct gs_session *session, const char *source_name)
+{
+	const bool is_ftrace = !strcmp(source_name, GS_FTRACE_SOURCE);
+
+	if (!is_ftrace && strcmp(source_name, GS_TRACEFS_SOURCE) != 0)
+		return NULL;
+	for (size_t device = 0; device < session->device_count; device++)
+		for (size_t i = 0; i < GS_FAMILIES; i++)
+			if (gs_device_families(&session->devices[device]) & 1U << i &&
+			    gs_families[i]->without_btf)
+				return gs_families[i]->without_btf;
+	return is_ftrace ? "a process that exits at once has no name or uid" : NULL;
 }

@@ -8,8 +8,9 @@
 /* It puts what it reads into the gs_reorder that it was opened with. */
 struct gs_tracer {
 	const char *source_name;
-	const char *side_effects; /* of --unlock, or NULL */
-	int wake_fd;		  /* readable when it should be drained early; or -1 */
+	const char *side_effects;	 /* of --unlock, or NULL */
+	const uint32_t *attached_events; /* for each family, a bit for each */
+	int wake_fd;			 /* readable when it should be drained early; or -1 */
 	/* How many events there have been, up to the moment; NULL if it cannot tell. */
 	const volatile __u64 *events;
 	/* Setting this has the next event make wake_fd readable. NULL if work may come with none.
@@ -42,5 +43,8 @@ struct gs_tracer *gs_tracer_open(const struct gs_session *session,
 struct gs_tracer *gs_bpf_tracer(const struct gs_session *session,
 				const struct gs_loader_options *options, struct gs_reorder *reorder,
 				struct gs_error *error);
+
+/* What that source cannot tell of these GPUs and a better one can, or NULL. */
+const char *gs_source_drawback(const struct gs_session *session, const char *source_name);
 
 #endif

@@ -37,8 +37,10 @@ ADRENO_SCENARIOS = (
 )
 ADRENO = rig.Boot("6.1", ADRENO_SCENARIOS, True, ADRENO_TOOLS, kgsl_formats.add_devices)
 ARM64 = rig.Boot("6.12-arm64", ("arm64",), True, ("adreno_workload", "triangles"))
-PANFROST_5_10 = rig.Boot("5.10", ("contend",), True, TOOLS)
-RACING_5_10 = rig.Boot("5.10", ("contend",), False, TOOLS)
+PANFROST_5_10 = rig.Boot(
+    "5.10", ("contend", "old_kernels"), True, (*TOOLS, "setpriv", rig.BUILD / "map_workload")
+)
+RACING_5_10 = rig.Boot("5.10", ("contend", "cpu_offline"), False, TOOLS)
 VENDORS_5_10 = rig.Boot("5.10-arm64", ("vendors_5_10",), True, ("adreno_workload", "mali_workload"))
 BOOTS = [*EXACT.values(), ADRENO, ARM64, *RACING.values(), PANFROST_5_10, RACING_5_10, VENDORS_5_10]
 

@@ -203,9 +203,11 @@ def boot_once(boot):
     boot.results.mkdir(parents=True)
     console = boot.results / "console.log"
     cpus = ["-smp", "1", "-icount", "shift=0,sleep=off"] if boot.icount else ["-smp", "2"]
+    # Linux takes the first CPU offline only if it is Intel's.
+    vendor = ",vendor=GenuineIntel" * ("cpu_offline" in boot.scenarios)
     machine, kernel_options = (
-        ["qemu-system-x86_64", "-cpu", "qemu64,+rdrand"],
-        "console=ttyS0 tsc=reliable",
+        ["qemu-system-x86_64", "-cpu", f"qemu64,+rdrand{vendor}"],
+        "console=ttyS0 tsc=reliable cpu0_hotplug",
     )
     if boot.is_arm64:
         mesa = f"local,path={arm64_root()},mount_tag=mesa,security_model=none,readonly=on"

@@ -7,6 +7,8 @@ from daily_use import GUEST
 from guests import Run
 from support import ROOT, Case, report
 
+GAUGES = "GPU memory and clock"
+
 
 class Checkup(Run):
     def __init__(self, name):
@@ -19,7 +21,9 @@ class Checkup(Run):
 
     @property
     def troubles(self):
-        return {r["check"]: r["status"] for r in self.checks if r["status"] != "ok"}
+        """Without the gauges, which have a test of their own."""
+        others = (r for r in self.checks if r["detail"] != GAUGES)
+        return {r["check"]: r["status"] for r in others if r["status"] != "ok"}
 
 
 def members(path):
@@ -50,6 +54,10 @@ class Doctor(Case):
         self.assertEqual(checkup["source"]["detail"], "bpf")
         self.assertIn("drm_run_job", checkup["events"]["found"])
         self.assertNotIn("drm_sched_job_run", checkup["events"]["missing"])
+
+    def test_memory_is_missed_but_not_a_clock_that_devfreq_gives(self):
+        (gauges,) = [r for r in Checkup("healthy").checks if r["detail"] == GAUGES]
+        self.assertEqual((gauges["status"], gauges["notes"]), ("limited", ["GPU memory is not known."]))
 
     def test_the_manual_has_every_check_and_field(self):
         page = (ROOT / "docs/doctor.md").read_text()
@@ -113,6 +121,14 @@ class Doctor(Case):
         checkup = self.assert_found("no-events", 1, troubles, events="CONFIG_FTRACE")
         self.assertIn("drm_run_job", checkup["events"]["missing"])
         self.assertIn("dma_fence_init", checkup["events"]["found"])
+        self.assertIn("compiled out", checkup["events"]["notes"][-1])
+
+    def test_a_gpu_that_no_tracepoint_shows_is_told_from_none(self):
+        gpu = Checkup("silent-gpu")["gpu"]
+        self.assertEqual(gpu["status"], "fail")
+        self.assertRegex(gpu["detail"], "on pvrsrvkm.* no tracepoint")
+        self.assertIn("gpu_work_period", gpu["fix"])
+        self.assertIn("no GPU found", Checkup("no-gpu")["gpu"]["detail"])
 
     def test_kernels_that_lack_part_of_bpf(self):
         troubles = {"ring-buffer": "limited", "pin": "limited"}

@@ -1,8 +1,10 @@
 """Linux 5.10, which has no BTF for modules: real panfrost on x86-64, and two stand-ins on arm64."""
 
+import json
+
 import adreno
 import kbase
-from guests import PANFROST_5_10, RACING_5_10, SOURCES, VENDORS_5_10, Run
+from guests import PANFROST_5_10, RACING_5_10, SOURCES, VENDORS_5_10, Run, pair_with_truth
 from support import Case, report, total_by
 from test_contention import Invariants
 
@@ -39,6 +41,70 @@ class Panfrost(Case):
                 total_by(run.true_jobs, lambda job: job.pid, lambda job: job.gpu_ns),
                 0.03,
             )
+
+
+def old_kernel(name):
+    return Run(PANFROST_5_10, "old_kernels", name)
+
+
+def checks_of(text):
+    """By their details."""
+    return {check["detail"]: check for check in map(json.loads, text.splitlines())}
+
+
+class OldKernels(Case):
+    def test_no_job_is_lost_when_its_interrupt_breaks_into_a_maps_read(self):
+        run = old_kernel("interrupted")
+        records = run.records
+        self.assertEqual((records.session["source"], records.summary["lost_events"]), (BY_DEFAULT, 0))
+        self.assertEqual([job["status"] for job in records.jobs], ["ended"] * 40)
+        for job, truth in pair_with_truth(records.jobs, run.true_jobs):
+            # The interrupt's own program is skipped too, so an end can be an estimate.
+            self.assertAlmostEqual(job["end_ns"], truth.end_ns, delta=50_000 + job["gpu_margin_ns"])
+
+    def test_without_the_run_event_dispatch_comes_from_the_hardware_fence(self):
+        run = old_kernel("no-run-event")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        records = run.records
+        self.assertEqual((records.session["source"], records.summary["warnings"]), ("ftrace", []))
+        self.assertEqual([job["status"] for job in records.jobs], ["ended"] * 370)
+        self.assert_within(
+            total_by(records.jobs, lambda job: job["pid"], lambda job: job["gpu_ns"]),
+            total_by(run.true_jobs, lambda job: job.pid, lambda job: job.gpu_ns),
+            0.03,
+        )
+        scheduler = checks_of(run.text("doctor"))["the DRM scheduler"]
+        self.assertEqual(scheduler["status"], "ok")
+        self.assertIn("drm_run_job", scheduler["missing"])
+
+    def test_a_fall_back_is_named_and_a_chosen_source_is_not(self):
+        for name, source in (("interrupted", BY_DEFAULT), ("no-run-event", "ftrace")):
+            self.assertRegex(old_kernel(name).stderr, f"falling back to --source {source}, .* faulted")
+        self.assertNotIn("gpusnoop:", old_kernel("clock-ftrace").stderr)
+
+    def test_a_clock_that_cannot_be_followed_is_null(self):
+        for source in (BY_DEFAULT, "ftrace"):
+            with self.subTest(source=source):
+                run = old_kernel(f"clock-{source}")
+                self.assertEqual(run.stderr.split(), ["200000000", "800000000"])
+                (device,), (context,) = run.records.summary["devices"], run.records.contexts
+                self.assertEqual({*device["frequency_hz"].values(), *context["frequency_hz"].values()}, {None})
+
+    def test_doctor_says_that_memory_and_clock_are_unavailable(self):
+        checks = checks_of(old_kernel("doctor").stdout)
+        self.assertEqual([checks[name]["status"] for name in ("GPU memory and clock", "devfreq")], ["limited"] * 2)
+        self.assertRegex(" ".join(checks["GPU memory and clock"]["notes"]), "memory is not known.*clock cannot")
+        self.assertIn("faulted", checks[BY_DEFAULT]["notes"][0])
+
+    def test_the_memlock_limit_is_named_and_its_cure_works(self):
+        self.assert_refused(old_kernel("memlock-64"), 1, "ulimit -l 65536")
+        self.assertNotIn("--source", old_kernel("memlock-64").stderr)
+        self.assert_refused(old_kernel("memlock-65536"), 0)
+
+    def test_with_the_first_cpu_offline(self):
+        run = Run(RACING_5_10, "cpu_offline", "first")
+        self.assertEqual(run.returncode, 0, run.stderr)
+        self.assertEqual([context["jobs"] for context in run.records.contexts], [10])
 
 
 def with_and_without_btf(name):

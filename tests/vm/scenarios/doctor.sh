@@ -44,6 +44,8 @@ insmod /modules/periods_only.ko
 run periods hiding_btf sh -c "$doctor"
 unload_gpu
 run unwritable gpusnoop doctor --bundle /nowhere/bundle.tar
+after silent-gpu 'mount -t tmpfs none /sys/class/drm && mkdir -p /sys/class/drm/renderD128/device &&
+	ln -s ../../bus/platform/drivers/pvrsrvkm /sys/class/drm/renderD128/device/driver'
 run no-gpu sh -c "$doctor --bundle no-gpu.tar"
 
 load_gpu
