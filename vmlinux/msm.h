@@ -4,13 +4,22 @@
 
 #include "base.h"
 
+struct trace_event_raw_msm_gpu_submit {
+	int pid;
+	__u32 id;
+} RELOCATED;
+
 struct trace_event_raw_msm_gpu_submit_flush {
+	int pid;
+	__u32 id;
 	__u32 ringid;
 	__u32 seqno;
 	__u64 ticks;
 } RELOCATED;
 
 struct trace_event_raw_msm_gpu_submit_retired {
+	int pid;
+	__u32 id;
 	__u32 ringid;
 	__u32 seqno;
 	__u64 elapsed;

@@ -114,7 +114,8 @@ static struct gs_owner owner_of(const struct msm_decoder *self, const struct gs_
 	const struct gs_task *task = submit ? &submit->task : &event->task;
 
 	return gs_model_owner(self->timeline->model,
-			      submit || task->tid == unnamed.tid ? task : &unnamed);
+			      submit || (event->has_task && task->tid == unnamed.tid) ? task :
+											&unnamed);
 }
 
 /* These events name no context, so each thread's work on each ring stands as one. */

@@ -27,8 +27,8 @@ static const struct gs_event_type events[GS_MSM_EVENTS] = {
 	NUMBER(" id=", GS_MSM_ID), NUMBER(" pid=", GS_MSM_TID), NUMBER(" ring=", GS_MSM_RING)
 
 static const struct gs_tracepoint tracepoints[] = {
-	/* It has no program: only a trace without the scheduler's events needs it. */
-	{ TRACEPOINT("msm_gpu_submit", GS_MSM_SUBMIT, JOB_KEYS) },
+	/* Only a trace without the scheduler's events needs it. */
+	{ TRACEPOINT("msm_gpu_submit", GS_MSM_SUBMIT, JOB_KEYS), .sifted = true },
 	{ TRACEPOINT("msm_gpu_submit_flush", GS_MSM_FLUSH, JOB_KEYS, NUMBER(":", GS_MSM_SEQNO),
 		     NUMBER(" ticks=", GS_MSM_TICKS)) },
 	{ TRACEPOINT("msm_gpu_submit_retired", GS_MSM_RETIRED, JOB_KEYS, NUMBER(":", GS_MSM_SEQNO),

@@ -237,6 +237,18 @@ class Devices(Case):
             ],
         )
 
+    def test_msm_from_before_the_scheduler_is_traced_though_gpu_sched_is_loaded(self):
+        for source in SOURCES:
+            with self.subTest(source=source):
+                run = run_of(f"old-msm-{source}")
+                self.assertEqual((run.records.session["source"], run.records.summary["lost_events"]), (source, 0))
+                pairs = paired(run, run.records)
+                self.assertEqual({job["comm"] for job, _ in pairs}, {"s-game", "s-other"})
+                for job, truth in pairs:
+                    self.assertEqual((job["pid"], job["timing"]), (truth.pid, "hardware"))
+                    self.assertAlmostEqual(job["gpu_ns"], truth.gpu_ns, delta=TICK_NS)
+                    self.assertLess(job["submit_ns"], truth.start_ns)
+
     def test_a_display_is_not_a_gpu(self):
         self.assert_refused(run_of("display"), 1, "no GPU found")
 

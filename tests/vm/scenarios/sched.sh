@@ -71,5 +71,11 @@ for source in bpf bpf-tracefs; do
 	observe twins "$source" '' "$(pair 128 'gp pp' pp) $(pair 129 gp gp) wait"
 done
 
+load_gpus old-msm
+insmod /modules/msm_events.ko
+for source in bpf bpf-tracefs; do
+	observe old-msm "$source" '' "$(pair 128 ring0 ring0) wait"
+done
+
 load_gpus msm-display
 run display gpusnoop list

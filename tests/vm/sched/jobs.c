@@ -38,13 +38,10 @@ static const struct msm_tracers *tracers_of(const struct job *job)
 	return job->ring->gpu->plan->has_msm_events ? standin_msm_tracers : NULL;
 }
 
-static struct dma_fence *run_job(struct drm_sched_job *base)
+static struct dma_fence *hand_over(struct job *job)
 {
-	struct job *job = container_of(base, struct job, base);
 	struct dma_fence *fence;
 
-	if (job->ring->plan->unit == ON_CPU || base->s_fence->finished.error)
-		return NULL;
 	if (!job->fence)
 		make_fence(job);
 	fence = dma_fence_get(job->fence);
@@ -55,6 +52,15 @@ static struct dma_fence *run_job(struct drm_sched_job *base)
 	}
 	hardware_take(job);
 	return fence;
+}
+
+static struct dma_fence *run_job(struct drm_sched_job *base)
+{
+	struct job *job = container_of(base, struct job, base);
+
+	if (job->ring->plan->unit == ON_CPU || base->s_fence->finished.error)
+		return NULL;
+	return hand_over(job);
 }
 
 void jobs_retire(struct job *job)
@@ -68,7 +74,10 @@ void jobs_retire(struct job *job)
 		return;
 	}
 	/* The signal may free the job. */
-	dma_fence_get(fence);
+	if (job->ring->gpu->plan->has_no_scheduler)
+		kfree(job);
+	else
+		dma_fence_get(fence);
 	dma_fence_signal(fence);
 	dma_fence_put(fence);
 	if (tracers)
@@ -158,6 +167,12 @@ static int push_job(struct client *client, int index, const struct standin_submi
 		const struct msm_job_facts facts = msm_facts(job, 0);
 
 		tracers_of(job)->submit(&facts);
+	}
+	if (client->gpu->plan->has_no_scheduler) {
+		drm_sched_job_cleanup(&job->base);
+		dma_fence_put(client->previous);
+		client->previous = hand_over(job);
+		return 0;
 	}
 	if (request->flags & STANDIN_AFTER_PREVIOUS && client->previous)
 		WARN_ON(drm_sched_job_add_dependency(&job->base, dma_fence_get(client->previous)));

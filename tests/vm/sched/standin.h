@@ -30,6 +30,7 @@ struct gpu_plan {
 	bool fences_early;  /* at submission, not when the job is run */
 	bool retires_later; /* in a worker, not in the interrupt */
 	bool has_msm_events;
+	bool has_no_scheduler; /* the submitting thread hands its job to the hardware */
 };
 
 /* A piece of hardware that runs one job at a time. */
