@@ -100,7 +100,7 @@ int gs_destination_open(struct gs_destination *destination, const char *path,
 	if (content != GS_PLAIN_TEXT && would_mangle(destination->file))
 		return gs_fail_usage(error,
 				     "the output is binary, and a terminal would garble it: use %s "
-				     "FILE, a pipe, `adb exec-out` or `ssh -T`",
+				     "FILE (on a phone, then `adb pull`), a pipe or `ssh -T`",
 				     option);
 	return 0;
 }

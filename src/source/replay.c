@@ -5,6 +5,7 @@
 
 /* A login banner or a remark from su may come before the data. */
 #define PREAMBLE_BYTES 4096
+#define OWN_PREFIX "gpusnoop: "
 
 static uint8_t *find_early(struct gs_file *file, const char *mark)
 {
@@ -29,6 +30,26 @@ static void unpack_if_compressed(struct gs_file *file)
 		file->at = atrace + strlen("TRACE:\n");
 	if (atrace || starts_with(file, "\x1f\x8b"))
 		gs_file_unpack(file);
+}
+
+/* Where a terminal merges the two streams, what was meant as a capture may hold only our error. */
+static int read_text_or_quote(struct gs_file *file, struct gs_consumer *consumer,
+			      struct gs_error *error)
+{
+	const size_t held = gs_file_peek(file, PREAMBLE_BYTES);
+	const uint8_t *own = held < PREAMBLE_BYTES ? find_early(file, OWN_PREFIX) : NULL;
+	char message[512] = "";
+
+	if (own && (own == file->at || own[-1] == '\n'))
+		memcpy(message, own,
+		       (size_t)gs_min((size_t)(file->end - own), sizeof(message) - 1));
+	if (!gs_read_text(file, consumer, error))
+		return 0;
+	if (!message[0])
+		return -1;
+	message[strcspn(message, "\r\n")] = '\0';
+	return gs_fail(error, "it holds no trace, only what gpusnoop said in its place: \"%s\"",
+		       message + strlen(OWN_PREFIX));
 }
 
 static int refuse_lookalikes(struct gs_file *file, struct gs_error *error)
@@ -73,8 +94,9 @@ int gs_replay(struct gs_file *file, struct gs_consumer *consumer, struct gs_erro
 		result = gs_read_capture(file, consumer, error);
 	} else {
 		result = refuse_lookalikes(file, error) ?:
-				 (gs_is_adreno_pipe(file) ? gs_read_adreno_pipe :
-							    gs_read_text)(file, consumer, error);
+							  (gs_is_adreno_pipe(file) ?
+								   gs_read_adreno_pipe :
+								   read_text_or_quote)(file, consumer, error);
 	}
 	if (result && file->over_limit)
 		return gs_fail(error, "%s", file->failure);

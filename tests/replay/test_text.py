@@ -225,6 +225,7 @@ class Flaws(Case):
             (b"\x17\x08\x44tracing6", "trace-cmd report"),
             (b"PERFILE2", "perf script"),
             (b"", "empty"),
+            (b"su: granted\r\ngpusnoop: the output is binary\r\n", 'in its place: "the output is binary"'),
         ):
             with self.subTest(phrases=phrases):
                 result = gpusnoop("report", "-", stdin=text)

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import adreno
+import recipes
 import rig
 from guests import G52_COUNTERS, Run, declare, pair_with_truth
 from support import FIXTURES, Case, Records, gpusnoop, report, total_by
@@ -18,6 +19,11 @@ def add_refusing(folder):
     subprocess.run(["cc", rig.HERE / "refusing.c", "-o", folder / "refusing"], check=True)
 
 
+def add_refusing_and_recipes(folder):
+    add_refusing(folder)
+    recipes.add_files(folder)
+
+
 def add_capture(folder):
     shutil.copy(FIXTURES / "version1.gsnoop", folder)
 
@@ -26,14 +32,16 @@ WORKLOADS = (rig.BUILD / "adreno_workload", rig.BUILD / "mali_workload")
 OLD = declare(
     rig.Boot(
         "6.1",
-        ("ftrace", "ftrace_vendors", "blindness"),
+        ("ftrace", "ftrace_vendors", "blindness", "recipes_phones"),
         True,
-        (*WORKLOADS, "trace-cmd"),
-        add_refusing,
+        (*WORKLOADS, "trace-cmd", "script"),
+        add_refusing_and_recipes,
     )
 )
 NEW = declare(rig.Boot("newest", ("ftrace",), True, (), add_refusing))
-DRM = declare(rig.Boot("6.12", ("ftrace_drm",), True, (rig.BUILD / "sched_workload",)))
+DRM = declare(
+    rig.Boot("6.12", ("ftrace_drm", "recipes_others"), True, (rig.BUILD / "sched_workload",), recipes.add_files)
+)
 ARMHF = declare(rig.Boot("6.1-armhf", ("armhf",), add_files=add_capture))
 
 
