@@ -4,7 +4,6 @@
 
 #include "devfreq.skel.h"
 #include "devfreq_events.h"
-#include "source/system.h"
 
 struct devfreq_decoder {
 	struct gs_decoder decoder;
@@ -27,10 +26,9 @@ static const struct gs_tracepoint tracepoints[] = {
 
 void gs_devfreq_add_facts(struct gs_device_facts *facts)
 {
-	char text[32];
-
-	if (gs_read_file(text, sizeof(text), "/sys/class/devfreq/%s/cur_freq", facts->bus_name) > 0)
-		gs_facts_add(facts, GS_FREQUENCY_FACT, strtoull(text, NULL, 10));
+	snprintf(facts->clock_path, sizeof(facts->clock_path), "/sys/class/devfreq/%s/cur_freq",
+		 facts->bus_name);
+	gs_read_frequency(facts);
 }
 
 static bool is_named(const struct gs_gpu *gpu, const char *name)

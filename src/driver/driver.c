@@ -72,6 +72,15 @@ const char *gs_name_absent_tracepoints(const struct gs_family *family, uint32_t 
 	return cure;
 }
 
+void gs_read_frequency(struct gs_device_facts *facts)
+{
+	char hz[32];
+
+	gs_facts_remove(facts, GS_FREQUENCY_FACT);
+	if (gs_read_file(hz, sizeof(hz), "%s", facts->clock_path) > 0)
+		gs_facts_add(facts, GS_FREQUENCY_FACT, strtoull(hz, NULL, 10));
+}
+
 int gs_find_devices(struct gs_session *session, struct gs_error *error)
 {
 	char names[256] = "";

@@ -264,6 +264,8 @@ uint32_t gs_device_families(const struct gs_device_facts *facts);
 /* Whether one of those events, by family, tells of each change to that device's clock. */
 bool gs_clock_is_followed(const struct gs_session *session, size_t device,
 			  const uint32_t events[GS_FAMILIES]);
+/* Sets the frequency among the facts from their clock_path, if that can be read. */
+void gs_read_frequency(struct gs_device_facts *facts);
 /* Adds every GPU of this machine to the session; fails if there is none. */
 int gs_find_devices(struct gs_session *session, struct gs_error *error);
 

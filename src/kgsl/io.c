@@ -110,7 +110,6 @@ static void add_binning_slots(int gpu, struct gs_device_facts *facts)
 void gs_kgsl_find_devices(struct gs_session *session)
 {
 	struct gs_device_facts facts = { .driver = "kgsl", .bus_name = "kgsl-3d0", .node = NODE };
-	char hz[32];
 	int gpu;
 
 	if (session->device_count == GS_MAX_DEVICES || (access(NODE, F_OK) && access(SYSFS, F_OK)))
@@ -121,8 +120,8 @@ void gs_kgsl_find_devices(struct gs_session *session)
 		add_binning_slots(gpu, &facts);
 		close(gpu);
 	}
-	if (gs_read_file(hz, sizeof(hz), SYSFS "/gpuclk") > 0)
-		gs_facts_add(&facts, GS_FREQUENCY_FACT, strtoull(hz, NULL, 10));
+	GS_COPY_TEXT(facts.clock_path, SYSFS "/gpuclk");
+	gs_read_frequency(&facts);
 	session->devices[session->device_count++] = facts;
 }
 

@@ -52,8 +52,8 @@ static bool add_clock(struct gs_device_facts *facts)
 	GS_COPY_TEXT(gpu.bus_name, basename(bound.gl_pathv[0]));
 	globfree(&bound);
 	gs_devfreq_add_facts(&gpu);
-	if (gpu.fact_count)
-		gs_facts_add(facts, GS_FREQUENCY_FACT, gs_facts_get(&gpu, GS_FREQUENCY_FACT));
+	GS_COPY_TEXT(facts->clock_path, gpu.clock_path);
+	gs_read_frequency(facts);
 	return true;
 }
 

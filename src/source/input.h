@@ -119,6 +119,7 @@ struct gs_input {
 };
 
 struct gs_device_facts {
+	char clock_path[128]; /* where this machine gives its frequency; captures leave it out */
 	char driver[GS_TEXT_BYTES];
 	char bus_name[GS_TEXT_BYTES]; /* as tracepoints name the device; may be empty */
 	char node[64];

@@ -130,6 +130,10 @@ int gs_live_start(struct gs_live *live, struct gs_error *error)
 	live->session.start_ns = start.time_ns;
 	live->session.start_clocks = start.clocks;
 	live->tracer->start(live->tracer);
+	/* Events tell only of changes from now on, and loading took long enough for one. */
+	for (size_t i = 0; i < live->session.device_count; i++)
+		if (gs_facts_get(&live->session.devices[i], GS_FREQUENCY_FACT) != GS_UNKNOWN)
+			gs_read_frequency(&live->session.devices[i]);
 	live->sampler.traced_events = live->tracer->events;
 	if (gs_sampler_start(&live->sampler, error))
 		return -1;

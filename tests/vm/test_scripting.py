@@ -81,6 +81,10 @@ class Scripts(Case):
     def test_runs_at_different_clocks_are_unlike(self):
         self.assert_refused(run("unlike"), 3, "frequency differs")
 
+    def test_a_change_of_clock_just_before_the_trace_is_not_missed(self):
+        (device,) = run("early-change").records.summary["devices"]
+        self.assertEqual(set(device["frequency_hz"].values()), {800 * 10**6})
+
 
 class FlightRecorder(Case):
     def flight(self, name, after_ms=0):

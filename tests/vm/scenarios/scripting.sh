@@ -37,7 +37,10 @@ set_clock() {
 }
 set_clock head
 gpusnoop record -o slow-clock.gsnoop -- game -n 10
-set_clock tail
+# While gpusnoop is loading its programs.
+(sleep 0.2 && set_clock tail) &
+run early-change gpusnoop stat -d 20ms --format jsonl
+wait
 gpusnoop record -o fast-clock.gsnoop -- game -n 10
 run unlike gpusnoop diff slow-clock.gsnoop fast-clock.gsnoop --require alike
 baseline='env LD_LIBRARY_PATH=/old game -n 20 -u 4000 -j 10'
