@@ -4,6 +4,9 @@
 
 #include "devfreq.skel.h"
 #include "devfreq_events.h"
+#include "source/system.h"
+
+#define ONLY_A_CAP_FACT "devfreq_is_a_cap"
 
 struct devfreq_decoder {
 	struct gs_decoder decoder;
@@ -26,6 +29,15 @@ static const struct gs_tracepoint tracepoints[] = {
 
 void gs_devfreq_add_facts(struct gs_device_facts *facts)
 {
+	char governor[32];
+
+	/* With MediaTek's governor, devfreq holds a thermal cap and other code sets the clock. */
+	if (gs_read_file(governor, sizeof(governor), "/sys/class/devfreq/%s/governor",
+			 facts->bus_name) > 0 &&
+	    !strcmp(governor, "dummy\n")) {
+		gs_facts_add(facts, ONLY_A_CAP_FACT, 1);
+		return;
+	}
 	snprintf(facts->clock_path, sizeof(facts->clock_path), "/sys/class/devfreq/%s/cur_freq",
 		 facts->bus_name);
 	gs_read_frequency(facts);
@@ -33,7 +45,8 @@ void gs_devfreq_add_facts(struct gs_device_facts *facts)
 
 static bool is_named(const struct gs_gpu *gpu, const char *name)
 {
-	if (!(gpu->driver->families & 1U << GS_FAMILY_DEVFREQ))
+	if (!(gpu->driver->families & 1U << GS_FAMILY_DEVFREQ) ||
+	    gs_facts_get(&gpu->facts, ONLY_A_CAP_FACT) == 1)
 		return false;
 	if (gpu->facts.bus_name[0])
 		return !strcmp(gpu->facts.bus_name, name);

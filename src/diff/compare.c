@@ -8,6 +8,8 @@
 
 /* Of a value: what is left of a range below this is the error of floating point. */
 #define ROUNDING 1e-12
+/* The allowance for a bias is a sum of worst cases, which itself varies from run to run. */
+#define ALIKE_BIAS_RATIO 1.5
 
 static const char *const shown_fields[] = {
 	"jobs",		  "gpu_ns",	    GS_PER_JOB_FIELD,	 "queue_ns.p50",     "queue_ns.p99",
@@ -64,7 +66,9 @@ static void take_mean(struct gs_spread *side)
 static struct gs_range range_beside(const struct gs_spread *side, const struct gs_spread *other)
 {
 	const bool both_bound = side->range.is_mostly_bound && other->range.is_mostly_bound;
-	const double bias = fmin(side->range.bias, other->range.bias);
+	const double bias = side->range.bias <= ALIKE_BIAS_RATIO * other->range.bias ?
+				    side->range.bias :
+				    other->range.bias;
 	const double below = bias + (both_bound ? side->range.bound_below : 0),
 		     above = bias + (both_bound ? side->range.bound_above : 0);
 	struct gs_range range = { .low = side->range.low + below,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "source/system.h"
+
 const struct gs_driver *gs_driver_named(const char *name)
 {
 	const struct gs_driver *const *driver = gs_drivers;

@@ -163,11 +163,12 @@ static int open_reader(struct kbase_poller *self, const struct gs_mali_shape *sh
 		return -1;
 	ring = mmap(NULL, self->reader.ring_bytes, PROT_READ, MAP_PRIVATE, self->reader.file, 0);
 	if (ring == MAP_FAILED)
-		return gs_fail(error, "cannot map kbase's counter buffers: %s. %s, or run without -e",
-			       strerror(errno),
-			       errno == EACCES || errno == EPERM ?
-				       "Look in dmesg for an SELinux denial" :
-				       "Report it, with the file from `gpusnoop doctor --bundle FILE`");
+		return gs_fail(
+			error, "cannot map kbase's counter buffers: %s. %s, or run without -e",
+			strerror(errno),
+			errno == EACCES || errno == EPERM ?
+				"Look in dmesg for an SELinux denial" :
+				"Report it, with the file from `gpusnoop doctor --bundle FILE`");
 	self->reader.ring = ring;
 	self->last_end_ns = gs_now_ns();
 	return 0;

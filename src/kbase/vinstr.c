@@ -23,6 +23,7 @@ struct buffer {
 #define GET_BUFFER _IOR(0xbe, 0x20, struct buffer)
 #define PUT_BUFFER _IOW(0xbe, 0x21, struct buffer)
 
+#define FEWEST_BUFFERS 4
 #define MOST_BUFFERS 32
 #define BLOCK_BYTES (GS_MALI_BLOCK_WORDS * sizeof(uint32_t))
 /* The driver's no-hardware mode makes room for these, whatever the GPU. */
@@ -62,10 +63,10 @@ static uint32_t buffer_count(void)
 static int open_vinstr(struct gs_kbase_reader *reader, const struct gs_kbase_node *node,
 		       struct gs_error *error)
 {
-	const struct setup setup = { buffer_count(), enable_bits(reader, GS_MALI_FRONTEND),
-				     enable_bits(reader, GS_MALI_SHADER),
-				     enable_bits(reader, GS_MALI_TILER),
-				     enable_bits(reader, GS_MALI_MEMORY) };
+	struct setup setup = { buffer_count(), enable_bits(reader, GS_MALI_FRONTEND),
+			       enable_bits(reader, GS_MALI_SHADER),
+			       enable_bits(reader, GS_MALI_TILER),
+			       enable_bits(reader, GS_MALI_MEMORY) };
 	/* Version 4 is the one whose front end comes last. */
 	const uint32_t expected = reader->layout.blocks[GS_MALI_FRONTEND].positions[0] ? 4 : 5;
 	uint32_t version = 0, dump_bytes = 0;
@@ -77,6 +78,12 @@ static int open_vinstr(struct gs_kbase_reader *reader, const struct gs_kbase_nod
 				       "ask for other counters, or update the driver");
 	gs_kbase_become_monitor(node); /* it may be one already */
 	reader->file = ioctl(node->file, READER_SETUP, &setup);
+	/* They are one contiguous piece, which a phone may not have. Later drivers can map fewer.
+	 */
+	if (reader->file < 0 && errno == ENOMEM) {
+		setup.buffers = FEWEST_BUFFERS;
+		reader->file = ioctl(node->file, READER_SETUP, &setup);
+	}
 	if (reader->file < 0 || ioctl(reader->file, GET_HWVER, &version) < 0 ||
 	    ioctl(reader->file, GET_BUFFER_SIZE, &dump_bytes) < 0)
 		return gs_fail(error,

@@ -321,6 +321,17 @@ static void on_retired(struct gs_kgsl_decoder *self, const struct gs_event *even
 		gs_kgsl_remember_run(self, run);
 }
 
+/* Call once the reset is over. */
+static void note_unblamed_fault(struct gs_kgsl_decoder *self)
+{
+	if (self->has_unblamed_fault)
+		gs_model_leave_out(
+			self->timeline->model,
+			"the GPU faulted and was reset, but kgsl blamed no job in this "
+			"trace, so the time that was lost is in no total. dmesg has the details");
+	self->has_unblamed_fault = false;
+}
+
 /* A hang can outlast the start of the trace, so the batch may be one that was never seen. */
 static void on_fault(struct gs_kgsl_decoder *self, const struct gs_event *event, uint64_t id)
 {
@@ -332,13 +343,10 @@ static void on_fault(struct gs_kgsl_decoder *self, const struct gs_event *event,
 	    (context->first_timestamp == GS_UNKNOWN ||
 	     (int32_t)(context->first_timestamp - timestamp) > 0))
 		batch = open_batch(self, context, event);
-	if (!batch) {
-		gs_model_leave_out(
-			self->timeline->model,
-			"the GPU faulted and was reset, but kgsl blamed no job in this "
-			"trace, so the time that was lost is in no total. dmesg has the details");
+	/* A hang on LPAC alone is first told of with no culprit, for the 3d engine. */
+	self->has_unblamed_fault = !batch;
+	if (!batch)
 		return;
-	}
 	batch->faulted = context->troubled = true;
 	batch->end_ns = self->timeline->now_ns;
 }
@@ -401,6 +409,7 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 		on_queued(self, event, id);
 		break;
 	case GS_KGSL_SUBMITTED:
+		note_unblamed_fault(self);
 		on_submitted(self, event, id);
 		break;
 	case GS_KGSL_RETIRED:
@@ -430,7 +439,11 @@ static void decode(struct gs_decoder *decoder, const struct gs_event *event)
 
 static void advance(struct gs_decoder *decoder, bool last)
 {
-	gs_kgsl_close_overdue(GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder), last);
+	struct gs_kgsl_decoder *self = GS_CONTAINER_OF(decoder, struct gs_kgsl_decoder, decoder);
+
+	if (last)
+		note_unblamed_fault(self);
+	gs_kgsl_close_overdue(self, last);
 }
 
 static void forget_stale(struct gs_decoder *decoder)

@@ -104,6 +104,7 @@ struct gs_kgsl_decoder {
 	struct gs_kgsl_run recent_runs[GS_KGSL_RECENT_RUNS]; /* on the 3d engine */
 	uint64_t run_count;
 	bool has_seen_points;
+	bool has_unblamed_fault; /* since the last submission */
 	enum { GS_KGSL_NO_SKEW, GS_KGSL_SKEW_SUSPECTED, GS_KGSL_SKEW_CONFIRMED } skew;
 	uint32_t skew_ticks;
 	/* Firmware that scales the clock reports it late, and ended batches wait for that. */

@@ -60,14 +60,14 @@ struct gs_doubt gs_span_doubt(const struct gs_span *span, uint64_t part_ns)
 		return (struct gs_doubt){ .bounded_ns = busy_ns, .missing_ns = span->margin_ns };
 	/* The idle time may all be inside the part, or all outside it. */
 	return (struct gs_doubt){
-		.stamps_ns = span->timing == GS_INFERRED ? span->device->stamp_margin_ns : 0,
+		.stamps_ns = (span->timing == GS_INFERRED ? span->device->stamp_margin_ns : 0) +
+			     (span->is_open ? 0 : span->margin_ns),
 		.excess_ns =
-			gs_min(busy_ns,
-			       span->margin_ns + gs_less(busy_ns, gs_less(part_ns, span->idle_ns))),
-		.missing_ns = (span->is_open ? 0 : span->margin_ns) +
-			      gs_less(gs_min(part_ns,
-					     gs_less(span->end_ns - span->start_ns, span->idle_ns)),
-				      busy_ns),
+			gs_min(busy_ns, (span->is_open ? span->margin_ns : 0) +
+						gs_less(busy_ns, gs_less(part_ns, span->idle_ns))),
+		.missing_ns = gs_less(
+			gs_min(part_ns, gs_less(span->end_ns - span->start_ns, span->idle_ns)),
+			busy_ns),
 	};
 }
 

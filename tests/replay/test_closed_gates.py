@@ -88,6 +88,14 @@ class Diff(Files):
         result = gpusnoop("diff", old, self.saved(frames(106)), "--fail-if", SLOWER)
         self.assert_refused(result, 3, "+6.0%")
 
+    def test_so_can_sound_runs_of_the_real_driver(self):
+        for name in ("version1.gsnoop", "linux-6.12.txt", "linux-7.3.txt"):
+            self.assert_passes(gpusnoop("diff", FIXTURES / name, FIXTURES / name, "--fail-if", SLOWER))
+
+    def test_but_not_two_whose_biases_differ(self):
+        old, new = self.saved(frames(1000, count=60)), self.saved(frames(100, count=600))
+        self.assert_refused(gpusnoop("diff", old, new, "--fail-if", SLOWER), 3, "the change may be")
+
     def test_one_second_is_not_like_five(self):
         short, long = (self.saved(frames(count=count)) for count in (500, 2500))
         self.assert_refused(gpusnoop("diff", short, long, "--require", "alike"), 3, "lengths differ")

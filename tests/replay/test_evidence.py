@@ -148,6 +148,13 @@ class Margins(Case):
         self.assertIsNone(report(path).summary["devices"][0]["frequency_hz"]["mean"])
         self.assertEqual(report(path, "--since", "2s").summary["devices"][0]["frequency_hz"]["mean"], 8e8)
 
+    def test_nor_is_a_thermal_cap(self):
+        capture = Capture(devfreq_is_a_cap=1)
+        capture.event(0, "devfreq.frequency", (800 * 10**6,), "gpu")
+        capture.job(0, 10, 1000)
+        (row,) = report(capture.save(self.scratch() / "capture")).contexts
+        self.assertIsNone(row["frequency_hz"]["mean"])
+
 
 class Warnings(Case):
     def test_none_vanishes_and_loss_comes_first(self):

@@ -81,6 +81,10 @@ class Hangs(Case):
         self.assertEqual(statuses(records), [(1, "ended"), (2, "ended")])
         self.assertIn("the GPU faulted", records.stderr)
 
+    def test_unless_the_same_reset_then_names_one(self):
+        nobodys = line(2_010_000, "adreno_gpu_fault", "ctx=0 ts=0 rb_id=-1 status=E70085")
+        self.assertEqual(records_of(adding(scene("hwsched-hang"), nobodys)).summary["flaws"], [])
+
 
 class HardwareFences(Case):
     def waiter(self, text, timestamp=2):
