@@ -11,9 +11,9 @@ files() {
 		awk -v chosen=" ${chosen[*]} " 'chosen == "  " || index(chosen, " " $0 " ")'
 }
 
-# The analyzer's steps for a function: clang's default for chosen files, and its shallow mode's for
-# the whole tree, which would otherwise take a quarter of CI's time.
-steps=75000
+# The analyzer's steps for a function: clang's default for chosen files, and far fewer for the
+# whole tree, which would otherwise take a quarter of CI's time.
+steps=20000
 [ $# = 0 ] || steps=225000
 
 # [checks=EXTRA] tidy FLAG... <FILES

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -27,11 +28,12 @@ def run_unit(program):
     return passed, failed, len(skipped)
 
 
-def run_python(suite):
+def find_tests(suite):
     folder, _, file = suite.partition("/")
-    tests = unittest.TestLoader().discover(str(HERE / folder), file or "test*.py")
-    if suite == "vm":
-        guests.boot_all()
+    return unittest.TestLoader().discover(str(HERE / folder), file or "test*.py")
+
+
+def run_python(tests):
     result = unittest.TextTestRunner(stream=sys.stdout, verbosity=2).run(tests)
     broken = {getattr(test, "test_case", test) for test, _ in result.failures + result.errors}
     ran_and_broke = sum(isinstance(test, unittest.TestCase) for test in broken)
@@ -45,11 +47,17 @@ def run_python(suite):
 
 def main(suites):
     results = []
-    for suite in suites:
-        if suite == "unit":
-            results += [run_unit("unit"), run_unit("unit-sanitized")]
-        else:
-            results.append(run_python(suite))
+    found = {suite: find_tests(suite) for suite in suites if suite != "unit"}
+    # The guests boot meanwhile, as the other suites keep only one CPU busy.
+    with ThreadPoolExecutor(1) as pool:
+        booting = pool.submit(guests.boot_all) if "vm" in suites else None
+        for suite in suites:
+            if suite == "vm":
+                booting.result()
+            if suite == "unit":
+                results += [run_unit("unit"), run_unit("unit-sanitized")]
+            else:
+                results.append(run_python(found[suite]))
     passed, failed, skipped = map(sum, zip(*results))
     print(f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else ""))
     return int(failed > 0)

@@ -6,7 +6,7 @@ BENCH := overhead report_speed scaling
 SEEDS := 1 2 3
 
 figures:
-	@$(RUN) tests/bench/rig_figures.py
+	@EVERY_KERNEL=1 $(RUN) tests/bench/rig_figures.py
 
 accuracy:
 	@scripts/install-packages.sh --only-list build rig

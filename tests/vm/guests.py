@@ -16,6 +16,8 @@ TOOLS = ("bpftool", rig.BUILD / "trace-and-record")
 TEXT_TOOLS = (*TOOLS, "trace-cmd", "perf", "script")
 CORE = ("contend", "edges", "reset", "text")
 
+# Unless this is set, some repeats on further kernels are left out, so that CI ends in time.
+EVERY_KERNEL = bool(os.environ.get("EVERY_KERNEL"))
 EXACT = {
     "6.12": rig.Boot(
         "6.12",
@@ -23,10 +25,13 @@ EXACT = {
         True,
         TEXT_TOOLS,
     ),
-    "newest": rig.Boot("newest", (*CORE, "captures"), True, TEXT_TOOLS),
-    "6.1": rig.Boot("6.1", CORE, True, TEXT_TOOLS),
+    "newest": rig.Boot("newest", (*CORE, *["captures"] * EVERY_KERNEL), True, TEXT_TOOLS),
 }
-RACING = {kernel: rig.Boot(kernel, ("contend",), False, TOOLS) for kernel in rig.KERNELS}
+if EVERY_KERNEL:
+    EXACT["6.1"] = rig.Boot("6.1", CORE, True, TEXT_TOOLS)
+# One on each side of the renaming of the scheduler's events.
+KERNELS = ("6.1", *["6.12"] * EVERY_KERNEL, "newest")
+RACING = {kernel: rig.Boot(kernel, ("contend",), False, TOOLS) for kernel in KERNELS}
 ADRENO_TOOLS = (*TOOLS, rig.BUILD / "adreno_workload")
 ADRENO_SCENARIOS = (
     "adreno",

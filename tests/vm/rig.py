@@ -12,7 +12,6 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("GPUSNOOP_BUILD", HERE.parents[1] / "build")).resolve()
-KERNELS = ("6.1", "6.12", "newest")
 STOCK_MODULES = (
     "virtio_pci",
     "9pnet_virtio",
@@ -45,6 +44,8 @@ class Boot:
     programs: tuple = ()
     # Given a folder, fills it with files that the guest finds in /rig/extra.
     add_files: object = None
+    # A kernel that was started at its PVH entry does not resume.
+    suspends: bool = False
 
     @property
     def is_arm64(self):
@@ -216,7 +217,7 @@ def boot_once(boot):
     elif boot.is_armhf:
         machine = ["qemu-system-arm", "-M", "virt,highmem=off", "-cpu", "cortex-a15"]
         kernel_options = "console=ttyAMA0"
-    else:
+    elif not boot.suspends:
         image = unpacked(image)
     with tempfile.TemporaryDirectory() as scratch:
         subprocess.run(

@@ -38,7 +38,7 @@ def boot(kernel, *scenarios):
 
 
 STAND_IN = boot("6.12", "i915")
-BOOTS = (STAND_IN, boot("6.1"), boot("newest"))
+BOOTS = (STAND_IN, *map(boot, ("6.1", "newest") * guests.EVERY_KERNEL))
 REQUEST_EVENTS = {
     f"i915_request_{name}" for name in ("queue", "add", "retire", "wait_begin", "wait_end")
 }

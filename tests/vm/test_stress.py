@@ -9,7 +9,7 @@ from guests import Run, owner_of
 from support import Case, gpusnoop, report, total_by
 
 BOOT = guests.declare(
-    rig.Boot("6.12", ("crowds", "identities", "upheavals"), programs=("unshare", "nsenter"))
+    rig.Boot("6.12", ("crowds", "identities", "upheavals"), programs=("unshare", "nsenter"), suspends=True)
 )
 SOURCES = (*guests.SOURCES, "ftrace")
 SECOND = 10**9

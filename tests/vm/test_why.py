@@ -3,10 +3,10 @@
 import re
 
 import rig
-from guests import TOOLS, Run, declare, for_each_run, pair_with_truth
+from guests import KERNELS, TOOLS, Run, declare, for_each_run, pair_with_truth
 from support import Case, report
 
-GUESTS = {kernel: declare(rig.Boot(kernel, ("why",), True, TOOLS)) for kernel in rig.KERNELS}
+GUESTS = {kernel: declare(rig.Boot(kernel, ("why",), True, TOOLS)) for kernel in KERNELS}
 
 
 def held_up_ns(run):
