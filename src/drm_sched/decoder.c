@@ -516,11 +516,24 @@ static void end_job(struct gs_sched_decoder *self, struct gs_sched_job *job,
 		gs_sched_retire(self, job, status_of(error), event);
 }
 
+/* Where its end may have been lost, its fence's address may be a later job's by now. */
+static struct gs_sched_job *find_ending_job(struct gs_sched_decoder *self,
+					    const struct gs_event *event)
+{
+	struct gs_sched_job *job = find_job(self, event);
+
+	if (!job || job->done || gs_sched_fence_at(event, GS_SCHED_CONTEXT).context ||
+	    !gs_timeline_lost_since(self->timeline, job->job->opened_ns))
+		return job;
+	gs_timeline_give_up(self->timeline, job->job);
+	return NULL;
+}
+
 static void on_done(struct gs_sched_decoder *self, const struct gs_event *event)
 {
 	struct gs_fence fence = gs_sched_fence_at(event, GS_SCHED_CONTEXT);
 	struct gs_sched_entity *entity = gs_sched_entity_of(self, fence.context);
-	struct gs_sched_job *job = find_job(self, event) ?: adopt_job(self, entity, event);
+	struct gs_sched_job *job = find_ending_job(self, event) ?: adopt_job(self, entity, event);
 
 	/* Its end is known already, so this is another job's, under a name that was reused. */
 	if (job && job->done && !job->claim) {

@@ -196,6 +196,19 @@ static const struct gs_sched_job *find_raiser(const struct gs_sched_batch *batch
 	return raiser;
 }
 
+/* If the thread was held up between two jobs, the one that raised the interrupt is yet to be told
+ * of. */
+static bool another_may_have_raised(const struct gs_sched_batch *batch, const struct gs_job *job)
+{
+	for (int i = 0; i < (int)job->device->engine_count; i++) {
+		const struct gs_job *head = TAILQ_FIRST(&job->device->engines[i].queue);
+
+		if (i != job->engine && head && head->dispatch_ns < batch->interrupt_ns)
+			return true;
+	}
+	return false;
+}
+
 void gs_sched_close_batch(struct gs_sched_decoder *self)
 {
 	const struct gs_sched_batch batch = self->batch;
@@ -212,7 +225,8 @@ void gs_sched_close_batch(struct gs_sched_decoder *self)
 		else if (!is_prompt(&batch, done))
 			end.time_ns = likely_end_ns(done->job, end.range);
 		/* The maps end a later job at its done, and are to stay within the margin. */
-		if (done->job == raiser && candidates == 1 && !i)
+		if (done->job == raiser && candidates == 1 && !i &&
+		    (is_prompt(&batch, done) || !another_may_have_raised(&batch, done->job->job)))
 			end.range.end_ns = batch.interrupt_ns;
 		self->timeline->now_ns = done->done_ns;
 		gs_sched_backdate_signal(self, done->job, end.time_ns);

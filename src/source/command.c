@@ -111,17 +111,23 @@ int gs_command_start(struct gs_command *command, char *const *arguments, bool st
 	struct gs_caller caller = { 0 };
 	const bool changes_user = command->as_caller && gs_caller_find(&caller);
 	struct launch_failure failure;
+	sigset_t all, before;
 
 	gs_find_descendants(&command->inherited, &(struct gs_pid_list){ 0 });
 	/* Its orphans then become our children and not init's, so that they can still be found. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	/* A fatal signal must wait until there is a cleanup that ends the command. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
 	failure = spawn(command, arguments, changes_user ? &caller : NULL, stdout_to_stderr);
-	gs_caller_free(&caller);
 	if (!failure.cause) {
 		command->name = arguments[0];
 		gs_cleanup_add(&command->cleanup, see_out_before_dying);
-		return 0;
 	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	gs_caller_free(&caller);
+	if (!failure.cause)
+		return 0;
 	if (failure.in_becoming_caller)
 		return gs_fail(error, "cannot run '%s' as uid %u: %s. Leave out --as-caller",
 			       arguments[0], caller.uid, strerror(failure.cause));

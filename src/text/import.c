@@ -14,6 +14,8 @@
 #define WATERMARK_EVENTS 4096
 /* An event that is out of order by more than this cannot just be moved. */
 #define TOLERATED_DISORDER_NS (100 * GS_US)
+#define MOST_EVENTS_IN_PAGE 255
+#define SHORTEST_OVERWRITTEN_NS (20 * GS_MS)
 #define TOO_LONG                                                                                 \
 	"line %" PRIu64 " is longer than 64 KiB, so its events are left out: give each event a " \
 	"line of its own, ended with LF or CR LF"
@@ -26,7 +28,9 @@ struct importer {
 	bool begun;
 	uint64_t first_ns, newest_ns, watermark_due_ns, events;
 	uint64_t cpu_last_ns[MOST_CPUS];
-	bool loss_pending; /* it lasts until the next event */
+	bool was_overwritten;
+	uint16_t cpu_lines[MOST_CPUS]; /* counted only then, and only at first */
+	bool loss_pending;	       /* it lasts until the next event */
 	uint64_t loss_events, loss_from_ns;
 	uint32_t events_seen[GS_FAMILIES];
 	unsigned key_counts[GS_FAMILIES]
@@ -120,13 +124,26 @@ static const struct gs_tracepoint *find_tracepoint(const struct gs_line *line,
 	return NULL;
 }
 
+/* ftrace can keep a CPU's first page while it overwrites those after it, and marks no gap there. */
+static void look_for_overwritten_stretch(struct importer *self, const struct gs_line *line)
+{
+	const uint64_t last_ns = self->cpu_last_ns[line->cpu];
+
+	if (!self->was_overwritten || self->cpu_lines[line->cpu] > MOST_EVENTS_IN_PAGE)
+		return;
+	if (self->cpu_lines[line->cpu]++ && line->time_ns > last_ns + SHORTEST_OVERWRITTEN_NS)
+		note_loss(self, 0, last_ns);
+}
+
 static void note_time(struct importer *self, const struct gs_line *line)
 {
 	if (!self->begun)
 		self->first_ns = gs_min(self->first_ns, line->time_ns);
 	self->newest_ns = gs_max(self->newest_ns, line->time_ns);
-	if (line->cpu < MOST_CPUS)
+	if (line->cpu < MOST_CPUS) {
+		look_for_overwritten_stretch(self, line);
 		self->cpu_last_ns[line->cpu] = line->time_ns;
+	}
 	end_loss(self);
 }
 
@@ -262,7 +279,8 @@ static void take_remark(struct importer *self, const char *text)
 	if (kept != GS_UNKNOWN) {
 		const uint64_t written = number_after(strstr(text, "entries-written: "), "/");
 
-		if (written != GS_UNKNOWN && written > kept)
+		self->was_overwritten = written != GS_UNKNOWN && written > kept;
+		if (self->was_overwritten)
 			note_loss(self, written - kept, 0);
 	} else if (strstr(text, "[LOST ")) {
 		note_loss(self, number_after(text, "[LOST "), cpu_last_ns);

@@ -71,6 +71,18 @@ class OpenJobs(Case):
         (hog,) = report(bytes(trace), "--name", "hog").contexts
         self.assertEqual((hog["gpu_ns"], hog["gpu_margin_ns"]), (None, None))
 
+    def test_nor_is_that_of_one_on_a_page_that_outlived_the_overwriting(self):
+        trace = Trace(old_names=True)
+        trace.lines.append("# entries-in-buffer/entries-written: 372/4458   #P:1\n")
+        trace.event(0, "sched_waking", "comm=app")
+        trace.whole_job(10, (11, 1), 1000)
+        trace.queue(2000, (11, 2))
+        trace.run(2010, (11, 2))
+        # A much later job, whose fence is at the same address.
+        trace.done(300_000, (11, 2), signaled=False)
+        jobs = report(bytes(trace), "--by", "job").jobs
+        self.assertEqual([job["gpu_ns"] for job in jobs if job["gpu_ns"]], [MS])
+
     def test_a_job_of_40_s_is_one_job(self):
         capture = Capture()
         capture.job(0, 10, 40_000_000, ring="vertex-tiler")

@@ -119,6 +119,15 @@ class Ends(Edges):
         self.assertEqual(self.edges(trace)[2:], [(10000, 13000), (10000, 11000)])
         self.assertEqual(self.margins_us(trace), {11: 2000, 13: 3000})
 
+    def test_and_the_thread_may_be_held_up_before_it_reports_that_one(self):
+        trace = InterruptTrace()
+        trace.start(0, A)
+        trace.start(0, B, slot=1)
+        trace.interrupt(1000)
+        trace.done_in_thread(4000, A)
+        trace.done_in_thread(5000, B)
+        self.assertEqual(self.margins_us(trace)[11], 3000)
+
     def test_without_the_interrupt_the_margin_allows_for_a_late_thread(self):
         trace = InterruptTrace()
         for seqno, late_us in enumerate((10, 10, 2500, 10, 900), 1):

@@ -71,7 +71,8 @@ class Commands(Case):
         ):
             capture = run(name).path("gsnoop")
             self.assertEqual(report(capture).summary["command_status"], status)
-            self.assertEqual(capture.read_bytes()[-1], ending)
+            # The end's last field says that the survivors were named.
+            self.assertEqual(list(capture.read_bytes()[-2:]), [ending, 1])
 
 
 class Files(Case):

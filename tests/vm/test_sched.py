@@ -331,7 +331,7 @@ class RealModules(Case):
             self.assertLessEqual({*REAL_MODULES}, {*(run.folder / "modules.txt").read_text().split()})
             self.assertEqual(run.records.session["source"], source)
             self.assertEqual({d["driver"] for d in run.records.session["devices"]}, {*REAL_MODULES})
-            self.assertEqual(int(run.text("txt")) - int((run.folder / "before.txt").read_text()), 3)
+            self.assertEqual(int(run.text("txt")) - int((run.folder / "before.txt").read_text()), 4)
 
     def test_the_stand_in_has_the_real_formats(self):
         for event in ("submit", "submit_flush", "submit_retired", "freq_change"):

@@ -19,7 +19,13 @@ static int first_irq;
 
 static void deliver(struct irq_work *work)
 {
+	/* The kernel would drop an interrupt that came while another CPU was handling the same
+	 * line. */
+	static DEFINE_RAW_SPINLOCK(one_at_a_time);
+
+	raw_spin_lock(&one_at_a_time);
 	generic_handle_irq(first_irq + (work - raisers));
+	raw_spin_unlock(&one_at_a_time);
 }
 
 void model_raise(enum model_irq irq)
