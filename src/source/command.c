@@ -85,6 +85,7 @@ static struct launch_failure spawn(struct gs_command *command, char *const *argu
 	if (pipe2(report, O_CLOEXEC))
 		return (struct launch_failure){ .cause = errno };
 	pid = fork();
+	command->pid = pid > 0 ? pid : 0;
 	if (!pid) {
 		if (stdout_to_stderr)
 			dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -111,23 +112,18 @@ int gs_command_start(struct gs_command *command, char *const *arguments, bool st
 	struct gs_caller caller = { 0 };
 	const bool changes_user = command->as_caller && gs_caller_find(&caller);
 	struct launch_failure failure;
-	sigset_t all, before;
 
 	gs_find_descendants(&command->inherited, &(struct gs_pid_list){ 0 });
 	/* Its orphans then become our children and not init's, so that they can still be found. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	/* A fatal signal must wait until there is a cleanup that ends the command. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &before);
+	/* Beforehand, as any thread may take a fatal signal before its pid is known here. */
+	command->name = arguments[0];
+	gs_cleanup_add(&command->cleanup, see_out_before_dying);
 	failure = spawn(command, arguments, changes_user ? &caller : NULL, stdout_to_stderr);
-	if (!failure.cause) {
-		command->name = arguments[0];
-		gs_cleanup_add(&command->cleanup, see_out_before_dying);
-	}
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	gs_caller_free(&caller);
 	if (!failure.cause)
 		return 0;
+	command->name = NULL;
 	if (failure.in_becoming_caller)
 		return gs_fail(error, "cannot run '%s' as uid %u: %s. Leave out --as-caller",
 			       arguments[0], caller.uid, strerror(failure.cause));

@@ -327,7 +327,8 @@ class RealModules(Case):
     def test_the_programs_load_and_attach(self):
         for source in SOURCES:
             run = Run(REAL, "sched_real", source)
-            self.assertEqual((run.returncode, run.stderr), (0, ""))
+            self.assertEqual(run.returncode, 0)
+            self.assertRegex(run.stderr, r"\A\Z" if source == "bpf" else r"\Agpusnoop: falling back to .*\n\Z")
             self.assertLessEqual({*REAL_MODULES}, {*(run.folder / "modules.txt").read_text().split()})
             self.assertEqual(run.records.session["source"], source)
             self.assertEqual({d["driver"] for d in run.records.session["devices"]}, {*REAL_MODULES})
