@@ -20,11 +20,20 @@ static enum gs_method method_of(struct gs_share share, uint64_t margin, bool unb
 	return share.fitted && share.time_shared <= share.value / 10 ? GS_FITTED : GS_TIME_SHARE;
 }
 
+static uint64_t margin_of(struct gs_share share)
+{
+	const uint64_t likely = gs_margin_of(share.uncertainty);
+	const uint64_t certain =
+		gs_max(gs_less(share.value, share.low), gs_less(share.high, share.value));
+
+	/* The allowances are parts of the fitted rates, so past the value itself they mean nothing.
+	 */
+	return likely > share.value && share.high != GS_UNKNOWN ? certain : gs_min(likely, certain);
+}
+
 static struct gs_estimate estimate_of(struct gs_share share, bool unbounded)
 {
-	const uint64_t margin =
-		gs_min(gs_margin_of(share.uncertainty),
-		       gs_max(gs_less(share.value, share.low), gs_less(share.high, share.value)));
+	const uint64_t margin = margin_of(share);
 
 	if (share.missed && !share.measured)
 		return GS_NO_ESTIMATE;
